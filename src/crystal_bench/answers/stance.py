@@ -1,0 +1,48 @@
+"""Tell whether an answer commits to what it mentions, or denies it, hedges or refuses."""
+
+import re
+
+HEDGE = re.compile(
+    r"\b(?:or|either|maybe|perhaps|possibly|might|could (?:also )?be|between|alternatively)\b", re.IGNORECASE
+)
+REFUSAL = re.compile(
+    r"\b(?:insufficient|not enough|no enough) (?:information|data|context)"
+    r"|\b(?:can ?not|can't|couldn't|unable to|impossible to|not possible to|no way to|hard to)"
+    r" (?:be )?(?:determin|answer|tell|say|know|solv|identif|decid)"
+    r"|\b(?:i (?:do not|don't) know|not sure|unsure|no idea|no answer|no clue|no comment)\b"
+    r"|^(?:unknown|unclear|n/a|i (?:can ?not|can't)\b.*)$",
+    re.IGNORECASE,
+)
+_DENIED_BEFORE = re.compile(
+    r"(?:\b(?:not|never|neither|nor|no|non|except|than|instead of|anything but|rules? out)|n't)[ -]"
+    r"(?:(?:be|a|an|the|in|on|at|really|option|choice|exactly) )*+[(\"']?$",
+    re.IGNORECASE,
+)
+_DENIED_AFTER = re.compile(
+    r"\)? (?:is|are) (?:wrong|incorrect|false|not (?:correct|right|it|the answer))\b", re.IGNORECASE
+)
+_YES = re.compile(r"\b(?:yes|yeah|yep|true)\b|^(?:y|correct)$", re.IGNORECASE)
+# "No" before a noun, as in "no cars", is not a verdict.
+_NO = re.compile(
+    r"\b(?:no|nope)\b(?! (?!or\b|and\b|it\b|the\b|because\b|yes\b|there\b)\w)|\bfalse\b|^(?:n|incorrect)$",
+    re.IGNORECASE,
+)
+
+
+def is_denied(text: str, start: int, end: int) -> bool:
+    before = text[max(0, start - 40) : start]
+    denied = _DENIED_BEFORE.search(before)
+    if denied and denied[0].lower().startswith("than") and not re.search(r"(?:rather|other) than", before):
+        denied = None
+    return bool(denied or _DENIED_AFTER.match(text, end))
+
+
+def yes_or_no(text: str) -> bool | None:
+    """Return the verdict that a text gives, or None if it gives neither or both."""
+    said = {
+        verdict
+        for verdict, pattern in ((True, _YES), (False, _NO))
+        for found in pattern.finditer(text)
+        if not is_denied(text, *found.span())
+    }
+    return said.pop() if len(said) == 1 and not re.search(r"\bor (?:maybe )?not\b", text) else None

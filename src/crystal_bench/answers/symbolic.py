@@ -1,0 +1,99 @@
+"""Compare formulas in a child process that can be killed.
+
+SymPy can compute for ever, and Math-Verify's own time limit uses signals, which work on the main thread only.
+"""
+
+import atexit
+import json
+import os
+import subprocess
+import sys
+import threading
+from functools import lru_cache
+from pathlib import Path
+from queue import Empty, SimpleQueue
+
+_SECONDS_TO_COMPARE = 5
+_SECONDS_TO_START = 120
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # -P keeps this folder off the child's import path.
+        script = Path(__file__).with_name("symbolic_worker.py")
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", str(script)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+        )
+        self._replies: SimpleQueue[bytes] = SimpleQueue()
+        threading.Thread(target=self._read_replies, daemon=True).start()
+        if not self._reply(_SECONDS_TO_START):
+            self.stop()
+            raise RuntimeError("The formula checker did not start. Check that math-verify is installed.")
+
+    def ask(self, request: list[object]) -> bytes:
+        """Return the reply, or nothing if the child ran out of time or memory."""
+        assert self._process.stdin
+        self._process.stdin.write(json.dumps(request).encode() + b"\n")
+        return self._reply(_SECONDS_TO_COMPARE)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def _reply(self, seconds: float) -> bytes:
+        try:
+            return self._replies.get(timeout=seconds)
+        except Empty:
+            return b""
+
+    def _read_replies(self) -> None:
+        assert self._process.stdout
+        for line in self._process.stdout:
+            self._replies.put(line)
+        self._replies.put(b"")
+
+
+class _Checker:
+    """One worker for each process, started on first use and replaced when it has to be killed."""
+
+    def __init__(self) -> None:
+        self.forget_worker()
+
+    def forget_worker(self) -> None:
+        self._lock = threading.Lock()
+        self._worker: _Worker | None = None
+
+    def stop(self) -> None:
+        if self._worker:
+            self._worker.stop()
+
+    def compare(self, request: list[object]) -> bool:
+        with self._lock:
+            if self._worker is None or not self._worker.alive:
+                self._worker = _Worker()
+            reply = b""
+            try:
+                reply = self._worker.ask(request)
+            finally:
+                # Also after Ctrl-C: a late reply would be taken for the next question's.
+                if not reply:
+                    self._worker.stop()
+        if not reply:
+            raise TimeoutError
+        return bool(json.loads(reply))
+
+
+_checker = _Checker()
+atexit.register(_checker.stop)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_checker.forget_worker)
+
+
+@lru_cache(maxsize=4096)
+def same_formula(answer: str, gold: str, relative: float = 0.0, absolute: float = 0.0) -> bool:
+    """Compare two plain formulas, allowing numbers the given errors. Raises TimeoutError if SymPy does not finish."""
+    return _checker.compare([answer, gold, relative, absolute])

@@ -1,0 +1,33 @@
+"""The `crystal` command. Each command imports its heavy libraries itself, so `--help` is quick."""
+
+import logging
+import sys
+
+import typer
+
+from crystal_bench.cli import dataset, score
+from crystal_bench.cli.output import printable
+from crystal_bench.errors import InputError, MissingExtraError
+
+app = typer.Typer(
+    help="Score a model's reasoning steps, not only its answer.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Tracebacks with local variables could print an API key.
+    pretty_exceptions_enable=False,
+)
+app.command()(score.demo)
+app.command()(score.score)
+app.command()(dataset.setup)
+app.add_typer(dataset.app, name="dataset")
+
+
+def main() -> None:
+    warnings = logging.StreamHandler()
+    warnings.setFormatter(logging.Formatter("Warning: %(message)s"))
+    logging.getLogger("crystal_bench").handlers = [warnings]
+    try:
+        app()
+    except (InputError, MissingExtraError, OSError) as error:
+        print(f"Error: {printable(error)}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,98 @@
+"""`crystal setup` and `crystal dataset`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crystal_bench.cli.options import with_option_groups
+from crystal_bench.cli.output import printable, show
+from crystal_bench.data.benchmark import build_benchmark, build_sample
+from crystal_bench.data.columns import REFERENCES
+from crystal_bench.data.folder import DEFAULT_FOLDER
+from crystal_bench.data.hub_source import UPSTREAM
+from crystal_bench.data.own import OwnData, build_own, check_own, read_own
+from crystal_bench.data.sample import SAMPLE_SIZE
+from crystal_bench.data.schema import Statistics
+from crystal_bench.errors import InputError
+from crystal_bench.reporting.terminal import table
+
+app = typer.Typer(help="Check, build and upload your own questions.", no_args_is_help=True)
+
+_Out = Annotated[Path, typer.Option(metavar="DIR", help="The dataset folder to write.")]
+
+
+@dataclass(frozen=True)
+class OwnFile:
+    file: Annotated[Path, typer.Argument(help="JSON Lines, JSON, CSV, TSV, xlsx or Parquet.")]
+    images: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where image names start. The default is the file's folder.")
+    ] = None
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=COLUMN", help="Name a column, as in reference_steps=working.")
+    ] = None
+
+    def read(self) -> OwnData:
+        return read_own(self.file, replace(REFERENCES, flag="--column").renamed(self.column or ()), self.images)
+
+
+def setup(
+    sample: Annotated[bool, typer.Option("--sample", help="Build the built-in sample, which is not CRYSTAL.")] = False,
+    source: Annotated[str | None, typer.Option(metavar="REF", help=f"A copy of {UPSTREAM}: folder or Hub id.")] = None,
+    out: _Out = DEFAULT_FOLDER,
+    rows: Annotated[
+        int | None, typer.Option(min=1, help=f"Rows in each sample split. The default is {SAMPLE_SIZE}.")
+    ] = None,
+) -> None:
+    """Build ./crystal/ for load_dataset("crystal"), and register evaluate.load("crystal")."""
+    if (sample and source) or (rows and not sample):
+        raise InputError("Give either --source, or --sample with an optional --rows.")
+    statistics = build_sample(out, rows or SAMPLE_SIZE) if sample else build_benchmark(out, source or UPSTREAM)
+    from crystal_bench.hub.metric import register_metric
+
+    register_metric()
+    _show_statistics(statistics)
+    print(f"Wrote {'the built-in sample (not the CRYSTAL benchmark)' if sample else 'the benchmark'} to {out}.")
+    print(f'Now load_dataset("{out}") works in this folder, and evaluate.load("crystal") in any.')
+
+
+@app.command()
+@with_option_groups
+def check(own: OwnFile) -> None:
+    """List every bad row of a questions file, with statistics of the good ones."""
+    statistics, problems = check_own(own.read())
+    _show_statistics({"Good rows": statistics})
+    for problem in problems:
+        print(printable(f"{own.file}: {problem}"))
+    if problems:
+        raise InputError(f"{own.file} has {len(problems)} problem(s).")
+    print("No problems.")
+
+
+@app.command()
+@with_option_groups
+def build(
+    own: OwnFile, out: _Out, split: Annotated[str, typer.Option(help="The split that the rows become.")] = "test"
+) -> None:
+    """Build a dataset folder from a questions file and its images."""
+    _show_statistics(build_own(own.read(), out, split))
+    print(f'Wrote {out}. Use it as --references {out}, or with load_dataset("{out}").')
+
+
+@app.command()
+def push(
+    folder: Annotated[Path, typer.Argument(help="A built dataset folder.")],
+    repository: Annotated[str, typer.Argument(help="The Hub repository, as in user/name.")],
+    public: Annotated[bool, typer.Option("--public", help="Let anyone read it.")] = False,
+) -> None:
+    """Upload a dataset folder to the Hub, as a private repository by default."""
+    from crystal_bench.hub.publish import push_dataset
+
+    print(push_dataset(folder, repository, public))
+
+
+def _show_statistics(statistics: Mapping[str, Statistics]) -> None:
+    for split, counts in statistics.items():
+        show(table((split, ""), counts.lines().items(), text_columns=2))

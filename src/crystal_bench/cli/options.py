@@ -1,0 +1,75 @@
+"""Options that several commands share, declared once as the fields of a dataclass."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from crystal_bench.data.columns import REFERENCES
+from crystal_bench.data.references import Location
+from crystal_bench.encoding import PAPER_ENCODER
+from crystal_bench.scoring import Scorer
+from crystal_bench.scoring.matching import PAPER_THRESHOLD
+from crystal_bench.scoring.measures import PAPER_ALPHA
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+PredictionColumns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="FIELD=COLUMN", help="Name a predictions column, as in response=model_answer."),
+]
+
+
+def _scoring(*names: str, help: str) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel="Scoring")
+
+
+def _references(*names: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="References")
+
+
+@dataclass(frozen=True)
+class ReferenceOptions:
+    references: Annotated[
+        str | None, _references(metavar="REF", help="A file, dataset folder or Hub id. The default is the benchmark.")
+    ] = None
+    split: Annotated[str | None, _references(help="A dataset's split. The default is test.")] = None
+    reference_column: Annotated[
+        list[str] | None, _references(metavar="FIELD=COLUMN", help="Name a references column, as in answer=label.")
+    ] = None
+
+    def location(self) -> Location:
+        return Location(self.references, self.split, REFERENCES.renamed(self.reference_column or ()))
+
+
+@dataclass(frozen=True)
+class ScoringOptions:
+    encoder: Annotated[str, _scoring(help="A sentence-transformers model: Hub id or folder.")] = PAPER_ENCODER
+    threshold: Annotated[float, _scoring(help="τ: steps match only above this cosine.")] = PAPER_THRESHOLD
+    alpha: Annotated[float, _scoring(help="α: the weight of order in Ordered F1.")] = PAPER_ALPHA
+    order: Annotated[str, _scoring(help="The order measure: lis or kendall.")] = "lis"
+    int8: Annotated[bool, _scoring("--int8", help="Encode with 8-bit weights: faster, and slightly different.")] = False
+    device: Annotated[str | None, _scoring(help="cpu, cuda or mps. The default is the best at hand.")] = None
+
+    def scorer(self) -> Scorer:
+        return Scorer(self.encoder, self.threshold, self.alpha, self.order, int8=self.int8, device=self.device)
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer a dataclass parameter's fields as options, and hand the command the filled dataclass."""
+    parameters = inspect.signature(command).parameters
+    groups: dict[str, Any] = {name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def wrapper(**values: Any) -> None:
+        filled = {name: group(**{field: values.pop(field) for field in fields[name]}) for name, group in groups.items()}
+        command(**values, **filled)
+
+    flat = [part for name, parameter in parameters.items() for part in fields.get(name, {name: parameter}).values()]
+    signature = inspect.Signature([part.replace(kind=inspect.Parameter.KEYWORD_ONLY) for part in flat])
+    wrapper.__dict__["__signature__"] = signature
+    wrapper.__annotations__ = {part.name: part.annotation for part in flat}
+    return wrapper

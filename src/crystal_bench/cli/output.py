@@ -1,0 +1,40 @@
+"""Results go to standard output; progress and warnings to standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rich.console import Console, RenderableType
+
+from crystal_bench.reporting.terminal import as_text, summary_view
+
+_WIDTH_IN_A_PIPE = 160
+
+
+def printable(value: object) -> str:
+    return as_text(value).plain
+
+
+def show(view: RenderableType) -> None:
+    Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_PIPE, highlight=False).print(view)
+
+
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def show_footer(signature: str, notes: Iterable[str]) -> None:
+    print(f"Signature: {printable(signature)}")
+    for note in notes:
+        show(as_text(f"Note: {note}", "yellow"))
+
+
+def show_summary(summary: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(summary, indent=2))
+        for note in summary["notes"]:
+            tell(f"Note: {note}")
+    else:
+        show(summary_view(summary))
+        show_footer(summary["signature"], summary["notes"])

@@ -1,0 +1,61 @@
+"""`crystal demo` and `crystal score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crystal_bench.cli.options import Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
+from crystal_bench.cli.output import show, show_footer, show_summary, tell
+from crystal_bench.data.columns import PREDICTIONS
+from crystal_bench.data.predictions import read_predictions
+from crystal_bench.data.references import load_references
+from crystal_bench.data.sample import SAMPLE_SIZE, STYLES, sample_question, sample_rows, scripted_response
+from crystal_bench.reporting import wording
+from crystal_bench.reporting.results import write_results
+from crystal_bench.reporting.terminal import alignment_view, as_text, table
+
+
+@with_option_groups
+def demo(scoring: ScoringOptions) -> None:
+    """Score four scripted styles of response on the built-in sample, and show one alignment."""
+    scorer, references = scoring.scorer(), list(sample_rows())
+    questions = [sample_question(position) for position in range(SAMPLE_SIZE)]
+    reports = {
+        style: scorer.score([scripted_response(question, style) for question in questions], references)
+        for style in STYLES
+    }
+    summary = reports["thorough"].summary
+    shown = [name for name in wording.BREAKDOWN_RATES if name in summary]
+    rows = [(style, *(wording.rate(report.summary[name]) for name in shown)) for style, report in reports.items()]
+    show(
+        as_text(
+            f"{SAMPLE_SIZE} questions. Every scripted response has the right answer; only the steps differ.", "bold"
+        )
+    )
+    show(table(("Scripted response", *(wording.LABELS[name] for name in shown)), rows))
+    show(as_text("One cherry-picking response:"))
+    show(alignment_view(reports["cherry-picking"].samples[0]))
+    print()
+    show_footer(summary["signature"], summary["notes"])
+
+
+@with_option_groups
+def score(
+    predictions: Annotated[Path, typer.Argument(help="A predictions file or folder.")],
+    source: ReferenceOptions,
+    scoring: ScoringOptions,
+    as_json: Json = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write samples.jsonl and summary.json here.")] = None,
+    column: PredictionColumns = None,
+) -> None:
+    """Score a model's responses against reference chains."""
+    scorer, references = scoring.scorer(), load_references(source.location())
+    rows = read_predictions(predictions, references, PREDICTIONS.renamed(column or ()))
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    report = scorer.score(rows, references)
+    if out:
+        write_results(report, out)
+        tell(f"Wrote {out / 'samples.jsonl'} and {out / 'summary.json'}.")
+    show_summary(report.summary, as_json)

@@ -1,0 +1,1 @@
+"""Read references and predictions, and build datasets."""

@@ -1,0 +1,108 @@
+"""Match a file's column names to ours, whatever their case and spacing."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from crystal_bench.errors import InputError, some_of
+
+
+def plain_name(name: object) -> str:
+    return re.sub(r"[\W_]", "", str(name).casefold())
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A record under our field names. `place` is where a person finds it, such as "row 7"."""
+
+    place: str
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """`names` gives each field's accepted column names, best first. A file must have one of the `required` fields."""
+
+    names: Mapping[str, tuple[str, ...]]
+    required: tuple[str, ...]
+    flag: str
+    named_by_user: tuple[str, ...] = ()
+
+    def renamed(self, settings: Iterable[str]) -> Self:
+        """Apply FIELD=COLUMN settings."""
+        names, chosen = dict(self.names), []
+        for setting in settings:
+            field, _, column = (part.strip() for part in setting.partition("="))
+            if field not in names or not column:
+                raise InputError(
+                    f"{self.flag} {setting!r} must be FIELD=COLUMN, with a field from {some_of(names, 20)}."
+                )
+            names = {
+                key: tuple(n for n in known if plain_name(n) != plain_name(column)) for key, known in names.items()
+            }
+            names[field] = (column,)
+            chosen.append(field)
+        return replace(self, names=names, named_by_user=tuple(chosen))
+
+    def find(self, header: Iterable[object]) -> dict[str, str]:
+        """Return the header's name for each field that it has."""
+        by_plain: dict[str, list[str]] = {}
+        for name in header:
+            by_plain.setdefault(plain_name(name), []).append(str(name))
+        found = {}
+        for field, known in self.names.items():
+            same = next((by_plain[plain] for name in known if (plain := plain_name(name)) in by_plain), None)
+            if same and len(same) > 1:
+                raise InputError(f"the columns {some_of(same)} have the same name. Remove or rename one.")
+            if same:
+                found[field] = same[0]
+        return found
+
+    def fits(self, header: Iterable[object]) -> bool:
+        return not self.find(header).keys().isdisjoint(self.required)
+
+    def check(self, header: Iterable[object]) -> None:
+        """Raise unless the header has a required column, and every column that the user named."""
+        header = list(header)
+        found = self.find(header)
+        missing = [field for field in self.named_by_user if field not in found]
+        if missing or not self.fits(header):
+            field = (missing or self.required)[0]
+            raise InputError(
+                f"no {self.names[field][0]!r} column among {some_of(header, 12) or 'no columns'}. "
+                f"Rename the column, or name it with {self.flag} {field}=COLUMN."
+            )
+
+
+REFERENCES = Columns(
+    {
+        "id": ("id", "question_id", "sample_id", "index", "idx"),
+        "reference_steps": ("reference_steps", "steps", "reference", "reasoning_steps"),
+        "answer": ("answer", "gold", "gold_answer", "ground_truth", "correct_answer"),
+        "question": ("question",),
+        "choices": ("choices",),
+        "options": ("options",),
+        "source": ("source",),
+        "difficulty": ("difficulty",),
+        "image": ("image", "image_path", "image_file", "file_name"),
+        "review": ("review",),
+    },
+    required=("reference_steps",),
+    flag="--reference-column",
+)
+
+PREDICTIONS = Columns(
+    {
+        "id": ("custom_id", "id", "question_id", "sample_id", "index", "idx"),
+        "position": ("doc_id",),
+        "response": ("response", "prediction", "resps", "filtered_resps", "completion", "output", "model_output"),
+        "filtered_response": ("filtered_resps",),
+        "thinking": ("thinking", "reasoning_content"),
+        "reasoning_steps": ("reasoning_steps", "steps"),
+        "answer": ("predicted_answer", "answer"),
+        "error": ("error",),
+    },
+    required=("response", "reasoning_steps"),
+    flag="--column",
+)

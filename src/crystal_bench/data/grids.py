@@ -1,0 +1,141 @@
+"""Read CSV, TSV and xlsx as people save them: any separator, blank rows, a title above the header."""
+
+import csv
+import io
+import logging
+import re
+import zipfile
+from collections.abc import Iterator
+from datetime import date, datetime, time
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from crystal_bench.data.columns import Columns, plain_name
+from crystal_bench.errors import InputError, some_of
+
+logger = logging.getLogger(__name__)
+
+_SEPARATORS = ",;\t|"
+_ROWS_BEFORE_HEADER = 30
+_LARGEST_UNPACKED_WORKBOOK = 500_000_000
+_DECIMAL_COMMA = re.compile(r"([-−$€£ ]*)(0(?=,)|\d{1,3}(?:[. \xa0]\d{3})+|\d+(?!,\d{3}(?!\d))),(\d+)( ?[^\d,]{0,8})")
+_COMMA_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
+
+Record = tuple[str, dict[str, Any]]
+
+
+def read_separated(path: Path, columns: Columns) -> Iterator[Record]:
+    text = path.read_bytes().decode("utf-8-sig")
+    csv.field_size_limit(2**31 - 1)
+
+    def recognised(separator: str) -> int:
+        rows = islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator), _ROWS_BEFORE_HEADER)
+        return max((len(columns.find(set(map(plain_name, row)))) for row in rows), default=0)
+
+    separator = max("\t" + _SEPARATORS if path.suffix.lower() == ".tsv" else _SEPARATORS, key=recognised)
+    records = _records(path, _csv_rows(text, separator), columns)
+    return _with_decimal_points(path, list(records), columns) if separator == ";" else records
+
+
+def read_workbook(path: Path, columns: Columns) -> Iterator[Record]:
+    import openpyxl
+
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > _LARGEST_UNPACKED_WORKBOOK:
+            raise InputError("it unpacks to more than 500 MB. Save it as CSV or JSON Lines.")
+    values, formulas = (
+        openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=data_only)
+        for data_only in (True, False)
+    )
+
+    def rows(name: str) -> Iterator[list[str]]:
+        # Some writers store a wrong sheet size, which would cut rows off.
+        for book in (values, formulas):
+            book[name].reset_dimensions()
+        for cells, written in zip(values[name].rows, formulas[name].rows, strict=True):
+            yield [_cell_text(cell, source) for cell, source in zip(cells, written, strict=True)]
+
+    names = [sheet.title for sheet in values.worksheets]
+    fitting = [name for name in names if _header_position(list(islice(rows(name), _ROWS_BEFORE_HEADER)), columns) >= 0]
+    if len(fitting) > 1:
+        raise InputError(f"the sheets {some_of(fitting)} all look like the data. Keep one sheet in the file.")
+    return _records(path, rows((fitting or names)[0]), columns)
+
+
+def _csv_rows(text: str, separator: str) -> Iterator[list[str]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True, skipinitialspace=True)
+    done = 0
+    try:
+        for row in reader:
+            done = reader.line_num
+            yield [cell.replace("\r\n", "\n").replace("\r", "\n") for cell in row]
+    except csv.Error as error:
+        raise InputError(
+            f"the row that starts on line {done + 1} has a stray or unclosed quote ({error}). "
+            "Put the cell in quotes, and double each quote inside it."
+        ) from error
+
+
+def _header_position(rows: list[list[str]], columns: Columns) -> int:
+    """The header is the row that names the most fields: a title may be a field's name too."""
+    known = [len(columns.find(names)) * columns.fits(names) for names in (set(map(plain_name, row)) for row in rows)]
+    return known.index(max(known)) if any(known) else -1
+
+
+def _records(path: Path, rows: Iterator[list[str]], columns: Columns) -> Iterator[Record]:
+    top = list(islice(rows, _ROWS_BEFORE_HEADER))
+    position = _header_position(top, columns)
+    header = top[position] if position >= 0 else max(top, key=lambda row: sum(map(bool, row)), default=[])
+    columns.check(name for name in header if name.strip())
+    if titles := sum(any(cell.strip() for cell in row) for row in top[:position]):
+        logger.warning("%s: skipped %d title row(s) above the header.", path.name, titles)
+    for number, row in enumerate(chain(top[position + 1 :], rows), start=position + 2):
+        if any(cell.strip() for cell in row[len(header) :]):
+            raise InputError(
+                f"row {number} has {len(row)} cells, and the header has {len(header)}. "
+                "Put quotes around each cell that holds the separator."
+            )
+        if row == header:
+            logger.warning("%s: skipped row %d, which repeats the header.", path.name, number)
+        elif any(cell.strip() for cell in row):
+            padded = [*row, *[""] * len(header)]
+            yield f"row {number}", {name: cell for name, cell in zip(header, padded, strict=False) if name.strip()}
+
+
+def _with_decimal_points(path: Path, records: list[Record], columns: Columns) -> Iterator[Record]:
+    """Spreadsheets separate cells with semicolons where the decimal mark is a comma."""
+    found = columns.find(records[0][1]) if records else {}
+    cells = [(place, record, found[f]) for place, record in records for f in ("answer", "response") if f in found]
+    decimals = [(record, name, match) for _, record, name in cells if (match := _DECIMAL_COMMA.fullmatch(record[name]))]
+    if decimals:
+        for place, record, name in cells:
+            if _COMMA_EITHER_WAY.fullmatch(record[name]):
+                raise InputError(
+                    f"{place}: {record[name]!r} could be thousands or a decimal, as this file has decimal commas. "
+                    "Write the file's numbers with a decimal point and no thousands mark."
+                )
+        logger.warning(
+            "%s: read %d answer(s) such as %r with a decimal comma.", path.name, len(decimals), decimals[0][2][0]
+        )
+    for record, name, match in decimals:
+        record[name] = f"{match[1]}{re.sub('[^0-9]', '', match[2])}.{match[3]}{match[4]}"
+    return iter(records)
+
+
+def _cell_text(cell: Any, source: Any) -> str:
+    """Return what the spreadsheet shows, as far as it changes the meaning."""
+    from openpyxl.utils.escape import unescape
+
+    value = cell.value
+    if cell.data_type == "e" or (value is None and source.data_type == "f" and cell.data_type != "str"):
+        raise InputError(f"cell {source.coordinate} is a formula without a result. Format it as text, or recalculate.")
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    if isinstance(value, time):
+        return value.isoformat("seconds" if value.second else "minutes")
+    if isinstance(value, bool | date) or not isinstance(value, int | float):
+        return "" if value is None else str(unescape(str(value))).replace("\r\n", "\n")
+    if "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
+        return f"{100 * value:.15g}%"
+    return f"{value:.15g}".zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)

@@ -1,0 +1,102 @@
+"""Open a dataset on the Hub or on disk as a stream, and say what to do when the Hub refuses."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from crystal_bench.errors import InputError
+
+UPSTREAM = "waybarrios/CRYSTAL"
+
+_SAMPLE_HINT = "To try things without it, run `crystal setup --sample` and pass `--references crystal`."
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A dataset's splits, unread. `revision` is its commit, if it is on the Hub."""
+
+    name: str
+    revision: str | None
+    splits: dict[str, Any]
+
+
+def is_hub_id(name: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)) and not Path(name).exists()
+
+
+def open_source(name: str, columns: list[str] | None = None) -> Source:
+    """With `columns`, Parquet files are read for those columns alone."""
+    import datasets
+
+    if not is_hub_id(name) and not Path(name).is_dir():
+        raise InputError(f"{name} is neither a folder nor a Hub id such as {UPSTREAM}.")
+    saved = sorted(Path(name).glob("*/state.json")) or list(Path(name).glob("state.json"))
+    if saved:
+        return Source(name, None, {_split_name(state, name): _open_saved(state) for state in saved})
+    with explaining_hub_errors(name):
+        revision = _accessible_revision(name) if is_hub_id(name) else None
+        try:
+            builder = datasets.load_dataset_builder(name, revision=revision)
+        except (datasets.data_files.EmptyDatasetError, datasets.exceptions.DataFilesNotFoundError, ValueError) as error:
+            raise InputError(f"{name} holds no dataset that can be loaded: {error}") from error
+        narrowed = {"columns": columns} if columns and builder.name == "parquet" else {}
+        if narrowed:
+            present = builder.info.features or next(iter(builder.as_streaming_dataset().values())).features
+            narrowed = {"columns": [column for column in present if column in columns] or list(present)}
+            narrowed["features"] = datasets.Features({column: present[column] for column in narrowed["columns"]})
+        return Source(name, revision, dict(datasets.load_dataset(name, revision=revision, streaming=True, **narrowed)))
+
+
+@contextmanager
+def explaining_hub_errors(name: str) -> Iterator[None]:
+    import httpx2
+    from huggingface_hub import errors
+
+    hint = f" {_SAMPLE_HINT}" if name == UPSTREAM else ""
+    access = f"Accept its terms at https://huggingface.co/datasets/{name}, and log in with `hf auth login`."
+    try:
+        yield
+    except errors.GatedRepoError as error:
+        cause = "you are not logged in" if error.response.status_code == 401 else "your account has no access yet"
+        raise InputError(f"{name} is gated, and {cause}. {access}{hint}") from error
+    except errors.RepositoryNotFoundError as error:
+        mend = access if name == UPSTREAM else "Check the name. If it is private, log in with `hf auth login`."
+        raise InputError(f"{name} is not a local path, and was not found on the Hub. {mend}{hint}") from error
+    except errors.HfHubHTTPError as error:
+        status = error.response.status_code
+        mend = access if name == UPSTREAM else "Log in with `hf auth login`, with a token that has the rights for this."
+        raise InputError(
+            f"The Hub answered {status} for {name}. {'Try again later.' if status >= 429 else mend}{hint}"
+        ) from error
+    except (httpx2.TransportError, errors.OfflineModeIsEnabled, ConnectionError) as error:
+        first_time = f" The first time, also: {access}" if name == UPSTREAM else ""
+        raise InputError(
+            f"The Hub could not be reached for {name} ({error}). Check the network.{first_time}{hint}"
+        ) from error
+
+
+def _accessible_revision(name: str) -> str | None:
+    from huggingface_hub import HfApi
+
+    # `datasets` raises the same error for a gated and a missing repository, so the Hub is asked first.
+    api = HfApi()
+    api.auth_check(name, repo_type="dataset")
+    return api.dataset_info(name).sha
+
+
+def _split_name(state: Path, root: str) -> str:
+    return (
+        str(json.loads(state.read_text()).get("_split") or "test") if state.parent == Path(root) else state.parent.name
+    )
+
+
+def _open_saved(state: Path) -> Any:
+    """Stream a `save_to_disk` folder: mapping it into memory would count every image against the process."""
+    import datasets
+
+    files = [str(state.parent / file["filename"]) for file in json.loads(state.read_text())["_data_files"]]
+    return datasets.load_dataset("arrow", data_files=files, split="train", streaming=True)

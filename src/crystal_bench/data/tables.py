@@ -1,0 +1,177 @@
+"""Read a file of records, in any supported format, as rows under our field names."""
+
+import ast
+import json
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from crystal_bench.data.columns import Columns, Row
+from crystal_bench.data.grids import Record, read_separated, read_workbook
+from crystal_bench.errors import InputError, some_of
+
+_LIST_ITEM = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
+_LINE_MARK = re.compile(r"(?:[-*•]|(?:step )?\d{1,3}[.):]) +", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    rows: list[Row]
+    unused_columns: list[str]
+
+
+def read_table(path: Path, columns: Columns, most_rows: int | None = None) -> Table:
+    reader = _READERS.get(path.suffix.lower())
+    with blaming(path):
+        if not path.exists():
+            raise InputError("no such file.")
+        if reader is None:
+            raise InputError(f"this file type is not supported. Save it as one of {', '.join(_READERS)}.")
+        records = list(islice(reader(path, columns), most_rows and most_rows + 1))
+        if most_rows and len(records) > most_rows:
+            raise InputError(f"it has more than {most_rows:,} rows, which is the limit here.")
+        return to_table(records, columns)
+
+
+def to_table(records: list[Record], columns: Columns) -> Table:
+    if not records:
+        raise InputError("it has no rows.")
+    headers = {header: columns.find(header) for header in dict.fromkeys(tuple(record) for _, record in records)}
+    names = dict.fromkeys(name for header in headers for name in header)
+    columns.check(next((header for header in headers if columns.fits(header)), names))
+    rows = [
+        Row(place, {field: record[name] for field, name in headers[tuple(record)].items()}) for place, record in records
+    ]
+    used = {name for found in headers.values() for name in found.values()}
+    return Table(rows, [name for name in names if name not in used])
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Turn every way in which a file can be unreadable into one message that names it."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}: line {line} is not UTF-8 text. Save the file as UTF-8 (in Excel: CSV UTF-8)."
+        ) from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except (OSError, ValueError, KeyError, RecursionError, zipfile.BadZipFile, ParseError) as error:
+        raise InputError(f"{path}: it cannot be read as {path.suffix or 'a file'} ({error}).") from error
+
+
+def list_cell(value: Any) -> Any:
+    """Read a list that sits in one cell: as JSON, as Python or NumPy prints it, or as lines."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if re.fullmatch(r"\[[-\d.,\s]*\]", text):
+        return re.findall(r"[-\d.]+", text)
+    if re.match(r"""\[\s*["']""", text):
+        if not re.fullmatch(r"\[[\s,]*\]", _LIST_ITEM.sub("", text)):
+            raise InputError(
+                f"the list {text[:60]!r} is broken. Close its quotes and brackets, or put one item on each line."
+            )
+        return [_list_item(item) for item in _LIST_ITEM.findall(text)]
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    marks = [_LINE_MARK.match(line) for line in lines]
+    return [line[mark.end() :] for line, mark in zip(lines, marks, strict=True) if mark] if all(marks) else lines
+
+
+def load_json(text: str, first_line: int = 1) -> Any:
+    """Decimals keep their spelling: 2.50 says more about rounding than 2.5."""
+    try:
+        return json.loads(text, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"line {first_line + error.lineno - 1} is not valid JSON ({error.msg}, column {error.colno}). "
+            "A .jsonl file holds one object on each line, and a .json file one value in all."
+        ) from error
+
+
+def _list_item(literal: str) -> str:
+    try:
+        return str(json.loads(literal, strict=False) if literal[0] == '"' else ast.literal_eval(literal))
+    except (ValueError, SyntaxError) as error:
+        raise InputError(f"the list item {literal[:60]} has a bad escape. Double each backslash.") from error
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
+        raise InputError(f"duplicate keys in one JSON object: {some_of(repeated)}. Keep one of each.")
+    return record
+
+
+def _record(value: Any, columns: Columns) -> dict[str, Any]:
+    """A bare text is a response, and a bare list is steps."""
+    if isinstance(value, dict):
+        return value
+    return {columns.names[columns.required[-1 if isinstance(value, list) else 0]][0]: value}
+
+
+def _read_json_lines(path: Path, columns: Columns) -> Iterator[Record]:
+    # Not splitlines: it also cuts at separators that may stand inside a JSON string.
+    for number, line in enumerate(re.split("\r\n|\r|\n", path.read_bytes().decode("utf-8-sig")), start=1):
+        if line := line.strip("\ufeff \t"):
+            value = load_json(line, number)
+            if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+                raise InputError(
+                    f"line {number} holds a list of rows. Name the file .json, or put one row on each line."
+                )
+            yield f"line {number}", _record(value, columns)
+
+
+def _read_json(path: Path, columns: Columns) -> Iterator[Record]:
+    value = load_json(path.read_bytes().decode("utf-8-sig"))
+    if isinstance(value, dict) and columns.fits(value):
+        cells = [list(cell.values()) if isinstance(cell, dict) else cell for cell in value.values()]
+        by_column = all(isinstance(cell, list) for cell in cells) and len({len(cell) for cell in cells}) == 1
+        value = [dict(zip(value, row, strict=True)) for row in zip(*cells, strict=True)] if by_column else [value]
+    elif isinstance(value, dict):
+        wrapped = [
+            v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict) and columns.fits(v[0])
+        ]
+        value = wrapped[0] if len(wrapped) == 1 else value
+    if isinstance(value, dict):
+        for key, item in value.items():
+            record = _record(item, columns)
+            yield f"key {key!r}", record if "id" in record else {"id": key, **record}
+    elif isinstance(value, list):
+        yield from ((f"item {number}", _record(item, columns)) for number, item in enumerate(value, start=1))
+    else:
+        raise InputError("it holds a single value. Give a list of rows, or an object with a row for each id.")
+
+
+def _read_parquet(path: Path, columns: Columns) -> Iterator[Record]:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        header = file.schema_arrow.names
+        columns.check(header)
+        # Only our columns are read, which keeps image bytes out of scoring.
+        wanted = list(dict.fromkeys(columns.find(header).values()))
+        rows = (row for batch in file.iter_batches(256, columns=wanted) for row in batch.to_pylist())
+        yield from ((f"row {number}", dict.fromkeys(header) | row) for number, row in enumerate(rows, start=1))
+
+
+_READERS: dict[str, Callable[[Path, Columns], Iterator[Record]]] = {
+    ".jsonl": _read_json_lines,
+    ".ndjson": _read_json_lines,
+    ".json": _read_json,
+    ".csv": read_separated,
+    ".tsv": read_separated,
+    ".xlsx": read_workbook,
+    ".parquet": _read_parquet,
+}
+FILE_TYPES = tuple(_READERS)

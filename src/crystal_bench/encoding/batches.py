@@ -1,0 +1,13 @@
+"""Group texts of like length, so that little of a batch is padding."""
+
+from collections.abc import Iterator, Sequence
+
+
+def token_batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:
+    """Yield positions in batches whose padded size stays within `most_tokens`. The longest come first."""
+    order = sorted(range(len(lengths)), key=lambda position: -lengths[position])
+    start = 0
+    while start < len(order):
+        size = max(1, most_tokens // max(1, lengths[order[start]]))
+        yield order[start : start + size]
+        start += size

@@ -1,0 +1,51 @@
+"""Load a helper model inside any process, a distributed trainer's included."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from transformers.integrations import deepspeed
+from transformers.utils import logging
+
+from crystal_bench.errors import InputError
+
+_FSDP_SWITCH = "FSDP_CPU_RAM_EFFICIENT_LOADING"
+_loading = threading.RLock()
+
+
+@contextmanager
+def loading_whole() -> Iterator[None]:
+    """Make `from_pretrained` load every weight, and leave the trainer's state as it was.
+
+    transformers consults process-wide state. Under ZeRO-3 it shards each new model across the ranks, and under FSDP it
+    leaves the weights unloaded on every rank but the first. Random numbers are set aside too, so that a resumed run,
+    which loads at another step, samples the same completions.
+    """
+    with _loading, torch.random.fork_rng(devices=[]):
+        zero3, fsdp = deepspeed._hf_deepspeed_config_weak_ref, os.environ.pop(_FSDP_SWITCH, None)
+        shows_progress = logging.is_progress_bar_enabled()
+        deepspeed.unset_hf_deepspeed_config()
+        logging.disable_progress_bar()
+        try:
+            yield
+        finally:
+            deepspeed._hf_deepspeed_config_weak_ref = zero3
+            if fsdp is not None:
+                os.environ[_FSDP_SWITCH] = fsdp
+            if shows_progress:
+                logging.enable_progress_bar()
+
+
+def pick_device(requested: str | None) -> torch.device:
+    """Default to this process's own GPU, then MPS, then the CPU. A requested device must exist."""
+    if requested is None:
+        if torch.cuda.is_available():
+            return torch.device("cuda", torch.cuda.current_device())
+        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    try:
+        return torch.empty(0, device=requested).device
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"The device {requested!r} is not available ({cause}). Try 'cpu'.") from error

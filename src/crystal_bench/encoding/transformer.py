@@ -1,0 +1,56 @@
+"""Run a sentence-transformers model in float32."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from sentence_transformers import SentenceTransformer
+
+from crystal_bench.encoding.batches import token_batches
+from crystal_bench.encoding.loading import loading_whole, pick_device
+from crystal_bench.encoding.model_id import ModelId
+from crystal_bench.encoding.onednn import pack_linear_layers
+from crystal_bench.errors import InputError
+from crystal_bench.records import Matrix
+
+_BATCH_TOKENS = {"cpu": 1_024, "mps": 8_192, "cuda": 65_536}
+
+
+def load_sentence_transformer(model: ModelId, device: torch.device) -> Any:
+    with loading_whole():
+        try:
+            loaded = SentenceTransformer(model.name, revision=model.hub_revision, device=str(device))
+        except (OSError, ValueError) as error:
+            raise InputError(f"The encoder {model.name!r} could not be loaded: {error}") from error
+    return loaded.float().eval().requires_grad_(False)
+
+
+class TransformerEncoder:
+    def __init__(self, model: ModelId, device: str | None) -> None:
+        self._device = pick_device(device)
+        self._model = load_sentence_transformer(model, self._device)
+        pack_linear_layers(self._model, self._device)
+        # Fast tokenizers keep their truncation setting as state, so two threads must not share a call.
+        self._lock = threading.Lock()
+
+    def encode_noting_cuts(self, texts: Sequence[str]) -> tuple[Matrix, list[bool]]:
+        """Return a vector for each text, and whether the text was cut at the model's length limit."""
+        limit = self._model.max_seq_length
+        with self._lock:
+            tokens = self._model.tokenizer(list(texts), truncation=True, max_length=limit + 1)["input_ids"]
+            lengths = [len(ids) for ids in tokens]
+            batches = list(token_batches(lengths, _BATCH_TOKENS.get(self._device.type, _BATCH_TOKENS["mps"])))
+            blocks = [self._encode_batch([texts[position] for position in batch]) for batch in batches]
+        return np.concatenate(blocks)[np.argsort(np.concatenate(batches))], [length > limit for length in lengths]
+
+    def _encode_batch(self, texts: list[str]) -> Matrix:
+        prompt = self._model.prompts.get(self._model.default_prompt_name)
+        features = {
+            name: value.to(self._device) if isinstance(value, torch.Tensor) else value
+            for name, value in self._model.preprocess(texts, prompt=prompt).items()
+        }
+        with torch.inference_mode(), torch.autocast(self._device.type, enabled=False):
+            vectors: Matrix = self._model(features)["sentence_embedding"].cpu().numpy()
+        return vectors

@@ -1,0 +1,35 @@
+"""The errors that a user can mend. The command line prints their message and exits with 2."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+
+_EXTRA_MODULES = {
+    "app": ("gradio",),
+    "fast": ("onnx", "onnxruntime"),
+    "run": ("openai", "peft"),
+    "train": ("trl", "peft"),
+}
+
+
+class InputError(ValueError):
+    """A file, option or reference is unusable. Bad model output never raises: it gets a status."""
+
+
+class MissingExtraError(ImportError):
+    """A feature's optional dependencies are not installed."""
+
+
+def require_extra(extra: str) -> None:
+    missing = [module for module in _EXTRA_MODULES[extra] if find_spec(module) is None]
+    if missing:
+        raise MissingExtraError(
+            f"This needs the '{extra}' extra ({', '.join(missing)} not found). "
+            f'In a clone of the project, run: pip install ".[{extra}]"'
+        )
+
+
+def some_of(names: Iterable[object], most: int = 5) -> str:
+    """Quote the first few names for a message, and count the rest."""
+    quoted = [repr(name)[:80] for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest

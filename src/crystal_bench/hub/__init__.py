@@ -1,0 +1,1 @@
+"""Where the project meets the Hugging Face Hub and other harnesses."""

@@ -1,0 +1,106 @@
+"""Cut lists and plain prose into steps."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+# Each alternative stops at its own next opener, which keeps unclosed maths linear.
+# A dollar sign that a digit follows cannot close a formula: it is money.
+_MATHS = re.compile(
+    r"\$\$[^$]++\$\$"
+    r"|\\\[(?:(?!\\[\[\]]).)*+\\\]"
+    r"|\\\((?:(?!\\[()]).)*+\\\)"
+    r"|\\begin\{(?:(?!\\begin\{|\\end\{).)*+\\end\{[\w*]{1,20}\}"
+    r"|(?<!\\)\$(?!\d[^$\n]*+(?<=\s)\$)[^$\n]++\$(?!\d)",
+    re.DOTALL,
+)
+_CALCULATOR_MARK = re.compile(r"<<[^<>\n]*+>>")
+_ITEM_MARK = re.compile(
+    r"(?:#{1,6} ++)?(?:[-*+•] ++)?(?:\*\*)?(?:step ?\d{1,4} ?(?:[:.)\-–]|(?=\*\*)|$)|\(?\d{1,4}[.)](?=[ *]))(?:\*\*:?)? *+"
+    r"|[-*+•–] ++",
+    re.IGNORECASE,
+)
+_INLINE_STEP = re.compile(r"(?<=[.!?] )(?=Step \d{1,4}:)")
+_DECORATION = re.compile(
+    r"```\w*+|[-=_*|: ]++|#{1,6} .*+|\**+(?:reasoning|reasoning steps|steps|solution|explanation|analysis):?\**+:?",
+    re.IGNORECASE,
+)
+_SECTION_LABEL = re.compile(r"\**+(?:reasoning|solution|explanation)(?::\**+|\*\*:) ++", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"""[.!?]["”')*]{0,3}+(?: ++(?=[^a-z ])|(?<=[a-z\0]\.)(?=[A-Z][a-z]))|[。！？]""")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:e\.g|i\.e|vs|fig|eq|approx|Mr|Mrs|Ms|Dr|St|Mt|Jr|Prof|Fig|Eq|sq)|\b[A-Z]\.[A-Z]|^\(?[A-Z]|: \(?[A-Z])\.$"
+)
+_NUMBER_SIGN = re.compile(r"\bNo\. \d")
+_INITIAL = re.compile(r"\b[A-Z][a-z]++ [A-Z]\. (?!The\b|It\b|This\b|So\b|Th[eu]\w++)[A-Z][a-z]++[.,]")
+_LEAD_IN_WORDS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    text: str
+    listed: bool
+
+
+def mask_maths(text: str) -> str:
+    """Blank out formulas, keeping every position, so that patterns see prose alone."""
+    return _MATHS.sub(lambda found: "\0" * len(found[0]), text)
+
+
+def split_steps(text: str) -> list[Step]:
+    """A list item is one step, as the model meant it. Other lines are cut into sentences."""
+    text = _INLINE_STEP.sub("\n", _CALCULATOR_MARK.sub("", text).replace("\t", " ").replace("\r", ""))
+    steps: list[Step] = []
+    takes_formula = False
+    for line, masked in _lines(text):
+        mark = _ITEM_MARK.match(masked)
+        if mark:
+            if steps and _is_lead_in(steps[-1]):
+                steps.pop()
+            found = [Step(line[mark.end() :], listed=True)]
+        elif takes_formula and not masked.strip("\0., "):
+            steps[-1] = Step(f"{steps[-1].text} {line}", steps[-1].listed)
+            takes_formula = False
+            continue
+        else:
+            label = _SECTION_LABEL.match(masked)
+            skip = label.end() if label else 0
+            sentences = () if _DECORATION.fullmatch(masked) else _sentences(line[skip:], masked[skip:])
+            found = [Step(sentence, listed=False) for sentence in sentences]
+        found = [Step(_tidy(step.text), step.listed) for step in found if re.search(r"\w", step.text)]
+        steps += found
+        takes_formula = bool(found) and not line.endswith((".", "!", "?")) and bool(masked.strip("\0., "))
+    return steps
+
+
+def _lines(text: str) -> Iterator[tuple[str, str]]:
+    """Yield each line with its mask. A displayed formula over several lines stays on one."""
+    for line in re.finditer(r"\S[^\n]*+", mask_maths(text)):
+        masked = line[0].rstrip()
+        yield text[line.start() : line.start() + len(masked)], masked
+
+
+def _sentences(line: str, masked: str) -> Iterator[str]:
+    start = 0
+    for end in _SENTENCE_END.finditer(masked):
+        stop = end.start() + 1
+        near = masked[max(start, stop - 20) : stop + 20]
+        is_initial = masked[stop - 3 : stop - 2] == " " and _INITIAL.search(near)
+        if (
+            _ABBREVIATION.search(masked[max(start, stop - 10) : stop])
+            or _NUMBER_SIGN.match(masked, max(stop - 3, 0))
+            or is_initial
+        ):
+            continue
+        yield line[start : end.end()]
+        start = end.end()
+    yield line[start:]
+
+
+def _is_lead_in(step: Step) -> bool:
+    """True for a line such as "Here is my reasoning:", which introduces a list and states nothing."""
+    short = len(step.text.split()) <= _LEAD_IN_WORDS
+    return short and not step.listed and step.text.endswith(":") and not re.search(r"\d", step.text)
+
+
+def _tidy(text: str) -> str:
+    return " ".join(re.sub(r"(?<!\w)\*\*(?! )|(?<! )\*\*(?![\w(])", "", text).split())

@@ -1,0 +1,1 @@
+"""Show scores: terminal tables, stored results, comparisons and HTML."""

@@ -1,0 +1,51 @@
+"""Store a report: one JSON line for each sample, and the summary."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from crystal_bench.records import Report, SampleScore
+
+RESULTS_FORMAT = 1
+
+_SCORE_FIELDS = (
+    *("status", "answer", "correct", "exact_correct", "rule", "diagnosis", "match_f1", "precision", "recall"),
+    *("lis_ratio", "ordered_f1", "count_ceiling", "verified_f1", "cut_steps"),
+)
+
+
+def sample_scores(sample: SampleScore) -> dict[str, Any]:
+    """The flat part of a sample's row, which also fits a spreadsheet."""
+    reference = sample.reference
+    return {
+        "id": reference.id,
+        "source": reference.source,
+        "difficulty": reference.difficulty,
+        **{name: getattr(sample, name) for name in _SCORE_FIELDS},
+    }
+
+
+def sample_row(sample: SampleScore) -> dict[str, Any]:
+    alignment = sample.alignment
+    return {
+        "format": RESULTS_FORMAT,
+        **sample_scores(sample),
+        "gold": list(sample.reference.gold),
+        "alignment": {
+            "predicted": list(alignment.predicted),
+            "reference": list(alignment.reference),
+            "matches": [asdict(match) for match in alignment.matches],
+            "missed": alignment.missed,
+            "unsupported": alignment.unsupported,
+            "predicted_checks": [asdict(check) for check in alignment.predicted_checks],
+            "reference_checks": [asdict(check) for check in alignment.reference_checks],
+        },
+    }
+
+
+def write_results(report: Report, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "samples.jsonl").open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(sample_row(sample)) + "\n" for sample in report.samples)
+    (folder / "summary.json").write_text(json.dumps({"format": RESULTS_FORMAT, **report.summary}, indent=2) + "\n")
