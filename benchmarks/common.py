@@ -4,6 +4,10 @@ import argparse
 import json
 import os
 import platform
+import re
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 
@@ -26,3 +30,19 @@ def print_table(header: list[str], rows: list[list]) -> None:
 
 def print_machine() -> None:
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+
+
+def measured(program: str, *arguments: object) -> tuple[float, float]:
+    """Run one of this environment's programs, and return its seconds and its peak memory in megabytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [Path(sys.executable).with_name(program), *map(str, arguments)], stdout=subprocess.DEVNULL
+    )
+    peak = 0
+    # The kernel's own high-water mark: a child's `ru_maxrss` starts at its parent's size.
+    while process.poll() is None:
+        mark = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+        peak = int(mark[1]) if mark else peak
+        time.sleep(0.05)
+    assert process.returncode == 0
+    return time.perf_counter() - start, peak / 1000

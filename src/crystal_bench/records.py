@@ -1,17 +1,19 @@
 """The frozen types that pass between the layers."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.float32]
+Matrix = NDArray[np.floating[Any]]
 
 Status = Literal[
     "ok", "repaired", "truncated", "no_answer", "no_steps", "empty", "too_long", "missing", "failed", "judge_failed"
 ]
 Diagnosis = Literal["sound", "partial", "lucky guess", "sound but wrong", "failure"]
+
+DIAGNOSES: tuple[Diagnosis, ...] = get_args(Diagnosis)
 
 MAX_RESPONSE_CHARACTERS = 1_000_000
 MAX_STEPS = 2_000

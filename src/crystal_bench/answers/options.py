@@ -13,7 +13,9 @@ _LONE_LETTER = re.compile(r"(?:(?:option|choice|letter) )?[(\[\"']{0,2}([a-z])[)
 _LEADING_LETTER = re.compile(
     r"(?:[Oo]ption )?(?:[(\[]([A-Za-z])[)\]][.:]?|([A-Za-z])\)|([A-Z])(?:[.:](?!\w\.)| -| ?(?=\()))\s*+(.+)"
 )
-_NAMED_LETTER = re.compile(r"(?<!\w)\(([A-Z])\)|\b(?i:option|choice|letter) \(?([A-Za-z])\b|(?<![\w(])([A-Z])\)")
+_NAMED_LETTER = re.compile(
+    r"(?<!\w)\(([A-Z])\)|\b(?i:option|choice|letter|answer is|answer:) \(?([A-Z])\b|(?<![\w(])([A-Z])\)"
+)
 # "A" and "I" before a word are English, unless the word shows them to be a subject.
 _BARE_LETTER = re.compile(
     r"(?<![\w\\'^°.-])(?![AI] (?!(?:is|or|and|because|seems|has|shows)\b)[a-z\d])([A-Z])(?![\w'^])"

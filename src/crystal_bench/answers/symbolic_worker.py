@@ -43,7 +43,8 @@ _REWRITES = [
         (r"°|\$", ""),
         (r",? (?:for (?:all|any|every|some)|where) (?:(?! and | or ).)*", ""),
         (
-            r"(?<=[\d})]) (?!or\b|and\b)(?:square |cubic )?(?:[a-z]{3,}|[ckm]?m|kg)(?: (?!or\b|and\b)[a-z]{3,})*(?: ?\^\{?[23]\}?)?(?= ?,|$)",
+            r"(?<=[\d})]) (?!or\b|and\b)(?:square |cubic )?(?:[a-z]{3,}|[ckm]?m|kg)"
+            r"(?: (?!or\b|and\b)[a-z]{3,})*(?: ?\^\{?[23]\}?)?(?= ?,|$)",
             "",
         ),
         (r"\b[A-Za-z]{3,}(?: [a-z]+)* ?[:=] ?", ""),

@@ -17,11 +17,12 @@ _SAMPLE_HINT = "To try things without it, run `crystal setup --sample` and pass 
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A dataset's splits, unread. `revision` is its commit, if it is on the Hub."""
+    """A dataset's splits, unread. `revision` is its commit, if it is on the Hub. `is_saved` means by `save_to_disk`."""
 
     name: str
     revision: str | None
     splits: dict[str, Any]
+    is_saved: bool = False
 
 
 def is_hub_id(name: str) -> bool:
@@ -36,7 +37,7 @@ def open_source(name: str, columns: list[str] | None = None) -> Source:
         raise InputError(f"{name} is neither a folder nor a Hub id such as {UPSTREAM}.")
     saved = sorted(Path(name).glob("*/state.json")) or list(Path(name).glob("state.json"))
     if saved:
-        return Source(name, None, {_split_name(state, name): _open_saved(state) for state in saved})
+        return Source(name, None, {_split_name(state, name): _open_saved(state) for state in saved}, True)
     with explaining_hub_errors(name):
         revision = _accessible_revision(name) if is_hub_id(name) else None
         try:

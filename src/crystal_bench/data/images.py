@@ -1,5 +1,6 @@
 """Bring pictures to upright 8-bit RGB, which is what every model's processor expects."""
 
+import base64
 import io
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from crystal_bench.errors import InputError
 
+_PNG_MARK = b"\x89PNG"
 _KEPT_FORMATS = ("PNG", "JPEG")
 
 
@@ -72,3 +74,11 @@ def _png(image: Image.Image) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, "PNG", icc_profile=None)
     return buffer.getvalue()
+
+
+def data_url(stored: bytes, longest_edge: int | None = None) -> str:
+    """Return the picture as a URL that needs no server, shrunk if it is larger than `longest_edge`."""
+    if longest_edge and max((image := open_rgb(stored)).size) > longest_edge:
+        stored = _png(ImageOps.contain(image, (longest_edge, longest_edge)))
+    stored = normalised(stored)
+    return f"data:image/{'png' if stored.startswith(_PNG_MARK) else 'jpeg'};base64,{base64.b64encode(stored).decode()}"

@@ -118,3 +118,9 @@ def _batch_reply(response: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError(
             "its body has no choices[0].message. Only batches for /v1/chat/completions are read."
         ) from error
+
+
+def run_names(paths: Sequence[Path]) -> list[str]:
+    """Name runs after their files, and number the ones that would share a name."""
+    stems = [path.resolve().name if path.is_dir() else path.stem for path in paths]
+    return [f"{stem} ({number})" if stems.count(stem) > 1 else stem for number, stem in enumerate(stems, start=1)]

@@ -68,13 +68,13 @@ def stream_split(name: str, split: str | None, columns: Columns) -> Iterator[dic
     if manifest := read_manifest(Path(name)):
         import pyarrow.parquet
 
-        for path in shard_paths(Path(name), manifest, _pick_split(name, split, manifest.rows)):
+        for path in shard_paths(Path(name), manifest, pick_split(name, split, manifest.rows)):
             with blaming(path), pyarrow.parquet.ParquetFile(path) as file:
                 for batch in file.iter_batches(64, columns=list(columns.find(file.schema_arrow.names).values())):
                     yield from batch.to_pylist()
         return
     splits = open_source(name, [known for names in columns.names.values() for known in names]).splits
-    stream = splits[_pick_split(name, split, splits)]
+    stream = splits[pick_split(name, split, splits)]
     with explaining_hub_errors(name):
         yield from stream.decode(False) if stream.features else stream
 
@@ -122,7 +122,7 @@ def _is_filled(value: Any) -> bool:
     return native(value) is not None and bool(str(value).strip())
 
 
-def _pick_split(name: str, split: str | None, splits: Mapping[str, Any]) -> str:
+def pick_split(name: str, split: str | None, splits: Mapping[str, Any]) -> str:
     chosen = split or (next(iter(splits)) if len(splits) == 1 else "test")
     if chosen not in splits:
         raise InputError(f"{name} has no {chosen!r} split. It has {some_of(splits)}; pick one with --split.")

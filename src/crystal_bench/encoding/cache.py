@@ -79,7 +79,10 @@ class DiskCache:
         return database
 
     def _evict(self, database: sqlite3.Connection) -> None:
-        used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        used = (
+            "SELECT (page_count - freelist_count) * page_size "
+            "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        )
         oldest = "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries ORDER BY rowid LIMIT 128)"
         while database.execute(used).fetchone()[0] > self._most_bytes and database.execute(oldest).rowcount:
             pass

@@ -70,10 +70,10 @@ class Embedder:
             return str(self._model)
         return str(getattr(self._encoder, "name", None) or f"custom:{type(self._encoder).__name__}")
 
-    def embed(self, texts: Iterable[str], worth_keeping: Collection[str] | None = None) -> dict[str, Embedding]:
-        """Encode what is new in one call. With `worth_keeping`, only those texts are cached."""
+    def embed(self, texts: Iterable[str], worth_storing: Collection[str] | None = None) -> dict[str, Embedding]:
+        """Encode what is new in one call. With `worth_storing`, only those texts go to the disk cache."""
         wanted = list(dict.fromkeys(texts))
-        kept = wanted if worth_keeping is None else [text for text in wanted if text in worth_keeping]
+        kept = wanted if worth_storing is None else [text for text in wanted if text in worth_storing]
         with self._lock:
             found = {text: self._recent[text] for text in wanted if text in self._recent}
             if self._disk:
@@ -85,7 +85,7 @@ class Embedder:
                 if self._disk:
                     self._disk.put({text: _to_bytes(encoded[text]) for text in kept if text in encoded})
                 found |= encoded
-            self._remember({text: found[text] for text in kept})
+            self._remember(found)
         return found
 
     def _remember(self, embeddings: dict[str, Embedding]) -> None:
@@ -110,6 +110,8 @@ class Embedder:
         if self._model:
             return _load(self._model, self._device, self._int8)
         encoder: Any = self._encoder
+        if hasattr(encoder, "encode_noting_cuts"):
+            return _probed(encoder.encode_noting_cuts, self.name)
         return _probed(lambda texts: (encoder.encode(list(texts)), [False] * len(texts)), self.name)
 
 

@@ -10,20 +10,9 @@ import datasets
 import evaluate
 
 from crystal_bench.errors import InputError
+from crystal_bench.hub.metric_script import METRIC_SCRIPT
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.inputs import PREDICTION_COLUMNS, REFERENCE_COLUMNS, as_rows, has_id, keyed_rows, native
-
-# evaluate finds a script's imports line by line, and shows the comment when one is not installed.
-METRIC_SCRIPT = '''\
-"""CRYSTAL's step-level reasoning metric, for `evaluate.load`."""
-
-import crystal_bench  # From: /path/to/a/clone/of/crystal-bench
-import crystal_bench.hub.metric
-
-
-class Crystal(crystal_bench.hub.metric.Crystal):
-    pass
-'''
 
 _SCORER_OPTIONS = tuple(inspect.signature(Scorer).parameters)
 _MODULE_OPTIONS = tuple(inspect.signature(evaluate.EvaluationModule.__init__).parameters)

@@ -2,8 +2,9 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
-from huggingface_hub import HfApi
+from huggingface_hub import HfApi, RepoUrl
 
 from crystal_bench.data.folder import CARD, read_manifest
 from crystal_bench.data.hub_source import explaining_hub_errors
@@ -12,8 +13,8 @@ from crystal_bench.errors import InputError
 logger = logging.getLogger(__name__)
 
 _LICENCE_LIMITS = (
-    "CRYSTAL's rows are gated, under the licence CC BY-NC-SA 4.0 and each source's own terms (RealWorldQA is CC BY-ND): "
-    "no commercial use, and no redistribution to people who have not accepted those terms."
+    "CRYSTAL's rows are gated, under the licence CC BY-NC-SA 4.0 and each source's own terms "
+    "(RealWorldQA is CC BY-ND): no commercial use, and no redistribution to people who have not accepted those terms."
 )
 
 
@@ -30,10 +31,7 @@ def push_dataset(folder: Path, repository: str, public: bool = False) -> str:
         )
     api = HfApi()
     with explaining_hub_errors(repository):
-        address = api.create_repo(repository, repo_type="dataset", private=not public, exist_ok=True)
-        # Creating a repository that exists leaves its visibility as it was.
-        if not public and not api.dataset_info(address.repo_id).private:
-            raise InputError(f"{address.repo_id} exists and is public. Pick another name, or confirm with --public.")
+        address = create_repository(api, repository, "dataset", public)
         api.upload_folder(
             repo_id=address.repo_id,
             repo_type="dataset",
@@ -43,3 +41,17 @@ def push_dataset(folder: Path, repository: str, public: bool = False) -> str:
             commit_message=f"Upload content {manifest.content}",
         )
     return str(address)
+
+
+def create_repository(api: HfApi, repository: str, kind: str, public: bool, **options: Any) -> RepoUrl:
+    try:
+        address = api.create_repo(repository, repo_type=kind, private=not public, exist_ok=True, **options)
+    except ValueError as error:
+        raise InputError(f"{repository!r} is not a repository's name, such as user/name.") from error
+    # Creating a repository that exists leaves its visibility as it was.
+    is_public = not api.repo_info(address.repo_id, repo_type=kind).private
+    if is_public and not public:
+        raise InputError(f"{address.repo_id} exists and is public. Pick another name, or confirm with --public.")
+    if public and not is_public:
+        logger.warning("%s exists and stays private. Change that in its settings on the Hub.", address.repo_id)
+    return address

@@ -17,6 +17,7 @@ _MAX_NESTING = 4
 
 # The brace is optional before our own key, because a prefilled prompt may have supplied it.
 _FIRST_KEY = re.compile(r"""\{\s*+(?=["'“][\w ]{1,40}+["'”]\s*+:|(?:reasoning_)?steps:)|(?="reasoning_steps"\s*+:)""")
+_CUT_AT_FIRST_KEY = re.compile(r"""(?<![\w\\])\{\s*+(?:["']\w*+["']?\s*+:?\s*+(?:["'][^"'{]*+)?)?\Z""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ def read_embedded(text: str) -> JsonReply | None:
             steps, answer = fields
             best = (steps or (best[0][0] if best else []), answer), start.start(), loose.end, loose.complete
     if best is None:
-        return None
+        return JsonReply([], "", "truncated") if _CUT_AT_FIRST_KEY.search(text) else None
     fields, begin, end, complete = best
     status: Status = "truncated" if not complete else "ok" if read_strict(text[begin:end]) else "repaired"
     return JsonReply(*fields, status, outside=f"{text[:begin]}\n{text[end:]}")

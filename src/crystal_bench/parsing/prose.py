@@ -16,7 +16,8 @@ _MATHS = re.compile(
 )
 _CALCULATOR_MARK = re.compile(r"<<[^<>\n]*+>>")
 _ITEM_MARK = re.compile(
-    r"(?:#{1,6} ++)?(?:[-*+•] ++)?(?:\*\*)?(?:step ?\d{1,4} ?(?:[:.)\-–]|(?=\*\*)|$)|\(?\d{1,4}[.)](?=[ *]))(?:\*\*:?)? *+"
+    r"(?:#{1,6} ++)?(?:[-*+•] ++)?(?:\*\*)?"
+    r"(?:step ?\d{1,4} ?(?:[:.)\-–]|(?=\*\*)|$)|\(?\d{1,4}[.)](?=[ *]))(?:\*\*:?)? *+"
     r"|[-*+•–] ++",
     re.IGNORECASE,
 )
@@ -58,7 +59,7 @@ def split_steps(text: str) -> list[Step]:
                 steps.pop()
             found = [Step(line[mark.end() :], listed=True)]
         elif takes_formula and not masked.strip("\0., "):
-            steps[-1] = Step(f"{steps[-1].text} {line}", steps[-1].listed)
+            steps[-1] = Step(f"{steps[-1].text} {_tidy(line)}", steps[-1].listed)
             takes_formula = False
             continue
         else:

@@ -59,6 +59,16 @@ def message_text(message: Mapping[str, Any]) -> str:
     return f"<think>{thinking}</think>{text}" if text.strip() else f"<think>{thinking}"
 
 
+def completion_text(completion: Any) -> str:
+    """Return the text of a string, a message, or the assistant's part of a list of messages."""
+    messages = completion if isinstance(completion, list | tuple) else [completion]
+    return "\n".join(
+        message_text(message if isinstance(message, Mapping) else {"content": message})
+        for message in messages
+        if not isinstance(message, Mapping) or message.get("role", "assistant") == "assistant"
+    )
+
+
 def _split_thinking(text: str) -> tuple[str, str, bool]:
     """Return the thinking, the rest, and whether the text ends inside its thinking."""
     thinking: list[str] = []

@@ -7,7 +7,7 @@ from typing import Any
 
 from crystal_bench.answers import gold_aliases
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.parsing import from_fields, message_text, parse
+from crystal_bench.parsing import completion_text, from_fields, parse
 from crystal_bench.records import MAX_STEPS, Parsed, Reference
 from crystal_bench.scoring.difficulty import complexity, level
 
@@ -37,6 +37,9 @@ def as_rows(values: Any, name: str, columns: tuple[str, ...]) -> list[Any]:
         )
     elif hasattr(values, "itertuples"):
         values = values.to_dict("records")
+    elif isinstance(values, Mapping) and "reference_steps" in values:
+        # A slice of a Dataset is a mapping of columns.
+        values = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list with one item for each question, not a {type(values).__name__}.")
     return [
@@ -88,7 +91,7 @@ def to_parsed(value: Any) -> Parsed:
         return parse(value)
     if isinstance(value, list | tuple):
         if value and all(isinstance(item, Mapping) and "role" in item for item in value):
-            return parse("\n".join(message_text(item) for item in value if item["role"] == "assistant"))
+            return parse(completion_text(value))
         return from_fields(value)
     if isinstance(value, Mapping):
         if value.get("error"):

@@ -1,10 +1,10 @@
 """One sample's numbers, as pure functions of its alignment and its answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crystal_bench.answers import grade
 from crystal_bench.records import Alignment, Diagnosis, Parsed, Reference, SampleScore, Status
-from crystal_bench.scoring.matching import match_f1
+from crystal_bench.scoring.matching import align, match_f1
 from crystal_bench.scoring.order import kendall_share
 
 PAPER_ALPHA = 0.3
@@ -60,3 +60,11 @@ def measure(
         cut_steps=cut_steps,
         alignment=alignment,
     )
+
+
+def rescore(sample: SampleScore, threshold: float, alpha: float) -> SampleScore:
+    """Score a sample again with another τ and α, from its stored cosines."""
+    old = sample.alignment
+    alignment = replace(old, matches=align(old.predicted, old.reference, old.similarity, threshold).matches)
+    graded = Graded(sample.status, sample.correct, sample.exact_correct, sample.rule)
+    return measure(sample.reference, sample.answer, graded, alignment, alpha, "lis", sample.cut_steps)

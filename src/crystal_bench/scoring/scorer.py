@@ -1,7 +1,7 @@
 """The scorer: parse, grade, encode, align, summarise."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from tqdm import tqdm
@@ -66,17 +66,22 @@ class Scorer:
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items())
 
-    def score(self, predictions: Any, references: Any) -> Report:
+    def score(
+        self, predictions: Any, references: Any, *, progress: Callable[[int, int], object] | None = None
+    ) -> Report:
         """Score every reference. One without a prediction scores 0 and stays in the denominator.
 
         A prediction is raw text, a list of steps, or a mapping with `response`, or with `reasoning_steps` and `answer`.
         A reference is a list of steps or a dataset row. Predictions that have an `id` are joined on it.
+        `progress` is called with the samples done and their total.
         """
         pairs = pair(predictions, references)
         signature = self.signature
         samples: list[SampleScore] = []
         with tqdm(total=len(pairs), desc="Scoring", unit="sample", delay=2, leave=False, disable=None) as bar:
             for chunk in _chunks(pairs):
+                if progress:
+                    progress(len(samples), len(pairs))
                 samples += self._score_chunk(chunk)
                 bar.update(len(chunk))
         return Report(samples, summarise(samples, signature))

@@ -1,0 +1,50 @@
+"""`crystal app` and `crystal space`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crystal_bench.errors import require_extra
+
+space = typer.Typer(help="Publish the app as a Hugging Face Space.", no_args_is_help=True)
+
+Port = Annotated[int, typer.Option(min=1, max=65_535, help="The port on 127.0.0.1.")]
+
+
+def app(
+    port: Port = 7860,
+    references: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="The dataset to browse and score against. The default is the sample."),
+    ] = None,
+) -> None:
+    """Run the Space on this computer."""
+    require_extra("app")
+    from crystal_bench.app.space import build_app, launch
+
+    launch(build_app(references), server_name="127.0.0.1", server_port=port)
+
+
+@space.command()
+def bundle(
+    folder: Annotated[Path, typer.Argument(help="The folder to write.")],
+    template: Annotated[Path, typer.Option(metavar="DIR", help="The project's space folder.")] = Path("space"),
+) -> None:
+    """Write a self-contained Space folder."""
+    from crystal_bench.hub.space_bundle import bundle_space
+
+    bundle_space(template, folder)
+    print(f"Wrote {folder}. Publish it with `crystal space push {folder} USER/crystal`.")
+
+
+@space.command()
+def push(
+    folder: Annotated[Path, typer.Argument(help="A bundle.")],
+    repository: Annotated[str, typer.Argument(help="The Space, as in user/crystal.")],
+    public: Annotated[bool, typer.Option("--public", help="Let anyone use it.")] = False,
+) -> None:
+    """Upload a bundle, as a private Space by default, and ask for ZeroGPU hardware."""
+    from crystal_bench.hub.space_bundle import push_space
+
+    print(push_space(folder, repository, public))

@@ -1,0 +1,60 @@
+"""HTML views, shared by the Space and the static report. Every picture is a pure function of the scores."""
+
+from collections import Counter
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from crystal_bench.prompt import with_options
+from crystal_bench.records import DIAGNOSES, Report, SampleScore
+from crystal_bench.reporting import wording
+from crystal_bench.scoring.cpr import sample_reward
+
+STYLE = (files("crystal_bench.reporting") / "templates" / "style.css").read_text()
+
+_HEAT_MAP_SIDE = 64
+_SCATTER_CELLS = 20
+
+
+def _scatter(report: Report) -> list[tuple[float, float, int]]:
+    """Group samples by recall and precision, as many fall on one spot."""
+    cells = Counter((round(s.recall * _SCATTER_CELLS), round(s.precision * _SCATTER_CELLS)) for s in report.samples)
+    return [(x / _SCATTER_CELLS, y / _SCATTER_CELLS, count) for (x, y), count in cells.most_common()]
+
+
+_templates = Environment(
+    loader=PackageLoader("crystal_bench.reporting"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(
+    wording=wording, reward=sample_reward, scatter=_scatter, with_options=with_options, heat_map_side=_HEAT_MAP_SIDE
+)
+
+
+def sample_view(sample: SampleScore) -> str:
+    return _view("sample", sample)
+
+
+def question_view(question: str, image_url: str | None, facts: Mapping[str, str], steps: tuple[str, ...] = ()) -> str:
+    return _view("question", question, image_url, facts, steps)
+
+
+def runs_view(reports: Mapping[str, Report]) -> str:
+    return _view("runs", reports)
+
+
+def message_view(text: str) -> str:
+    return _view("message", text)
+
+
+def report_page(reports: Mapping[str, Report]) -> str:
+    return _templates.get_template("report.html").render(reports=reports, style=STYLE, diagnoses=DIAGNOSES)
+
+
+def _view(name: str, *values: Any) -> str:
+    return f'<div class="crystal">{getattr(_templates.get_template("views.html").module, name)(*values)}</div>'

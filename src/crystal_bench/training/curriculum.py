@@ -1,0 +1,115 @@
+"""CPR-Curriculum as one run of a stock trainer."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from crystal_bench.errors import InputError
+from crystal_bench.scoring.inputs import reference_steps
+from crystal_bench.training.rewards import AnswerReward, CPRReward, FormatReward
+from crystal_bench.training.rows import with_prompts
+
+
+@dataclass(frozen=True)
+class Curriculum:
+    """Phase 1 rewards format and answer. Phase 2 adds CPR, and moves from short reference chains to long ones.
+
+    Rows, rewards and learning rate all follow from the optimiser step, so a resumed run repeats an unbroken one.
+
+    Args:
+        phase1_steps, phase2_steps: optimiser steps in each phase.
+        phase1_lr, phase2_lr: each phase's constant learning rate.
+        ramp_steps: CPR's step weight rises linearly to its full value over this many steps of phase 2.
+        reward: phase 2's CPR reward.
+
+    Example:
+        trainer = GRPOTrainer(model=model, **Curriculum().trainer_arguments(dataset, GRPOConfig("outputs")))
+    """
+
+    phase1_steps: int = 1_400
+    phase2_steps: int = 2_800
+    phase1_lr: float = 3e-6
+    phase2_lr: float = 5e-6
+    ramp_steps: int = 0
+    reward: CPRReward = field(default_factory=CPRReward)
+
+    def __post_init__(self) -> None:
+        if self.phase1_steps < 0 or self.phase2_steps < 1 or not 0 <= self.ramp_steps <= self.phase2_steps:
+            raise InputError("phase1_steps must be 0 or more, phase2_steps 1 or more, and ramp_steps within phase 2.")
+        if not (self.phase1_lr > 0 and self.phase2_lr > 0):
+            raise InputError("phase1_lr and phase2_lr must be above 0.")
+
+    def trainer_arguments(self, dataset: Any, args: Any) -> dict[str, Any]:
+        """Return `args`, `train_dataset`, `reward_funcs` and `callbacks` for GRPOTrainer or RLOOTrainer.
+
+        It sets `max_steps`, `learning_rate`, `lr_scheduler_type` and `shuffle_dataset` on `args`. Warm-up is kept.
+        """
+        from crystal_bench.training.learning_rate import LearningRateByStep
+
+        total = self.phase1_steps + self.phase2_steps
+        if args.max_steps not in (-1, total):
+            raise InputError(
+                f"max_steps is {args.max_steps}, and the curriculum has {total} steps. Leave max_steps out."
+            )
+        dataset = with_prompts(dataset)
+        schedule = dataset.select(self._row_order(dataset, args))
+        args.max_steps, args.shuffle_dataset = total, False
+        args.learning_rate, args.lr_scheduler_type = self._learning_rate(0), "constant_with_warmup"
+        return {
+            "args": args,
+            "train_dataset": schedule,
+            "reward_funcs": [FormatReward(), AnswerReward(), _PhasedCPR(self)],
+            "callbacks": [LearningRateByStep(self._learning_rate)],
+        }
+
+    def _learning_rate(self, step: int) -> float:
+        return self.phase1_lr if step < self.phase1_steps else self.phase2_lr
+
+    def _row_order(self, dataset: Any, args: Any) -> list[int]:
+        """Lay the whole run out as one epoch. Phase 2 sorts its draw, so every row is as likely as in phase 1."""
+        if "reference_steps" not in dataset.column_names or not len(dataset):
+            raise InputError("The curriculum needs rows with a 'reference_steps' column.")
+        batches_in_a_generation = args.steps_per_generation * args.num_iterations
+        first, second = (
+            steps * args.gradient_accumulation_steps / batches_in_a_generation
+            for steps in (self.phase1_steps, self.phase2_steps)
+        )
+        if not first.is_integer():
+            raise InputError(
+                f"Phase 1 would end inside a generation. Make phase1_steps × gradient_accumulation_steps a multiple of "
+                f"steps_per_generation × num_iterations, which is {batches_in_a_generation}."
+            )
+        rows_in_a_generation = args.generation_batch_size // args.num_generations
+        random = Random(args.seed if args.data_seed is None else args.data_seed)
+        early, late = (
+            _draw(len(dataset), math.ceil(count) * rows_in_a_generation, random) for count in (first, second)
+        )
+        lengths = [
+            len(reference_steps(steps)) for steps in dataset.select_columns("reference_steps")["reference_steps"][:]
+        ]
+        return early + sorted(late, key=lengths.__getitem__)
+
+
+class _PhasedCPR:
+    """A trainer's reward weights are fixed at its start, so the reward itself follows the phase."""
+
+    __name__ = "cpr_reward"
+
+    def __init__(self, curriculum: Curriculum) -> None:
+        self._curriculum = curriculum
+
+    def __call__(self, completions: Sequence[Any], trainer_state: Any, **columns: Any) -> Sequence[float | None]:
+        curriculum = self._curriculum
+        step_in_phase = trainer_state.global_step - curriculum.phase1_steps + 1
+        if log_metric := columns.get("log_metric"):
+            log_metric("curriculum/phase", 2 if step_in_phase > 0 else 1)
+        if step_in_phase <= 0:
+            return [0.0] * len(completions)
+        return curriculum.reward._scaled(min(1.0, step_in_phase / max(1, curriculum.ramp_steps)), completions, columns)
+
+
+def _draw(size: int, count: int, random: Random) -> list[int]:
+    """Draw whole shuffled passes, so that no row comes twice before every row has come once."""
+    return [row for _ in range(math.ceil(count / size)) for row in random.sample(range(size), size)][:count]

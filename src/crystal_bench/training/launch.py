@@ -1,0 +1,89 @@
+"""Train from a recipe. The same command resumes from the last whole checkpoint."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+import transformers
+import trl
+
+from crystal_bench.errors import InputError, some_of
+from crystal_bench.training.recipe import Recipe
+from crystal_bench.training.recipe_data import ValidationScores, check_split, training_and_validation
+from crystal_bench.training.tiny import TINY_MODELS, write_sample_model
+
+logger = logging.getLogger(__name__)
+
+RECIPE_FORMAT = 1
+
+
+def train(recipe: Recipe, output: Path | None = None, allow_test_split: bool = False) -> Path:
+    check_split(recipe.data, allow_test_split)
+    args, curriculum, lora = recipe.trainer_config(output), recipe.schedule(), recipe.lora_config()
+    output = Path(args.output_dir)
+    checkpoint = _last_checkpoint(output)
+    with args.main_process_first(local=args.save_on_each_node):
+        _record_recipe(recipe, args, resuming=checkpoint is not None)
+        training, validation = training_and_validation(recipe.data, output)
+        model = recipe.model
+        if model in TINY_MODELS:
+            model = str(write_sample_model(output / "initial-model", vision=TINY_MODELS[model]))
+        processor = _processor(model, recipe)
+    if isinstance(processor, transformers.PreTrainedTokenizerBase) and "image" in training.column_names:
+        logger.warning("%s reads no images, so it trains on the questions' text alone.", recipe.model)
+        training, validation = (
+            rows and rows.with_format(None).remove_columns("image") for rows in (training, validation)
+        )
+    if curriculum:
+        parts = curriculum.trainer_arguments(training, args)
+    else:
+        parts = {"args": args, "train_dataset": training, "reward_funcs": recipe.rewards()}
+    if validation:
+        parts["reward_funcs"].append(ValidationScores("cpu" if args.use_cpu else None))
+        args.reward_weights = args.reward_weights and [*args.reward_weights, 0.0]
+    kind = trl.GRPOTrainer if recipe.algorithm == "grpo" else trl.RLOOTrainer
+    # The trainer seeds only after it has drawn LoRA's first weights.
+    transformers.set_seed(args.seed)
+    trainer = kind(model=model, processing_class=processor, eval_dataset=validation, peft_config=lora, **parts)
+    if checkpoint:
+        logger.warning("Resuming from %s.", checkpoint)
+    if not checkpoint or not _is_finished(checkpoint) or not (output / "trainer_state.json").exists():
+        trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        trainer.save_model()
+        trainer.save_state()
+    return output
+
+
+def _processor(model: str, recipe: Recipe) -> Any:
+    # A null takes back an option that came from the extended recipe.
+    options = {name: value for name, value in recipe.processor.items() if value is not None}
+    try:
+        return transformers.AutoProcessor.from_pretrained(model, **({"padding_side": "left"} | options))
+    except (OSError, ImportError) as error:
+        raise InputError(f"The model {model!r} could not be loaded: {error}") from error
+
+
+def _last_checkpoint(output: Path) -> Path | None:
+    """The trainer writes its state last, so a checkpoint without one was cut short."""
+    whole = [state.parent for state in output.glob("checkpoint-*/trainer_state.json") if state.stat().st_size]
+    return max(whole, key=lambda folder: int(folder.name.rpartition("-")[2]), default=None)
+
+
+def _is_finished(checkpoint: Path) -> bool:
+    state = json.loads((checkpoint / "trainer_state.json").read_text())
+    return bool(state["global_step"] >= state["max_steps"])
+
+
+def _record_recipe(recipe: Recipe, args: Any, resuming: bool) -> None:
+    """The number of processes is part of it, because it decides which rows each step sees."""
+    path = Path(args.output_dir) / "recipe.json"
+    settings = recipe.model_dump(mode="json", exclude={"trainer": {"output_dir", "hub_token"}})
+    current = {"format": RECIPE_FORMAT, "processes": args.world_size, **settings}
+    if resuming:
+        stored = json.loads(path.read_text()) if path.exists() else {}
+        if changed := [key for key in current if stored.get(key) != current[key]]:
+            raise InputError(f"{path.parent} holds a run with other {some_of(changed)}. Pick another --output-dir.")
+    elif args.should_save:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(current, indent=2) + "\n")

@@ -1,0 +1,82 @@
+"""Load a recipe's training rows, and hold a validation slice out of them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import datasets
+
+from crystal_bench.data.benchmark import build_sample
+from crystal_bench.data.folder import DEFAULT_FOLDER, read_manifest
+from crystal_bench.data.hub_source import explaining_hub_errors
+from crystal_bench.data.references import is_file_name
+from crystal_bench.errors import InputError, some_of
+from crystal_bench.scoring import Scorer
+from crystal_bench.training.batch import batch_references, parse_batch
+from crystal_bench.training.recipe import Data
+from crystal_bench.training.rewards import log_means
+from crystal_bench.training.rows import with_prompts
+
+_IS_VALIDATION = "is_validation"
+_VALIDATION_RATES = ("exact_accuracy", "match_f1", "precision", "recall", "ordered_f1")
+
+
+def check_split(data: Data, allow_test_split: bool) -> None:
+    if "test" in data.split.lower() and not allow_test_split:
+        raise InputError(
+            f"The recipe trains on the {data.split!r} split, which would spoil every score on it. "
+            "Use the train split, or pass --allow-test-split if you mean it."
+        )
+
+
+def training_and_validation(data: Data, output: Path) -> tuple[Any, Any]:
+    """The slice has its own fixed seed, so runs with different seeds validate on the same rows."""
+    rows = _load(data, output)
+    if data.validation_rows >= len(rows):
+        raise InputError(f"data.validation_rows is {data.validation_rows}, and the split has only {len(rows)} rows.")
+    held_out = set(Random(0).sample(range(len(rows)), data.validation_rows))
+    rows = with_prompts(rows.add_column(_IS_VALIDATION, [position in held_out for position in range(len(rows))]))
+    training = rows.select([position for position in range(len(rows)) if position not in held_out])
+    return training, rows.select(sorted(held_out)) if held_out else None
+
+
+class ValidationScores:
+    """Logs the benchmark's own scores for validation rows, whichever reward is trained. It rewards nothing."""
+
+    __name__ = "validation"
+
+    def __init__(self, device: str | None) -> None:
+        self._scorer = Scorer(device=device)
+
+    def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float]:
+        if all(columns[_IS_VALIDATION]):
+            references = batch_references(len(completions), columns, ["answer", "reference_steps"])
+            usable = [pair for pair in zip(parse_batch(completions), references, strict=True) if pair[1].steps]
+            summary = self._scorer.score(*zip(*usable, strict=True)).summary if usable else {}
+            log_means(columns, {rate: [summary.get(rate)] for rate in _VALIDATION_RATES})
+        return [0.0] * len(completions)
+
+
+def _load(data: Data, output: Path) -> Any:
+    name = data.source or str(DEFAULT_FOLDER)
+    if data.sample_rows:
+        name = str(output / "sample")
+        if not read_manifest(Path(name)):
+            build_sample(Path(name), data.sample_rows)
+    elif not data.source and getattr(read_manifest(DEFAULT_FOLDER), "kind", None) != "benchmark":
+        raise InputError(
+            "./crystal/ does not hold the benchmark. Run `crystal setup`, or set data.source in the recipe."
+        )
+    if is_file_name(name):
+        raise InputError(
+            f"data.source {name!r} is not a dataset folder or Hub id. Make one with `crystal dataset build --split train`."
+        )
+    try:
+        with explaining_hub_errors(name):
+            splits = datasets.load_dataset(name)
+    except FileNotFoundError as error:
+        raise InputError(f"data.source {name!r} could not be loaded: {error}") from error
+    if data.split not in splits:
+        raise InputError(f"{name} has no {data.split!r} split. It has {some_of(splits)}; set data.split.")
+    return splits[data.split]

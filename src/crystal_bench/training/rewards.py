@@ -1,0 +1,124 @@
+"""The paper's rewards, as picklable, thread-safe callables for TRL.
+
+Each takes completions as strings or message lists, and reads the dataset's own columns: `answer`, `reference_steps`,
+and, if present, `choices` and `question`. A row whose gold is unusable gets None, which the trainer skips.
+"""
+
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from crystal_bench.encoding import Encoder
+from crystal_bench.scoring.cpr import ANSWER_WEIGHT, STEP_WEIGHT, WRONG_DISCOUNT, CPRWeights
+from crystal_bench.scoring.overlap import COMPOSITE_OVERLAP_THRESHOLD, CPR_OVERLAP_THRESHOLD
+from crystal_bench.training.batch import batch_references, grade_batch, parse_batch
+from crystal_bench.training.step_scores import StepScores
+
+
+class FormatReward:
+    """1 for exactly the JSON object that the prompt asks for, with a step and an answer, and otherwise 0.
+
+    A code fence, finished thinking before the object, and unescaped LaTeX inside it are allowed.
+    """
+
+    __name__ = "format_reward"
+
+    def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float]:
+        parsed = parse_batch(completions)
+        log_means(columns, {"format/truncated": (one.status == "truncated" for one in parsed)})
+        return [float(one.well_formed) for one in parsed]
+
+
+class AnswerReward:
+    """1 for an exactly right final answer, and otherwise 0. The paper's 10% tolerance does not apply."""
+
+    __name__ = "answer_reward"
+
+    def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
+        references = batch_references(len(completions), columns, ["answer"])
+        parsed = parse_batch(completions)
+        log_means(columns, {"answer/given": (bool(one.answer) for one in parsed)})
+        return [None if correct is None else float(correct) for correct in grade_batch(parsed, references)]
+
+
+class StepReward:
+    """The step F1 alone, whatever the answer: the third term of the paper's composite baseline.
+
+    The arguments are those of `CPRReward`, except that word overlap matches above 0.45.
+    """
+
+    __name__ = "step_reward"
+
+    def __init__(
+        self,
+        steps: str = "embedding",
+        *,
+        threshold: float | None = None,
+        encoder: str | os.PathLike[str] | Encoder | None = None,
+        int8: bool = False,
+        device: str | None = None,
+    ) -> None:
+        self._step_scores = StepScores(steps, threshold, COMPOSITE_OVERLAP_THRESHOLD, encoder, int8, device)
+
+    def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
+        references = batch_references(len(completions), columns, ["reference_steps"])
+        parsed = parse_batch(completions)
+        log_means(columns, {"step/steps": (len(one.steps) for one in parsed)})
+        return self._step_scores(parsed, references)
+
+
+class CPRReward:
+    """The Causal Process Reward: `a + s·F1` for a right answer, and `λ·s·F1` for a wrong one.
+
+    Args:
+        answer_weight, step_weight, wrong_discount: a, s and λ.
+        steps: what F1 is. "embedding" is Match F1, and "overlap" the authors' word-overlap matcher.
+        threshold: the similarity above which steps match: 0.35 by default, and 0.3 for "overlap".
+        encoder, int8, device: as for `Scorer`.
+
+    >>> reply = '{"reasoning_steps": ["The bar is at 12."], "answer": "12"}'
+    >>> CPRReward(steps="overlap")([reply], answer=["12"], reference_steps=[["The bar is at 12."]])
+    [1.0]
+    """
+
+    __name__ = "cpr_reward"
+
+    def __init__(
+        self,
+        answer_weight: float = ANSWER_WEIGHT,
+        step_weight: float = STEP_WEIGHT,
+        wrong_discount: float = WRONG_DISCOUNT,
+        steps: str = "embedding",
+        *,
+        threshold: float | None = None,
+        encoder: str | os.PathLike[str] | Encoder | None = None,
+        int8: bool = False,
+        device: str | None = None,
+    ) -> None:
+        self._weights = CPRWeights(answer_weight, step_weight, wrong_discount)
+        self._step_scores = StepScores(steps, threshold, CPR_OVERLAP_THRESHOLD, encoder, int8, device)
+
+    def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
+        return self._scaled(1.0, completions, columns)
+
+    def _scaled(self, step_scale: float, completions: Sequence[Any], columns: Mapping[str, Any]) -> list[float | None]:
+        """Return the rewards with the step weight multiplied by `step_scale`, for the curriculum's ramp."""
+        references = batch_references(len(completions), columns, ["answer", "reference_steps"])
+        parsed = parse_batch(completions)
+        verdicts, scores = grade_batch(parsed, references), self._step_scores(parsed, references)
+        steps = (len(one.steps) for one in parsed)
+        log_means(columns, {"cpr/accuracy": verdicts, "cpr/step_f1": scores, "cpr/steps": steps})
+        return [
+            None if correct is None or f1 is None else self._weights.reward(correct, step_scale * f1)
+            for correct, f1 in zip(verdicts, scores, strict=True)
+        ]
+
+
+def log_means(columns: Mapping[str, Any], parts: Mapping[str, Iterable[float | None]]) -> None:
+    """Log every name on every call: the trainer gathers each across processes, and would wait for one left out."""
+    if log_metric := columns.get("log_metric"):
+        for name, values in parts.items():
+            known = [value for value in values if value is not None]
+            log_metric(name, fmean(known) if known else math.nan)

@@ -1,0 +1,50 @@
+import json
+
+from support.commands import read_jsonl, run_python, write_jsonl
+
+from crystal_bench.data.sample import sample_question, sample_rows, scripted_response
+
+ROWS = list(sample_rows(6))
+PREDICTIONS = [{"id": n, "response": scripted_response(sample_question(n), "cherry-picking")} for n in range(5)]
+
+
+def test_table_json_and_rows_agree_with_the_library(crystal, scorer, tmp_path):
+    files = (write_jsonl("p.jsonl", PREDICTIONS), "--references", write_jsonl("r.jsonl", ROWS))
+    summary = crystal("score", *files, "--json", "--out", "out").json()
+    assert summary == scorer.score(PREDICTIONS, ROWS).summary
+    rows = read_jsonl("out/samples.jsonl")
+    assert [row["status"] for row in rows] == ["ok"] * 5 + ["missing"]
+    assert rows[0]["alignment"]["missed"] == [0, 1, 2, 3, 4]
+    assert json.loads((tmp_path / "out/summary.json").read_text()) == {"format": 1, **summary}
+    table = crystal("score", *files).out
+    assert all(part in table for part in (f"{summary['match_f1']:.3f}", summary["signature"], "1 of 6 samples have no"))
+
+
+def test_bad_input_exits_2_and_names_the_file_and_row(crystal):
+    write_jsonl("r.jsonl", ROWS)
+    outcome = crystal("score", write_jsonl("p.jsonl", [*PREDICTIONS, PREDICTIONS[0]]), "--references", "r.jsonl")
+    assert (outcome.code, outcome.out) == (2, "")
+    assert "p.jsonl: line 6: duplicate id '0', first seen at line 1" in outcome.err
+    assert "no such file" in crystal("score", "p.jsonl", "--references", "data/absent.jsonl").err
+
+
+def test_markup_and_escape_codes_stay_text(crystal):
+    rows = [row | {"source": f"[red]{n}[/nonsense]\x1b[2J"} for n, row in enumerate(ROWS)]
+    out = crystal("score", write_jsonl("p.jsonl", PREDICTIONS), "--references", write_jsonl("r.jsonl", rows)).out
+    assert "[red]0[/nonsense]" in out
+    assert "\x1b" not in out
+
+
+def test_demo(crystal):
+    outcome = crystal("demo")
+    assert outcome.code == 0
+    assert all(part in outcome.out for part in ("lucky guess", "missed", "not on the CRYSTAL benchmark"))
+
+
+def test_importing_and_help_load_nothing_heavy():
+    code = """
+import sys, crystal_bench, crystal_bench.cli
+crystal_bench.cli.app(["--help"], standalone_mode=False)
+print(sorted({"torch", "datasets", "sympy", "trl", "gradio", "openai"} & set(sys.modules)))
+"""
+    assert run_python(code).out.splitlines()[-1] == "[]"
