@@ -9,7 +9,17 @@ from numpy.typing import NDArray
 Matrix = NDArray[np.floating[Any]]
 
 Status = Literal[
-    "ok", "repaired", "truncated", "no_answer", "no_steps", "empty", "too_long", "missing", "failed", "judge_failed"
+    "ok",
+    "repaired",
+    "truncated",
+    "refused",
+    "no_answer",
+    "no_steps",
+    "empty",
+    "too_long",
+    "missing",
+    "failed",
+    "judge_failed",
 ]
 Diagnosis = Literal["sound", "partial", "lucky guess", "sound but wrong", "failure"]
 
@@ -65,10 +75,16 @@ class Match:
 
 @dataclass(frozen=True, slots=True)
 class StepCheck:
-    """Verified F1's finding on one step. `reason` says why a rejected or ignored step earned nothing."""
+    """Verified F1's finding on one step. `reason` says why a rejected or ignored step earned nothing.
+
+    `faults` counts the sentences of a predicted step that count against the chain. `concludes` marks the reference
+    step in which a calculation arrives at its result.
+    """
 
     outcome: Literal["verified", "rejected", "ignored"]
     reason: str = ""
+    faults: int = 0
+    concludes: bool = False
 
 
 @dataclass(frozen=True, slots=True)

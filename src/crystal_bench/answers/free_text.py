@@ -15,7 +15,7 @@ _LINKING_WORDS = re.compile(
 _ASIDE = re.compile(r"(?:not|so|yes|therefore|thus|hence|clearly|i think)\b")
 _ENDS_IN_ITEM = re.compile(r"\b(?:is|are) \w++$")
 _COLOURS = frozenset({"red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "grey"})
-_RIVALS = (_COLOURS, frozenset({"left", "right"}), frozenset({"north", "south", "east", "west"}))
+RIVAL_WORDS = (_COLOURS, frozenset({"left", "right"}), frozenset({"north", "south", "east", "west"}))
 _MOST_EXTRA_WORDS = 2
 _MOST_SENTENCE_WORDS = 60
 
@@ -48,7 +48,7 @@ def same_text(answer: str, gold: str, question: str) -> bool:
         return False
     extra = set(said.split()) - set(wanted.split())
     new = extra - set(asked.split())
-    for rivals in _RIVALS:
+    for rivals in RIVAL_WORDS:
         if set(wanted.split()) <= rivals and any(mentions(said, rival) for rival in new & rivals):
             return False
     if _is_list_item(answer, wanted):

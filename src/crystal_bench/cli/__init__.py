@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from crystal_bench.cli import dataset, pages, score, train
+from crystal_bench.cli import compare, dataset, pages, run, score, train
 from crystal_bench.cli.output import printable
 from crystal_bench.errors import InputError, MissingExtraError
 
@@ -19,6 +19,10 @@ app = typer.Typer(
 app.command()(score.demo)
 app.command()(score.score)
 app.command()(dataset.setup)
+app.command()(run.run)
+app.command()(compare.compare)
+app.command()(compare.report)
+app.command()(compare.sweep)
 app.command()(train.train)
 app.command()(pages.app)
 app.add_typer(dataset.app, name="dataset")

@@ -11,6 +11,8 @@ import typer
 from crystal_bench.data.columns import REFERENCES
 from crystal_bench.data.references import Location
 from crystal_bench.encoding import PAPER_ENCODER
+from crystal_bench.errors import InputError
+from crystal_bench.running.judge import ModelJudge
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA
@@ -50,11 +52,24 @@ class ScoringOptions:
     threshold: Annotated[float, _scoring(help="τ: steps match only above this cosine.")] = PAPER_THRESHOLD
     alpha: Annotated[float, _scoring(help="α: the weight of order in Ordered F1.")] = PAPER_ALPHA
     order: Annotated[str, _scoring(help="The order measure: lis or kendall.")] = "lis"
+    verify: Annotated[bool, _scoring("--verify", help="Also compute Verified F1, which notices wrong facts.")] = False
     int8: Annotated[bool, _scoring("--int8", help="Encode with 8-bit weights: faster, and slightly different.")] = False
     device: Annotated[str | None, _scoring(help="cpu, cuda or mps. The default is the best at hand.")] = None
+    judge: Annotated[str | None, _scoring(help="A model that decides free-text answers which the rules reject.")] = None
+    judge_url: Annotated[str | None, _scoring(help="The judge's OpenAI-compatible API.")] = None
+    judge_key_env: Annotated[str | None, _scoring(help="The judge's key variable. The default is OPENAI_API_KEY.")] = (
+        None
+    )
 
     def scorer(self) -> Scorer:
-        return Scorer(self.encoder, self.threshold, self.alpha, self.order, int8=self.int8, device=self.device)
+        judge = None
+        if self.judge and self.judge_url:
+            judge = ModelJudge(self.judge, self.judge_url, self.judge_key_env)
+        elif self.judge or self.judge_url or self.judge_key_env:
+            raise InputError("A judge needs both --judge and --judge-url.")
+        return Scorer(
+            self.encoder, self.threshold, self.alpha, self.order, self.verify, self.int8, self.device, judge=judge
+        )
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

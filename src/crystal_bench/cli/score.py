@@ -8,12 +8,11 @@ import typer
 from crystal_bench.cli.options import Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import show, show_footer, show_summary, tell
 from crystal_bench.data.columns import PREDICTIONS
-from crystal_bench.data.predictions import read_predictions
-from crystal_bench.data.references import load_references
+from crystal_bench.data.results import write_results
 from crystal_bench.data.sample import SAMPLE_SIZE, STYLES, sample_question, sample_rows, scripted_response
 from crystal_bench.reporting import wording
-from crystal_bench.reporting.results import write_results
 from crystal_bench.reporting.terminal import alignment_view, as_text, table
+from crystal_bench.running.runs import open_run
 
 
 @with_option_groups
@@ -42,7 +41,9 @@ def demo(scoring: ScoringOptions) -> None:
 
 @with_option_groups
 def score(
-    predictions: Annotated[Path, typer.Argument(help="A predictions file or folder.")],
+    predictions: Annotated[
+        list[Path], typer.Argument(help="A predictions file or run folder. Several are one run's shards.")
+    ],
     source: ReferenceOptions,
     scoring: ScoringOptions,
     as_json: Json = False,
@@ -50,11 +51,11 @@ def score(
     column: PredictionColumns = None,
 ) -> None:
     """Score a model's responses against reference chains."""
-    scorer, references = scoring.scorer(), load_references(source.location())
-    rows = read_predictions(predictions, references, PREDICTIONS.renamed(column or ()))
+    scorer = scoring.scorer()
+    run = open_run(predictions, source.location(), PREDICTIONS.renamed(column or ()))
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    report = scorer.score(rows, references)
+    report = run.score(scorer)
     if out:
         write_results(report, out)
         tell(f"Wrote {out / 'samples.jsonl'} and {out / 'summary.json'}.")

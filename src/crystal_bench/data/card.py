@@ -33,11 +33,16 @@ def render_card(manifest: Manifest, statistics: Mapping[str, Statistics]) -> str
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters["as_text"] = lambda text: re.sub(r"([\\`*_<>\[\]|&])", r"\\\1", " ".join(str(text).split()))
+    templates.filters["as_text"] = markdown_text
     body = templates.get_template("card.md.jinja").render(
         title=_TITLES[manifest.kind], manifest=manifest, statistics=statistics, configs=configs
     )
     return f"---\n{yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True)}---\n\n{body}"
+
+
+def markdown_text(text: object) -> str:
+    """Keep a text as text in Markdown, inside a table too."""
+    return re.sub(r"([\\`*_<>\[\]|&$~])", r"\\\1", " ".join(str(text).split()))
 
 
 def _configs(manifest: Manifest, statistics: Mapping[str, Statistics]) -> list[dict[str, Any]]:

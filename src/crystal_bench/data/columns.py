@@ -102,6 +102,7 @@ PREDICTIONS = Columns(
         "reasoning_steps": ("reasoning_steps", "steps"),
         "answer": ("predicted_answer", "answer"),
         "error": ("error",),
+        "finish_reason": ("finish_reason",),
     },
     required=("response", "reasoning_steps"),
     flag="--column",

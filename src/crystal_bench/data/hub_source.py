@@ -39,7 +39,7 @@ def open_source(name: str, columns: list[str] | None = None) -> Source:
     if saved:
         return Source(name, None, {_split_name(state, name): _open_saved(state) for state in saved}, True)
     with explaining_hub_errors(name):
-        revision = _accessible_revision(name) if is_hub_id(name) else None
+        revision = hub_revision(name)
         try:
             builder = datasets.load_dataset_builder(name, revision=revision)
         except (datasets.data_files.EmptyDatasetError, datasets.exceptions.DataFilesNotFoundError, ValueError) as error:
@@ -80,7 +80,10 @@ def explaining_hub_errors(name: str) -> Iterator[None]:
         ) from error
 
 
-def _accessible_revision(name: str) -> str | None:
+def hub_revision(name: str) -> str | None:
+    """Return a Hub dataset's commit, or None for a local path."""
+    if not is_hub_id(name):
+        return None
     from huggingface_hub import HfApi
 
     # `datasets` raises the same error for a gated and a missing repository, so the Hub is asked first.

@@ -85,8 +85,6 @@ def _prediction(values: Mapping[str, Any]) -> dict[str, Any]:
         response = _only_text(response or values.get("filtered_response"))
     if isinstance(response, Mapping) and response.keys() & {"body", "status_code"}:
         return _batch_reply(response)
-    if isinstance(response, str) and _FAILED_CALL.match(response):
-        return {"error": response}
     if response in (None, "") and "reasoning_steps" in values:
         steps = list_cell(values["reasoning_steps"]) or []
         if all(str(text).strip().lower() == _PEER_FAILURE for text in (values.get("answer"), *steps)):
@@ -96,7 +94,21 @@ def _prediction(values: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError("it has neither 'response' nor 'reasoning_steps'. For a failed call, give it an 'error'.")
     if isinstance(response, list | Mapping):
         return {"response": response}
-    return {"response": message_text({"content": response, "thinking": native(values.get("thinking"))})}
+    return text_prediction(response, native(values.get("thinking"))) | {"finish_reason": values.get("finish_reason")}
+
+
+def text_prediction(text: Any, thinking: Any = None) -> dict[str, Any]:
+    """Harnesses store a failed call as a placeholder where the reply would be."""
+    if isinstance(text, str) and _FAILED_CALL.match(text):
+        return {"error": text}
+    return {"response": message_text({"content": text, "thinking": thinking})}
+
+
+def completion_prediction(body: Mapping[str, Any]) -> dict[str, Any]:
+    """Read a chat completion's body. A refusal has a field of its own, and no content."""
+    choice = body["choices"][0]
+    finish_reason = "content_filter" if choice["message"].get("refusal") else choice.get("finish_reason")
+    return {"response": message_text(choice["message"]), "finish_reason": finish_reason}
 
 
 def _only_text(value: Any) -> Any:
@@ -113,7 +125,7 @@ def _batch_reply(response: Mapping[str, Any]) -> dict[str, Any]:
     if response.get("status_code", 200) != 200 or not isinstance(body, Mapping) or body.get("error"):
         return {"error": f"status {response.get('status_code')}"}
     try:
-        return {"response": message_text(body["choices"][0]["message"])}
+        return completion_prediction(body)
     except (LookupError, TypeError, AttributeError) as error:
         raise InputError(
             "its body has no choices[0].message. Only batches for /v1/chat/completions are read."

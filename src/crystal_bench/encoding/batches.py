@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+# On a CPU, a batch that fits the processor's cache is the fastest. A GPU needs a large one to be busy.
+BATCH_TOKENS = {"cpu": 1_024, "mps": 8_192, "cuda": 65_536}
+
 
 def token_batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:
     """Yield positions in batches whose padded size stays within `most_tokens`. The longest come first."""

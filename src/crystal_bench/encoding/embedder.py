@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -97,7 +98,7 @@ class Embedder:
 
     @cached_property
     def _model(self) -> ModelId | None:
-        return identify(self._encoder) if isinstance(self._encoder, str) else None
+        return identify_encoder(self._encoder) if isinstance(self._encoder, str) else None
 
     @cached_property
     def _disk(self) -> DiskCache | None:
@@ -113,6 +114,11 @@ class Embedder:
         if hasattr(encoder, "encode_noting_cuts"):
             return _probed(encoder.encode_noting_cuts, self.name)
         return _probed(lambda texts: (encoder.encode(list(texts)), [False] * len(texts)), self.name)
+
+
+def identify_encoder(name: str) -> ModelId:
+    """A bare name means one of sentence-transformers' own models, as it does in that library."""
+    return identify(name if "/" in name or Path(name).is_dir() else f"sentence-transformers/{name}")
 
 
 @lru_cache(maxsize=2)

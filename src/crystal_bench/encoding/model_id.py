@@ -6,6 +6,8 @@ from pathlib import Path
 
 from crystal_bench.errors import InputError
 
+_CONFIG_FILES = ("config.json", "adapter_config.json")
+
 
 @dataclass(frozen=True, slots=True)
 class ModelId:
@@ -27,26 +29,35 @@ def identify(name: str) -> ModelId:
     """Accept a folder, or a Hub id with an optional `@revision`. A downloaded model keeps its revision."""
     if Path(name).is_dir():
         return ModelId(str(Path(name).resolve()), folder_hash(Path(name)), is_local=True)
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
     repository, _, revision = name.partition("@")
-    if "/" not in repository:
-        repository = f"sentence-transformers/{repository}"
     try:
-        config = try_to_load_from_cache(repository, "config.json", revision=revision or None)
-        if not isinstance(config, str):
-            config = hf_hub_download(repository, "config.json", revision=revision or None)
+        cached = (try_to_load_from_cache(repository, file, revision=revision or None) for file in _CONFIG_FILES)
+        config = next((path for path in cached if isinstance(path, str)), None) or _download_config(
+            repository, revision or None
+        )
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"The model {name!r} is not a folder, and the Hub did not serve it: {cause}") from error
     return ModelId(repository, Path(config).parent.name)
 
 
+def _download_config(repository: str, revision: str | None) -> str:
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        return str(hf_hub_download(repository, _CONFIG_FILES[0], revision=revision))
+    except errors.RemoteEntryNotFoundError:
+        return str(hf_hub_download(repository, _CONFIG_FILES[1], revision=revision))
+
+
 def folder_hash(folder: Path) -> str:
     digest = hashlib.sha256()
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder).as_posix()
-        if path.is_file() and not name.startswith("."):
+        # A trainer's output folder also holds its checkpoints, which are not part of the model.
+        if path.is_file() and not name.startswith((".", "checkpoint-")):
             with path.open("rb") as file:
                 digest.update(name.encode() + hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

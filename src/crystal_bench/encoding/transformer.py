@@ -8,14 +8,12 @@ import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 
-from crystal_bench.encoding.batches import token_batches
+from crystal_bench.encoding.batches import BATCH_TOKENS, token_batches
 from crystal_bench.encoding.loading import loading_whole, pick_device
 from crystal_bench.encoding.model_id import ModelId
 from crystal_bench.encoding.onednn import pack_linear_layers
 from crystal_bench.errors import InputError
 from crystal_bench.records import Matrix
-
-_BATCH_TOKENS = {"cpu": 1_024, "mps": 8_192, "cuda": 65_536}
 
 
 def load_sentence_transformer(model: ModelId, device: torch.device) -> Any:
@@ -41,7 +39,7 @@ class TransformerEncoder:
         with self._lock:
             tokens = self._model.tokenizer(list(texts), truncation=True, max_length=limit + 1)["input_ids"]
             lengths = [len(ids) for ids in tokens]
-            batches = list(token_batches(lengths, _BATCH_TOKENS.get(self._device.type, _BATCH_TOKENS["mps"])))
+            batches = list(token_batches(lengths, BATCH_TOKENS.get(self._device.type, BATCH_TOKENS["mps"])))
             blocks = [self._encode_batch([texts[position] for position in batch]) for batch in batches]
         return np.concatenate(blocks)[np.argsort(np.concatenate(batches))], [length > limit for length in lengths]
 

@@ -47,8 +47,8 @@ def mask_maths(text: str) -> str:
     return _MATHS.sub(lambda found: "\0" * len(found[0]), text)
 
 
-def split_steps(text: str) -> list[Step]:
-    """A list item is one step, as the model meant it. Other lines are cut into sentences."""
+def split_steps(text: str, whole_items: bool = True) -> list[Step]:
+    """A list item is one step, as the model meant it, unless `whole_items` is off. Other lines are cut into sentences."""
     text = _INLINE_STEP.sub("\n", _CALCULATOR_MARK.sub("", text).replace("\t", " ").replace("\r", ""))
     steps: list[Step] = []
     takes_formula = False
@@ -57,7 +57,8 @@ def split_steps(text: str) -> list[Step]:
         if mark:
             if steps and _is_lead_in(steps[-1]):
                 steps.pop()
-            found = [Step(line[mark.end() :], listed=True)]
+            item, masked_item = line[mark.end() :], masked[mark.end() :]
+            found = [Step(part, listed=True) for part in ([item] if whole_items else _sentences(item, masked_item))]
         elif takes_formula and not masked.strip("\0., "):
             steps[-1] = Step(f"{steps[-1].text} {_tidy(line)}", steps[-1].listed)
             takes_formula = False

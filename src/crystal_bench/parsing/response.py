@@ -38,6 +38,16 @@ def parse(text: str | None) -> Parsed:
     return _finish(steps, answer, "truncated" if unfinished else "ok")
 
 
+def parse_cut_off(text: str) -> Parsed:
+    """Parse a reply that hit its token limit. Its last sentence is only where it stopped, so it is no answer."""
+    parsed = parse(text)
+    if parsed.status == "too_long":
+        return parsed
+    visible = _split_thinking(_storable(text))[1]
+    is_stated = read_embedded(visible) or marked_answer(visible)
+    return Parsed(parsed.steps, parsed.answer if is_stated else "", "truncated")
+
+
 def from_fields(steps: Any, answer: Any = None) -> Parsed:
     """Take steps and an answer that are already apart. Listed steps keep their exact text."""
     texts, answer = step_texts(steps), answer_text(answer)

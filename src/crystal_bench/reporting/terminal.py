@@ -46,6 +46,7 @@ def summary_view(summary: Mapping[str, Any]) -> RenderableType:
         "Steps": f"{summary['steps']:.1f} predicted and {summary['reference_steps']:.1f} in the reference, on average",
         "Diagnoses": wording.counts(summary["diagnoses"]),
         "Statuses": wording.counts(summary["statuses"]),
+        "Tokens": wording.counts(summary.get("tokens", {})).replace("_tokens", ""),
     }
     return Group(*parts, *(as_text(f"{name}: {fact}") for name, fact in facts.items() if fact))
 

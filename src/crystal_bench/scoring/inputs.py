@@ -7,15 +7,16 @@ from typing import Any
 
 from crystal_bench.answers import gold_aliases
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.parsing import completion_text, from_fields, parse
+from crystal_bench.parsing import completion_text, from_fields, parse, parse_cut_off
 from crystal_bench.records import MAX_STEPS, Parsed, Reference
 from crystal_bench.scoring.difficulty import complexity, level
 
 REFERENCE_COLUMNS = ("id", "reference_steps", "answer", "question", "choices", "options", "source", "difficulty")
-PREDICTION_COLUMNS = ("id", "response", "reasoning_steps", "answer", "error")
+PREDICTION_COLUMNS = ("id", "response", "reasoning_steps", "answer", "error", "finish_reason")
 
 _MISSING = Parsed([], "", "missing")
 _FAILED = Parsed([], "", "failed")
+_REFUSED = Parsed([], "", "refused")
 
 
 def canonical_id(value: Any) -> str:
@@ -96,6 +97,10 @@ def to_parsed(value: Any) -> Parsed:
     if isinstance(value, Mapping):
         if value.get("error"):
             return _FAILED
+        if value.get("finish_reason") == "content_filter":
+            return _REFUSED
+        if value.get("finish_reason") == "length" and isinstance(value.get("response"), str):
+            return parse_cut_off(value["response"])
         if value.get("response") is not None:
             response = value["response"]
             return (

@@ -11,8 +11,9 @@ from crystal_bench.errors import InputError
 from crystal_bench.records import Parsed, Reference, Report, SampleScore
 from crystal_bench.scoring.inputs import pair, to_parsed
 from crystal_bench.scoring.matching import PAPER_THRESHOLD, align, cosines
-from crystal_bench.scoring.measures import PAPER_ALPHA, grade_both_ways, measure
+from crystal_bench.scoring.measures import PAPER_ALPHA, Judge, graded_with_judge, measure
 from crystal_bench.scoring.summary import summarise
+from crystal_bench.scoring.verified import Verifier
 
 # Raise this whenever a change to the parser, grader or metrics can move a score.
 RULES_VERSION = 1
@@ -30,8 +31,10 @@ class Scorer:
         threshold: τ. Two steps can match only if their cosine is strictly above it.
         alpha: α, the weight of order in Ordered F1.
         order: "lis" or "kendall", the order measure in Ordered F1.
+        verify: also compute Verified F1, which notices wrong facts.
         int8: encode with 8-bit weights on the CPU, which is faster and moves scores slightly. Needs the `fast` extra.
         device: where the encoder runs. The default is CUDA, then MPS, then the CPU.
+        judge: decides free-text answers that the rules reject. See docs/running.md.
     """
 
     def __init__(
@@ -40,8 +43,11 @@ class Scorer:
         threshold: float = PAPER_THRESHOLD,
         alpha: float = PAPER_ALPHA,
         order: str = "lis",
+        verify: bool = False,
         int8: bool = False,
         device: str | None = None,
+        *,
+        judge: Judge | None = None,
     ) -> None:
         for name, value in (("threshold", threshold), ("alpha", alpha)):
             if not 0 <= value <= 1:
@@ -49,7 +55,8 @@ class Scorer:
         if order not in _ORDERS:
             raise InputError(f"order must be 'lis' or 'kendall', not {order!r}.")
         self._embedder = Embedder(encoder, device, int8)
-        self._int8 = int8
+        self._int8, self._judge = int8, judge
+        self._verifier = Verifier(self._embedder, device) if verify else None
         self._threshold, self._alpha, self._order = float(threshold), float(alpha), _ORDERS[order]
 
     @property
@@ -61,7 +68,8 @@ class Scorer:
             "alpha": self._alpha,
             "order": self._order,
             "int8": "yes" if self._int8 else "no",
-            "judge": "none",
+            "verify": self._verifier.name if self._verifier else "no",
+            "judge": self._judge.name if self._judge else "none",
             "rules": RULES_VERSION,
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items())
@@ -90,11 +98,15 @@ class Scorer:
         embeddings = self._embedder.embed(
             step for parsed, reference in chunk for step in (*parsed.steps, *reference.steps)
         )
-        for parsed, reference in chunk:
-            similarity = cosines(parsed.steps, reference.steps, embeddings)
-            alignment = align(parsed.steps, reference.steps, similarity, self._threshold)
+        alignments = [
+            align(parsed.steps, reference.steps, cosines(parsed.steps, reference.steps, embeddings), self._threshold)
+            for parsed, reference in chunk
+        ]
+        if self._verifier:
+            alignments = self._verifier.verify(alignments, [reference.question for _, reference in chunk])
+        verdicts = graded_with_judge(chunk, self._judge)
+        for (parsed, reference), alignment, graded in zip(chunk, alignments, verdicts, strict=True):
             cut_steps = sum(embeddings[step].was_cut for step in (*parsed.steps, *reference.steps))
-            graded = grade_both_ways(parsed, reference)
             yield measure(reference, parsed.answer, graded, alignment, self._alpha, self._order, cut_steps)
 
 

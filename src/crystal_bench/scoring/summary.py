@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from crystal_bench.records import SAMPLE_SOURCE_PREFIX, SampleScore
+from crystal_bench.records import SAMPLE_SOURCE_PREFIX, Reference, SampleScore
 from crystal_bench.scoring.difficulty import LEVELS
 from crystal_bench.scoring.statistics import bootstrap_intervals
 
@@ -83,6 +83,7 @@ def _notes(samples: Sequence[SampleScore]) -> list[str]:
     counted = {
         "have no prediction and score 0": sum(sample.status == "missing" for sample in samples),
         "are failed calls and score 0": sum(sample.status == "failed" for sample in samples),
+        "got no verdict from the judge and count as wrong": sum(sample.status == "judge_failed" for sample in samples),
         "have an answer that could not be checked in time, which counts as wrong": sum(
             sample.rule == "timeout" for sample in samples
         ),
@@ -90,6 +91,8 @@ def _notes(samples: Sequence[SampleScore]) -> list[str]:
         "have steps that were cut at the encoder's length limit": sum(sample.cut_steps > 0 for sample in samples),
     }
     notes = [f"{count:,} of {total:,} samples {what}." for what, count in counted.items() if count]
-    if any((sample.reference.source or "").startswith(SAMPLE_SOURCE_PREFIX) for sample in samples):
-        notes.insert(0, SAMPLE_NOTE)
-    return notes
+    return sample_note(sample.reference for sample in samples) + notes
+
+
+def sample_note(references: Iterable[Reference]) -> list[str]:
+    return [SAMPLE_NOTE] if any((row.source or "").startswith(SAMPLE_SOURCE_PREFIX) for row in references) else []

@@ -74,7 +74,7 @@ class CPRReward:
 
     Args:
         answer_weight, step_weight, wrong_discount: a, s and λ.
-        steps: what F1 is. "embedding" is Match F1, and "overlap" the authors' word-overlap matcher.
+        steps: what F1 is. "embedding" is Match F1, "verified" Verified F1, and "overlap" the authors' matcher.
         threshold: the similarity above which steps match: 0.35 by default, and 0.3 for "overlap".
         encoder, int8, device: as for `Scorer`.
 

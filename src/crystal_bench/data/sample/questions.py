@@ -97,7 +97,8 @@ def colour_count(random: Random) -> Question:
         (f"Only the {colour} shapes are to be counted.", f"I need to count just the {colour} shapes."),
         (f"The number of {colour} shapes is {count}.", f"The {colour} shapes number {count} in all."),
     ]
-    return Question("shapes", f"How many shapes are {colour}?", str(count), steps, partial(drawing.shape_row, shapes))
+    text = f"Look at the row. If shape does not matter, how many shapes are {colour}?"
+    return Question("shapes", text, str(count), steps, partial(drawing.shape_row, shapes))
 
 
 def shape_side(random: Random) -> Question:

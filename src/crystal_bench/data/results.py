@@ -5,9 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.records import Report, SampleScore
+from crystal_bench.records import Parsed, Reference, Report, SampleScore
 
 RESULTS_FORMAT = 1
+SAMPLES = "samples.jsonl"
+SUMMARY = "summary.json"
 
 _SCORE_FIELDS = (
     *("status", "answer", "correct", "exact_correct", "rule", "diagnosis", "match_f1", "precision", "recall"),
@@ -31,6 +33,8 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
     return {
         "format": RESULTS_FORMAT,
         **sample_scores(sample),
+        "question": sample.reference.question,
+        "choices": list(sample.reference.choices),
         "gold": list(sample.reference.gold),
         "alignment": {
             "predicted": list(alignment.predicted),
@@ -44,8 +48,16 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
     }
 
 
+def stored_pair(row: dict[str, Any]) -> tuple[Parsed, Reference]:
+    """Recover from a stored row what it was scored from."""
+    steps, gold, choices = tuple(row["alignment"]["reference"]), tuple(row["gold"]), tuple(row["choices"])
+    reference = Reference(row["id"], steps, gold, row["question"], choices, row["source"], row["difficulty"])
+    status = "ok" if row["status"] == "judge_failed" else row["status"]
+    return Parsed(row["alignment"]["predicted"], row["answer"], status), reference
+
+
 def write_results(report: Report, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "samples.jsonl").open("w", encoding="utf-8") as file:
+    with (folder / SAMPLES).open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(sample_row(sample)) + "\n" for sample in report.samples)
-    (folder / "summary.json").write_text(json.dumps({"format": RESULTS_FORMAT, **report.summary}, indent=2) + "\n")
+    (folder / SUMMARY).write_text(json.dumps({"format": RESULTS_FORMAT, **report.summary}, indent=2) + "\n")

@@ -1,0 +1,22 @@
+# Run lmms-eval in the folder where `crystal setup` wrote ./crystal/, with --include_path pointing here.
+task: crystal
+dataset_path: crystal
+test_split: test
+output_type: generate_until
+doc_to_visual: !function crystal_bench.hub.lmms_task.doc_to_visual
+doc_to_text: !function crystal_bench.hub.lmms_task.doc_to_text
+doc_to_target: answer
+process_results: !function crystal_bench.hub.lmms_task.process_results
+generation_kwargs:
+  max_new_tokens: 4096
+  temperature: 0.1
+  do_sample: true
+  until: []
+metric_list:
+  - {metric: accuracy, aggregation: mean, higher_is_better: true}
+  - {metric: match_f1, aggregation: mean, higher_is_better: true}
+  - {metric: precision, aggregation: mean, higher_is_better: true}
+  - {metric: recall, aggregation: mean, higher_is_better: true}
+  - {metric: ordered_f1, aggregation: mean, higher_is_better: true}
+metadata:
+  version: 1

@@ -1,0 +1,133 @@
+"""`crystal compare`, `crystal report` and `crystal sweep`: the commands that take several runs."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from crystal_bench.cli.options import Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
+from crystal_bench.cli.output import show, tell
+from crystal_bench.data.columns import PREDICTIONS
+from crystal_bench.data.predictions import run_names
+from crystal_bench.encoding.embedder import identify_encoder
+from crystal_bench.errors import InputError
+from crystal_bench.reporting import comparison, leaderboard, wording
+from crystal_bench.reporting.html import report_page
+from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, sweep_cells, with_rank_agreement
+from crystal_bench.reporting.terminal import as_text, table
+from crystal_bench.running.runs import Run, check_comparable, open_run
+from crystal_bench.scoring import Scorer
+
+_TEXT_FORMATS = {"markdown": leaderboard.as_markdown, "latex": leaderboard.as_latex, "csv": leaderboard.as_csv}
+
+
+@dataclass(frozen=True)
+class RunArguments:
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="Prediction files, run folders or stored results.")
+    ]
+    column: PredictionColumns = None
+
+    def open(self, source: ReferenceOptions, signature: str | None) -> dict[str, Run]:
+        location, columns = source.location(), PREDICTIONS.renamed(self.column or ())
+        runs = {
+            name: open_run([path], location, columns)
+            for name, path in zip(run_names(self.runs), self.runs, strict=True)
+        }
+        check_comparable(runs, signature)
+        return runs
+
+
+@with_option_groups
+def compare(
+    given: RunArguments,
+    source: ReferenceOptions,
+    scoring: ScoringOptions,
+    layout: Annotated[Literal["table", "markdown", "latex", "csv", "json"], typer.Option("--format")] = "table",
+    as_json: Json = False,
+) -> None:
+    """Rank runs, with intervals, paired tests and what no reasoning earns."""
+    if len(given.runs) < 2:
+        raise InputError("Give at least two runs. For one, use `crystal score`.")
+    if as_json and layout not in ("table", "json"):
+        raise InputError("Give either --json or --format.")
+    scorer = scoring.scorer()
+    result = comparison.compare(
+        {name: run.score(scorer) for name, run in given.open(source, scorer.signature).items()}, scorer
+    )
+    if as_json or layout == "json":
+        print(json.dumps(result, indent=2))
+    elif layout == "table":
+        show(leaderboard.as_terminal(result))
+    else:
+        print(_TEXT_FORMATS[layout](result), end="")
+
+
+@with_option_groups
+def report(
+    given: RunArguments,
+    source: ReferenceOptions,
+    scoring: ScoringOptions,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
+) -> None:
+    """Write scores, breakdowns and every alignment as one HTML file that needs no network."""
+    scorer = scoring.scorer()
+    reports = {name: run.score(scorer) for name, run in given.open(source, scorer.signature).items()}
+    out = out / "report.html" if out.is_dir() else out
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(report_page(reports), "utf-8", errors="replace")
+    print(f"Wrote {out}.")
+
+
+@with_option_groups
+def sweep(
+    given: RunArguments,
+    source: ReferenceOptions,
+    encoder: Annotated[list[str] | None, typer.Option(help="Repeat it for each encoder. The default is four.")] = None,
+    threshold: Annotated[
+        list[float] | None, typer.Option(min=0, max=1, help="Repeat it for each τ. The default is 0.30 to 0.50.")
+    ] = None,
+    plot: Annotated[Path, typer.Option(metavar="FILE", help="The picture to write: PNG, SVG or PDF.")] = Path(
+        "sweep.png"
+    ),
+    device: Annotated[str | None, typer.Option(help="cpu, cuda or mps.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Score runs under several encoders and thresholds, to see whether their ranking holds."""
+    if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"--plot {plot} must end in .png, .svg or .pdf.")
+    plot.parent.mkdir(parents=True, exist_ok=True)
+    runs = given.open(source, signature=None)
+    # Without gold answers nothing is graded, which the sweep has no use for.
+    runs = {
+        name: replace(run, references=[replace(row, gold=()) for row in run.references]) for name, run in runs.items()
+    }
+    scorers = {str(identify_encoder(name)): Scorer(name, device=device) for name in encoder or ENCODERS}
+    cells, notes = [], {}
+    for name, scorer in scorers.items():
+        tell(f"Encoding with {name}.")
+        reports = {run_name: run.score(scorer) for run_name, run in runs.items()}
+        cells += sweep_cells(name, reports, sorted(set(threshold or THRESHOLDS)))
+        notes |= {
+            f"{run_name}: {note}": None for run_name, report in reports.items() for note in report.summary["notes"]
+        }
+    result = with_rank_agreement(cells) | {"notes": list(notes)}
+    plot_sweep(result, plot)
+    tell(f"Wrote {plot}.")
+    if as_json:
+        print(json.dumps(result, indent=2))
+        return
+    rows = [
+        (
+            cell["encoder"].rpartition("/")[2],
+            cell["threshold"],
+            *map(wording.rate, (*cell["match_f1"].values(), cell["rank_agreement"])),
+        )
+        for cell in result["cells"]
+    ]
+    show(table(("Match F1 with", "τ", *runs, "Rank agreement"), rows))
+    show(as_text("Rank agreement is Kendall's τ-b with {encoder} at {threshold}.".format(**result["base"])))
+    for note in notes:
+        show(as_text(f"Note on {note}", "yellow"))

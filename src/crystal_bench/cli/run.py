@@ -1,0 +1,101 @@
+"""`crystal run`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from crystal_bench.cli.options import Json, ReferenceOptions, ScoringOptions, with_option_groups
+from crystal_bench.cli.output import show_summary, tell
+from crystal_bench.data.config_file import merge_settings
+from crystal_bench.data.results import write_results
+from crystal_bench.data.tables import blaming
+from crystal_bench.errors import InputError
+from crystal_bench.prompt import PROMPT
+from crystal_bench.running.backend import PAPER_MAX_TOKENS, PAPER_TEMPERATURE, Backend, Sampling
+from crystal_bench.running.endpoint import DEFAULT_RETRIES, DEFAULT_TIMEOUT, Endpoint
+from crystal_bench.running.local import LocalModel
+from crystal_bench.running.runner import Plan, run_model
+from crystal_bench.running.runs import open_run
+from crystal_bench.running.selection import read_shard
+
+
+def _endpoint(help: str, **options: Any) -> Any:
+    return typer.Option(help=help, rich_help_panel="Endpoint", **options)
+
+
+@dataclass(frozen=True)
+class EndpointOptions:
+    base_url: Annotated[
+        str | None, _endpoint("An OpenAI-compatible API. Without it, the model runs here.", metavar="URL")
+    ] = None
+    api_key_env: Annotated[
+        str | None, _endpoint("The key's variable. The default is OPENAI_API_KEY.", metavar="NAME")
+    ] = None
+    concurrency: Annotated[int, _endpoint("Requests under way at once.", min=1, max=1_000)] = 8
+    retries: Annotated[int, _endpoint("Further tries of a failed request.", min=0)] = DEFAULT_RETRIES
+    timeout: Annotated[float, _endpoint("Seconds to wait for a reply.", min=0.01)] = DEFAULT_TIMEOUT
+
+
+@with_option_groups
+def run(
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="The endpoint's model, or a Hub id or folder to run here.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The run folder.")],
+    source: ReferenceOptions,
+    endpoint: EndpointOptions,
+    scoring: ScoringOptions,
+    prompt: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own prompt, with {question} in it.")] = None,
+    temperature: Annotated[float, typer.Option(min=0, help="0 picks the likeliest token.")] = PAPER_TEMPERATURE,
+    max_tokens: Annotated[int, typer.Option(min=1, help="The longest reply.")] = PAPER_MAX_TOKENS,
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A model's own option, as in reasoning_effort=low.")
+    ] = None,
+    no_images: Annotated[bool, typer.Option("--no-images", help="Ask with the questions' text alone.")] = False,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Ask only this many questions, stratified by source.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds --limit, and a local model's sampling.")] = 0,
+    shard: Annotated[
+        str | None, typer.Option(metavar="i/n", help="Ask one of n parts, into a folder inside --out.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Ask a model, then score it. The same command resumes, and retries only failures."""
+    scorer, location = scoring.scorer(), source.location()
+    sampling = Sampling(temperature, max_tokens, merge_settings(option or ()))
+    backend: Backend
+    if endpoint.base_url:
+        backend = Endpoint(model, endpoint.base_url, sampling, endpoint.api_key_env, endpoint.retries, endpoint.timeout)
+        revision, concurrency = None, endpoint.concurrency
+    elif endpoint != EndpointOptions():
+        raise InputError("--api-key-env, --concurrency, --retries and --timeout need --base-url.")
+    else:
+        backend = LocalModel(model, sampling, seed, scoring.device)
+        revision, concurrency = backend.id.revision, 1
+    plan = Plan(
+        model,
+        revision,
+        sampling,
+        _read_prompt(prompt),
+        not no_images,
+        limit,
+        seed,
+        read_shard(shard) if shard else None,
+    )
+    folder, unanswered = run_model(plan, backend, location, out, concurrency)
+    report = open_run([folder], location).score(scorer)
+    write_results(report, folder)
+    show_summary(report.summary, as_json)
+    if unanswered:
+        tell(f"Error: {unanswered:,} question(s) failed and score 0. Run the same command again to retry them.")
+        raise typer.Exit(1)
+
+
+def _read_prompt(path: Path | None) -> str:
+    if path is None:
+        return PROMPT
+    with blaming(path):
+        return path.read_text("utf-8-sig")

@@ -1,0 +1,1 @@
+"""Ask a model, keep what it said, and read it back."""

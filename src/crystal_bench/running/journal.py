@@ -1,0 +1,90 @@
+"""Files that survive a kill: an append-only log, a header written whole or not at all, and a lock."""
+
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from crystal_bench.errors import InputError
+
+
+class Journal:
+    """JSON Lines. A line counts once its newline is written, so one that a kill cut short is left out."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lock = threading.Lock()
+        self._mended = False
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        if not self._path.exists():
+            return
+        with self._path.open("rb") as file:
+            for number, line in enumerate(file, start=1):
+                if line.endswith(b"\n") and line.strip():
+                    try:
+                        yield json.loads(line)
+                    except ValueError as error:
+                        raise InputError(
+                            f"{self._path}: line {number} is damaged. Remove that line, and run again."
+                        ) from error
+
+    def append(self, record: dict[str, Any]) -> None:
+        with self._lock, self._path.open("a+b") as file:
+            if not self._mended:
+                file.seek(0)
+                file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+            self._mended = False
+            file.write(json.dumps(record).encode() + b"\n")
+            file.flush()
+            self._mended = True
+
+
+def write_whole(path: Path, text: str) -> None:
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
+    scratch.write_text(text, "utf-8")
+    scratch.replace(path)
+
+
+def read_header(path: Path, newest_format: int) -> dict[str, Any]:
+    try:
+        header: dict[str, Any] = json.loads(path.read_text("utf-8"))
+        is_newer = header["format"] > newest_format
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged, or was not written by crystal.") from error
+    if is_newer:
+        raise InputError(f"{path} has format {header['format']}, from a newer release. Upgrade crystal-bench.")
+    return header
+
+
+def claim_header(path: Path, header: dict[str, Any], has_results: bool) -> None:
+    """Write the header, unless the folder already holds results that were made with other settings."""
+    if not (path.exists() and has_results):
+        write_whole(path, json.dumps(header, indent=2) + "\n")
+        return
+    stored, wanted = read_header(path, header["format"])["settings"], json.loads(json.dumps(header["settings"]))
+    if changed := [
+        f"{name} was {stored.get(name)!r}, now {value!r}" for name, value in wanted.items() if stored.get(name) != value
+    ]:
+        raise InputError(
+            f"{path.parent} was made with other settings: {'; '.join(changed)}. Use the same ones, or another folder."
+        )
+
+
+@contextmanager
+def in_sole_use(folder: Path, lock_name: str = ".lock") -> Iterator[None]:
+    """The system frees the lock when its process dies."""
+    lock = FileLock(folder / lock_name)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout as error:
+        raise InputError(f"{folder} is in use by another process. Wait for it, or use another folder.") from error
+    try:
+        yield
+    finally:
+        lock.release()

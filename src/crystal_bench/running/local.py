@@ -1,0 +1,90 @@
+"""Ask a transformers model in this process. A folder with a LoRA adapter is loaded over its base model."""
+
+import json
+import zlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from crystal_bench.data.images import open_rgb
+from crystal_bench.encoding.model_id import ModelId, identify
+from crystal_bench.errors import InputError, require_extra
+from crystal_bench.running.backend import Sampling
+
+
+class LocalModel:
+    """The model loads on the first question, so a finished run can be scored again without it."""
+
+    def __init__(self, name: str, sampling: Sampling, seed: int, device: str | None) -> None:
+        require_extra("run")
+        try:
+            self.id = identify(name)
+        except InputError as error:
+            raise InputError(f"{error} For a model behind an API, add --base-url.") from error
+        self._sampling, self._seed, self._device = sampling, seed, device
+        self._options = dict(sampling.options)
+        self._processor_options = self._options.pop("processor", {})
+
+    def ask(self, prompt: str, image: bytes | None = None) -> dict[str, Any]:
+        import torch
+
+        model, processor = self._loaded
+        reads_images = hasattr(processor, "image_processor")
+        if image and not reads_images:
+            raise InputError(f"{self.id.name} reads no images. Pass --no-images to ask it the questions' text alone.")
+        picture = [{"type": "image", "image": open_rgb(image)}] if image else []
+        messages = [
+            {"role": "user", "content": [*picture, {"type": "text", "text": prompt}] if reads_images else prompt}
+        ]
+        inputs = processor.apply_chat_template(
+            messages, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
+        )
+        inputs = inputs.to(model.device, dtype=model.dtype) if reads_images else inputs.to(model.device)
+        temperature = self._sampling.temperature
+        settings = {"max_new_tokens": self._sampling.max_tokens, "do_sample": temperature > 0, "use_cache": True}
+        settings |= {"temperature": temperature} if temperature > 0 else {}
+        # Seeded by the question, so a reply does not depend on resuming or sharding.
+        torch.manual_seed(self._seed + zlib.crc32(prompt.encode(errors="replace") + (image or b"")))
+        asked = inputs["input_ids"].shape[1]
+        try:
+            tokens = model.generate(**inputs, **(settings | self._options))[0, asked:]
+        except torch.OutOfMemoryError:
+            return {"error": "out of memory"}
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{self.id.name} could not generate: {error}") from error
+        choice = {
+            "message": {"role": "assistant", "content": processor.decode(tokens, skip_special_tokens=True)},
+            "finish_reason": "length" if len(tokens) >= (settings | self._options)["max_new_tokens"] else "stop",
+        }
+        return {"reply": {"choices": [choice], "usage": {"prompt_tokens": asked, "completion_tokens": len(tokens)}}}
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        from crystal_bench.encoding.loading import pick_device
+
+        try:
+            return _load(self.id, pick_device(self._device), self._processor_options)
+        except (OSError, ValueError, ImportError) as error:
+            raise InputError(f"The model {self.id.name!r} could not be loaded: {error}") from error
+
+
+def _load(model_id: ModelId, device: Any, processor_options: dict[str, Any]) -> tuple[Any, Any]:
+    import transformers
+    from peft import PeftModel
+    from transformers.utils import find_adapter_config_file
+
+    adapter = find_adapter_config_file(model_id.name, revision=model_id.hub_revision)
+    base = identify(json.loads(Path(adapter).read_text())["base_model_name_or_path"]) if adapter else model_id
+    config = transformers.AutoConfig.from_pretrained(base.name, revision=base.hub_revision)
+    reads_images = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    kind = transformers.AutoModelForImageTextToText if reads_images else transformers.AutoModelForCausalLM
+    # Half precision is slow on most CPUs.
+    model = kind.from_pretrained(
+        base.name, revision=base.hub_revision, dtype="float32" if device.type == "cpu" else "auto"
+    )
+    if adapter:
+        model = PeftModel.from_pretrained(model, model_id.name, revision=model_id.hub_revision)
+    # A checkpoint's own processor has the image settings that it was trained with.
+    owner = model_id if (Path(model_id.name) / "tokenizer_config.json").exists() else base
+    processor = transformers.AutoProcessor.from_pretrained(owner.name, revision=owner.hub_revision, **processor_options)
+    return model.to(device).eval(), processor

@@ -1,0 +1,95 @@
+"""Open a RUN of any kind: a predictions file, a run folder or its shards, or a folder of stored results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from crystal_bench.data.columns import PREDICTIONS, REFERENCES, Columns
+from crystal_bench.data.predictions import read_predictions
+from crystal_bench.data.references import Location, fingerprint, load_references
+from crystal_bench.data.results import RESULTS_FORMAT, SAMPLES, SUMMARY, stored_pair
+from crystal_bench.errors import InputError, some_of
+from crystal_bench.records import Reference, Report
+from crystal_bench.running.journal import Journal, read_header
+from crystal_bench.running.run_folder import read_run, run_folders
+from crystal_bench.scoring import Scorer
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """`signature` is set for stored results, which may be set beside others only under the same one."""
+
+    predictions: list[dict[str, Any]]
+    references: list[Reference]
+    signature: str | None = None
+    notes: list[str] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def score(self, scorer: Scorer) -> Report:
+        report = scorer.score(self.predictions, self.references)
+        return replace(report, summary=report.summary | self.facts | {"notes": self.notes + report.summary["notes"]})
+
+
+def open_run(paths: Sequence[Path], location: Location, columns: Columns = PREDICTIONS) -> Run:
+    """Several paths are the parts of one run."""
+    if all(map(run_folders, paths)):
+        return _from_run_folders([folder for path in paths for folder in run_folders(path)], location)
+    if len(paths) == 1 and (paths[0] / SAMPLES).is_file() and (paths[0] / SUMMARY).is_file():
+        return _from_results(paths[0], location)
+    if absent := [path for path in paths if not path.exists()]:
+        raise InputError(f"{absent[0]}: no such file or folder.")
+    references = load_references(location)
+    return Run([row for path in paths for row in read_predictions(path, references, columns)], references)
+
+
+def check_comparable(runs: dict[str, Run], signature: str | None) -> None:
+    """Refuse runs whose scores would not mean the same."""
+    (first_name, first), *_ = runs.items()
+    for name, run in runs.items():
+        if signature and run.signature not in (None, signature):
+            raise InputError(
+                f"{name} was scored with another signature.\n  It has:   {run.signature}\n  Here it is: {signature}\n"
+                "Pass the scoring options that it was made with, or give its predictions instead."
+            )
+        answered, expected = ({row["id"] for row in one.predictions} for one in (run, first))
+        if answered != expected or fingerprint(run.references) != fingerprint(first.references):
+            odd = sorted(answered ^ expected)
+            cause = f"{some_of(odd)} are in only one of them" if odd else "their references differ"
+            raise InputError(
+                f"{name} and {first_name} have different sample sets: {cause}. Use runs on the same questions. "
+                'To score a lost question as 0, give it a row with an "error".'
+            )
+
+
+def _from_run_folders(folders: list[Path], location: Location) -> Run:
+    stored = read_run(folders)
+    if location.name is None:
+        recorded = stored.header["references"]
+        location = Location(recorded["name"], recorded["split"], REFERENCES.renamed(recorded["columns"]))
+    references = load_references(location)
+    if unknown := sorted(stored.ids - {reference.id for reference in references}):
+        raise InputError(
+            f"{folders[0]} has the ids {some_of(unknown)}, which {location.name} lacks. Pass its own --references."
+        )
+    notes = list(stored.notes)
+    if fingerprint(references) != stored.header["settings"]["dataset"]:
+        notes.append("The references differ from the ones that the model was asked from.")
+    facts = {
+        "model": stored.header["settings"]["model"],
+        "partial": len(stored.ids) < len(references),
+        "tokens": stored.tokens,
+    }
+    return Run(
+        stored.predictions, [reference for reference in references if reference.id in stored.ids], None, notes, facts
+    )
+
+
+def _from_results(folder: Path, location: Location) -> Run:
+    signature = read_header(folder / SUMMARY, RESULTS_FORMAT)["signature"]
+    pairs = [stored_pair(row) for row in Journal(folder / SAMPLES)]
+    references = load_references(location) if location.name else [reference for _, reference in pairs]
+    predictions = [
+        {"id": reference.id, "response": parsed} for parsed, reference in pairs if parsed.status != "missing"
+    ]
+    return Run(predictions, references, signature)

@@ -1,0 +1,149 @@
+import csv
+import io
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import pytest
+from gradio_client import Client
+from playwright.sync_api import expect
+from support.browser import chromium_page, running
+from support.commands import BIN, write_jsonl
+from support.servers import Handler, serving
+
+from crystal_bench.data.sample import STYLES, sample_question, scripted_response
+
+HOSTILE = '<script>window.hacked=1</script><img src=x onerror="window.hacked=1"> **bold** ${window.hacked=1} {{7*7}}'
+
+
+@pytest.fixture(scope="module")
+def address():
+    with running(BIN / "crystal", "app") as address:
+        yield address
+
+
+@pytest.fixture
+def page(address):
+    with chromium_page() as page:
+        page.goto(address)
+        yield page
+        assert page.evaluate("window.hacked") is None
+
+
+def score_of(page, name):
+    return page.locator(f"#one-result [data-score={name}] b")
+
+
+def upload(page, element, path):
+    page.locator(f"#{element} input[type=file]").set_input_files(path)
+    expect(page.locator(f"#{element}").get_by_text(path.stem).first).to_be_visible()
+    expect(page.locator(f"#{element} .file-preview")).to_be_visible()
+
+
+def test_it_opens_on_a_scored_example_that_buttons_and_sliders_change(page):
+    expect(page.get_by_alt_text("The question's picture").first).to_be_visible()
+    expect(page.locator("#one-result")).to_contain_text("out of order")
+    page.get_by_label("number input for α").fill("0")
+    expect(score_of(page, "ordered_f1")).to_have_text("1.000")
+    page.get_by_role("button", name="Cherry-picking").click()
+    expect(score_of(page, "match_f1")).to_have_text("0.400")
+    expect(score_of(page, "cpr")).to_have_text("0.790")
+    page.get_by_label("range slider for τ").press("End")
+    expect(score_of(page, "match_f1")).to_have_text("0.000")
+    expect(page.locator("#one-result")).to_contain_text("unsupported")
+
+
+def test_a_pasted_response_is_scored_and_stays_text(page):
+    page.get_by_label("Model response").fill(
+        json.dumps({"reasoning_steps": ["The sign reads 35.", HOSTILE], "answer": HOSTILE})
+    )
+    page.get_by_label("Reference steps").fill("")
+    page.get_by_role("button", name="Score", exact=True).click()
+    expect(page.locator("#one-result")).to_contain_text("at least one reference step")
+    page.get_by_label("Reference steps").fill("The sign reads 25.")
+    page.get_by_role("button", name="Score", exact=True).click()
+    expect(page.locator("#one-result")).to_contain_text("says 35, the reference has 25")
+    expect(page.locator("#one-result .step").last).to_contain_text(HOSTILE)
+
+
+def test_upload_filter_open_and_download(page, tmp_path):
+    rows = [{"id": n, "response": scripted_response(sample_question(n), STYLES[n % 4])} for n in range(8)]
+    rows.append({"id": 8, "reasoning_steps": [HOSTILE], "answer": "=cmd()"})
+    page.get_by_role("tab", name="Score a file").click()
+    upload(page, "predictions", write_jsonl(tmp_path / "model.jsonl", rows))
+    page.get_by_role("button", name="Score the files").click()
+    expect(page.locator("#file-summary [data-score=accuracy] b")).to_have_text(f"{8 / 60:.3f}")
+    page.get_by_label("lucky guess").check()
+    expect(page.locator("#samples")).not_to_contain_text("failure")
+    page.locator("#samples").get_by_text("lucky guess").last.click()
+    expect(page.locator("#file-sample")).to_contain_text("trust my instinct")
+    with page.expect_download() as download:
+        page.locator("#downloads a[download='samples.csv']").click()
+    saved = list(csv.DictReader(io.StringIO(Path(download.value.path()).read_text())))
+    assert (len(saved), saved[8]["answer"], saved[2]["diagnosis"]) == (60, "'=cmd()", "lucky guess")
+
+
+def test_a_bad_or_oversized_upload_gets_a_message_and_the_app_goes_on(page, tmp_path):
+    page.get_by_role("tab", name="Score a file").click()
+    (tmp_path / "huge.jsonl").write_bytes(b" " * (51 * 2**20))
+    page.locator("#references input[type=file]").set_input_files(tmp_path / "huge.jsonl")
+    expect(page.get_by_text("exceeds").first).to_be_visible()
+    upload(
+        page, "predictions", write_jsonl(tmp_path / "long.jsonl", [{"id": n, "response": ""} for n in range(10_001)])
+    )
+    page.get_by_role("button", name="Score the files").click()
+    expect(page.locator("#file-summary .message")).to_have_text(
+        "long.jsonl: it has more than 10,000 rows, which is the limit here."
+    )
+    page.get_by_role("tab", name="Browse").click()
+    page.locator("#questions").get_by_text("How many shapes").locator("visible=true").last.click()
+    expect(page.locator("#question")).to_contain_text("The picture has a row of")
+
+
+def test_the_route_gives_each_client_its_own_result(address):
+    def score(count):
+        steps = ["The bus is red.", "Two dogs bark.", "It is snowing.", "A clock shows noon."]
+        response = json.dumps({"reasoning_steps": steps[:count], "answer": count})
+        return Client(address, verbose=False).predict(
+            response=response, reference_steps="\n".join(steps), answer="2", api_name="/score"
+        )
+
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(score, range(1, 5)))
+    assert [(result["recall"], result["correct"]) for result in results] == [
+        (0.25, False),
+        (0.5, True),
+        (0.75, False),
+        (1, False),
+    ]
+
+
+def test_a_visitor_cannot_name_a_server_path_or_a_url(address, tmp_path):
+    secret, asked = write_jsonl(tmp_path / "secret.jsonl", [{"id": "hidden", "response": ""}]), []
+
+    class Recorder(Handler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.reply(404)
+
+    dependencies = httpx.get(f"{address}/config").json()["dependencies"]
+    submit = next(
+        one["id"]
+        for one in dependencies
+        if len(one["outputs"]) == 8 and len(one["inputs"]) == 3 and one["show_progress_on"]
+    )
+    with serving(Recorder) as elsewhere:
+        for session, (path, message) in enumerate(
+            {str(secret): '"success":false', f"{elsewhere}/p.jsonl": "links are not fetched"}.items()
+        ):
+            file = {"path": path, "meta": {"_type": "gradio.FileData"}}
+            httpx.post(
+                f"{address}/gradio_api/queue/join",
+                json={"fn_index": submit, "data": [[file], None, False], "session_hash": str(session)},
+            )
+            reply = httpx.get(f"{address}/gradio_api/queue/data", params={"session_hash": session}, timeout=60).text
+            assert message in reply
+            assert "hidden" not in reply
+    assert asked == []
+    assert httpx.get(f"{address}/gradio_api/file={secret}").status_code == 403
