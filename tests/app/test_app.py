@@ -88,7 +88,7 @@ def test_a_bad_or_oversized_upload_gets_a_message_and_the_app_goes_on(page, tmp_
     page.get_by_role("tab", name="Score a file").click()
     (tmp_path / "huge.jsonl").write_bytes(b" " * (51 * 2**20))
     page.locator("#references input[type=file]").set_input_files(tmp_path / "huge.jsonl")
-    expect(page.get_by_text("exceeds").first).to_be_visible()
+    expect(page.get_by_text("exceed the maximum allowed size of 50").first).to_be_visible()
     upload(
         page, "predictions", write_jsonl(tmp_path / "long.jsonl", [{"id": n, "response": ""} for n in range(10_001)])
     )

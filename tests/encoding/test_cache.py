@@ -10,7 +10,8 @@ from crystal_bench.encoding.cache import DiskCache
 WRITER = """
 from crystal_bench.encoding.cache import DiskCache
 for batch in range({batches}):
-    DiskCache("n").put({{f"{name}{{batch}}/{{item}}": f"{name}{{batch}}/{{item}}".encode() * 300 for item in range(20)}})
+    keys = [f"{name}{{batch}}/{{item}}" for item in range(20)]
+    DiskCache("n").put({{key: key.encode() * 300 for key in keys}})
 """
 
 

@@ -18,7 +18,8 @@ MAX_ANSWER_CHARACTERS = 2_000
 
 _ANNOUNCEMENT = re.compile(r"\b(?:answer|(?:correct|right|best) (?:option|choice))(?: is\b:?| ?:) ?", re.IGNORECASE)
 _MATHS_SIGN = re.compile(
-    r"\\[a-zA-Z{]|[√π^=<>≤≥±∞]|^[-(\[ ]*+[\d.]++ ?[,:;+*/]|\d ?[+*/] ?\w|\b[a-z] ?[-+*/] ?\w\b|^-?\d++[a-z]\b|\dpi\b|sqrt"
+    r"\\[a-zA-Z{]|[√π^=<>≤≥±∞]|^[-(\[ ]*+[\d.]++ ?[,:;+*/]"
+    r"|\d ?[+*/] ?\w|\b[a-z] ?[-+*/] ?\w\b|^-?\d++[a-z]\b|\dpi\b|sqrt"
 )
 _PROSE = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{4,}")
 _LEAD_IN = re.compile(r"^.*\b(?:is|are|equals|be|get)\b:? ")

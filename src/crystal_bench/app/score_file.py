@@ -24,7 +24,8 @@ _SECONDS_KEPT = 3_600
 def add_score_file(catalogue: Catalogue, make_scorer: Callable[[bool], Scorer]) -> None:
     gr.Markdown(
         f"Predictions need `id` and `response` columns. References need `id`, `reference_steps` and `answer`; without "
-        f"them, {catalogue.title} is used. Files: {', '.join(FILE_TYPES)}, up to {MOST_MEGABYTES} MB and {MOST_ROWS:,} rows."
+        f"them, {catalogue.title} is used. "
+        f"Files: {', '.join(FILE_TYPES)}, up to {MOST_MEGABYTES} MB and {MOST_ROWS:,} rows."
     )
     with gr.Row():
         predictions = _upload("Predictions", "multiple", "predictions")

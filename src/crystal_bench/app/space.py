@@ -10,10 +10,8 @@ from crystal_bench.app.browse import add_browse
 from crystal_bench.app.catalogue import open_catalogue
 from crystal_bench.app.score_file import add_score_file
 from crystal_bench.app.score_one import add_score_one
-from crystal_bench.app.uploads import MOST_MEGABYTES
 from crystal_bench.data.references import Location
 from crystal_bench.records import Matrix
-from crystal_bench.reporting.html import STYLE
 from crystal_bench.scoring import Scorer
 
 _INTRODUCTION = """\
@@ -52,19 +50,3 @@ def build_app(dataset: str | None = None, batch_encoder: RemoteEncoder | None = 
         with gr.Tab("Browse"):
             add_browse(catalogue)
     return app
-
-
-def launch(app: Any, **options: Any) -> None:
-    # System fonts, so that a page asks no other server for anything.
-    theme = gr.themes.Base(
-        primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
-    )
-    app.launch(
-        theme=theme,
-        css=STYLE,
-        max_file_size=f"{MOST_MEGABYTES}mb",
-        ssr_mode=False,
-        enable_monitoring=False,
-        footer_links=["api"],
-        **options,
-    )

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from crystal_bench.cli import compare, dataset, pages, run, score, train
+from crystal_bench.cli import compare, dataset, pages, references, run, score, train
 from crystal_bench.cli.output import printable
 from crystal_bench.errors import InputError, MissingExtraError
 
@@ -26,6 +26,7 @@ app.command()(compare.sweep)
 app.command()(train.train)
 app.command()(pages.app)
 app.add_typer(dataset.app, name="dataset")
+app.add_typer(references.app, name="references")
 app.add_typer(pages.space, name="space")
 
 

@@ -105,7 +105,8 @@ def sweep(
         name: replace(run, references=[replace(row, gold=()) for row in run.references]) for name, run in runs.items()
     }
     scorers = {str(identify_encoder(name)): Scorer(name, device=device) for name in encoder or ENCODERS}
-    cells, notes = [], {}
+    cells = []
+    notes: dict[str, None] = {}
     for name, scorer in scorers.items():
         tell(f"Encoding with {name}.")
         reports = {run_name: run.score(scorer) for run_name, run in runs.items()}
@@ -113,7 +114,8 @@ def sweep(
         notes |= {
             f"{run_name}: {note}": None for run_name, report in reports.items() for note in report.summary["notes"]
         }
-    result = with_rank_agreement(cells) | {"notes": list(notes)}
+    result = with_rank_agreement(cells)
+    result["notes"] = list(notes)
     plot_sweep(result, plot)
     tell(f"Wrote {plot}.")
     if as_json:

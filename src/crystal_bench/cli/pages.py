@@ -21,7 +21,8 @@ def app(
 ) -> None:
     """Run the Space on this computer."""
     require_extra("app")
-    from crystal_bench.app.space import build_app, launch
+    from crystal_bench.app.launching import launch
+    from crystal_bench.app.space import build_app
 
     launch(build_app(references), server_name="127.0.0.1", server_port=port)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from crystal_bench.data.columns import Columns
 from crystal_bench.errors import InputError
 
 UPSTREAM = "waybarrios/CRYSTAL"
@@ -29,7 +30,7 @@ def is_hub_id(name: str) -> bool:
     return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)) and not Path(name).exists()
 
 
-def open_source(name: str, columns: list[str] | None = None) -> Source:
+def open_source(name: str, columns: Columns | None = None) -> Source:
     """With `columns`, Parquet files are read for those columns alone."""
     import datasets
 
@@ -44,11 +45,11 @@ def open_source(name: str, columns: list[str] | None = None) -> Source:
             builder = datasets.load_dataset_builder(name, revision=revision)
         except (datasets.data_files.EmptyDatasetError, datasets.exceptions.DataFilesNotFoundError, ValueError) as error:
             raise InputError(f"{name} holds no dataset that can be loaded: {error}") from error
-        narrowed = {"columns": columns} if columns and builder.name == "parquet" else {}
-        if narrowed:
+        narrowed = {}
+        if columns and builder.name == "parquet":
             present = builder.info.features or next(iter(builder.as_streaming_dataset().values())).features
-            narrowed = {"columns": [column for column in present if column in columns] or list(present)}
-            narrowed["features"] = datasets.Features({column: present[column] for column in narrowed["columns"]})
+            wanted = list(dict.fromkeys(columns.find(present).values())) if columns.fits(present) else list(present)
+            narrowed = {"columns": wanted, "features": datasets.Features({name: present[name] for name in wanted})}
         return Source(name, revision, dict(datasets.load_dataset(name, revision=revision, streaming=True, **narrowed)))
 
 

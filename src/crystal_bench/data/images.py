@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from crystal_bench.errors import InputError
 
@@ -43,6 +43,10 @@ def normalised(stored: bytes) -> bytes:
     return _png(_to_rgb(image))
 
 
+def file_suffix(normal: bytes) -> str:
+    return "png" if normal.startswith(_PNG_MARK) else "jpeg"
+
+
 def open_rgb(stored: bytes) -> Image.Image:
     return _to_rgb(_open(stored))
 
@@ -52,7 +56,7 @@ def _open(stored: bytes) -> Image.Image:
         image = Image.open(io.BytesIO(stored))
         image.load()
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        cause = "unknown format" if isinstance(error, Image.UnidentifiedImageError) else error
+        cause = "unknown format" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"its image is damaged or is no picture ({cause}). Save it as PNG or JPEG.") from error
     return image
 
@@ -81,4 +85,4 @@ def data_url(stored: bytes, longest_edge: int | None = None) -> str:
     if longest_edge and max((image := open_rgb(stored)).size) > longest_edge:
         stored = _png(ImageOps.contain(image, (longest_edge, longest_edge)))
     stored = normalised(stored)
-    return f"data:image/{'png' if stored.startswith(_PNG_MARK) else 'jpeg'};base64,{base64.b64encode(stored).decode()}"
+    return f"data:image/{file_suffix(stored)};base64,{base64.b64encode(stored).decode()}"

@@ -73,7 +73,7 @@ def stream_split(name: str, split: str | None, columns: Columns) -> Iterator[dic
                 for batch in file.iter_batches(64, columns=list(columns.find(file.schema_arrow.names).values())):
                     yield from batch.to_pylist()
         return
-    splits = open_source(name, [known for names in columns.names.values() for known in names]).splits
+    splits = open_source(name, columns).splits
     stream = splits[pick_split(name, split, splits)]
     with explaining_hub_errors(name):
         yield from stream.decode(False) if stream.features else stream

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.records import Parsed, Reference, Report, SampleScore
+from crystal_bench.records import Parsed, Reference, Report, SampleScore, Status
 
 RESULTS_FORMAT = 1
 SAMPLES = "samples.jsonl"
@@ -52,7 +52,7 @@ def stored_pair(row: dict[str, Any]) -> tuple[Parsed, Reference]:
     """Recover from a stored row what it was scored from."""
     steps, gold, choices = tuple(row["alignment"]["reference"]), tuple(row["gold"]), tuple(row["choices"])
     reference = Reference(row["id"], steps, gold, row["question"], choices, row["source"], row["difficulty"])
-    status = "ok" if row["status"] == "judge_failed" else row["status"]
+    status: Status = "ok" if row["status"] == "judge_failed" else row["status"]
     return Parsed(row["alignment"]["predicted"], row["answer"], status), reference
 
 

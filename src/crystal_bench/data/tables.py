@@ -87,10 +87,15 @@ def list_cell(value: Any) -> Any:
     return [line[mark.end() :] for line, mark in zip(lines, marks, strict=True) if mark] if all(marks) else lines
 
 
-def load_json(text: str, first_line: int = 1) -> Any:
-    """Decimals keep their spelling: 2.50 says more about rounding than 2.5."""
+def load_json(text: str, first_line: int = 1, keep_spelling: bool = True) -> Any:
+    """With `keep_spelling`, decimals stay text: 2.50 says more about rounding than 2.5."""
     try:
-        return json.loads(text, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_without_repeats)
+        return json.loads(
+            text,
+            parse_float=str if keep_spelling else float,
+            parse_constant=lambda _: None,
+            object_pairs_hook=_without_repeats,
+        )
     except json.JSONDecodeError as error:
         raise InputError(
             f"line {first_line + error.lineno - 1} is not valid JSON ({error.msg}, column {error.colno}). "
@@ -120,16 +125,18 @@ def _record(value: Any, columns: Columns) -> dict[str, Any]:
     return {columns.names[columns.required[-1 if isinstance(value, list) else 0]][0]: value}
 
 
-def _read_json_lines(path: Path, columns: Columns) -> Iterator[Record]:
+def json_lines(path: Path, keep_spelling: bool = True) -> Iterator[tuple[str, Any]]:
     # Not splitlines: it also cuts at separators that may stand inside a JSON string.
     for number, line in enumerate(re.split("\r\n|\r|\n", path.read_bytes().decode("utf-8-sig")), start=1):
         if line := line.strip("\ufeff \t"):
-            value = load_json(line, number)
-            if isinstance(value, list) and any(isinstance(item, dict) for item in value):
-                raise InputError(
-                    f"line {number} holds a list of rows. Name the file .json, or put one row on each line."
-                )
-            yield f"line {number}", _record(value, columns)
+            yield f"line {number}", load_json(line, number, keep_spelling)
+
+
+def _read_json_lines(path: Path, columns: Columns) -> Iterator[Record]:
+    for place, value in json_lines(path):
+        if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            raise InputError(f"{place} holds a list of rows. Name the file .json, or put one row on each line.")
+        yield place, _record(value, columns)
 
 
 def _read_json(path: Path, columns: Columns) -> Iterator[Record]:

@@ -48,7 +48,7 @@ def mask_maths(text: str) -> str:
 
 
 def split_steps(text: str, whole_items: bool = True) -> list[Step]:
-    """A list item is one step, as the model meant it, unless `whole_items` is off. Other lines are cut into sentences."""
+    """Cut lines into sentences. With `whole_items`, a list item stays one step, as the model meant it."""
     text = _INLINE_STEP.sub("\n", _CALCULATOR_MARK.sub("", text).replace("\t", " ").replace("\r", ""))
     steps: list[Step] = []
     takes_formula = False

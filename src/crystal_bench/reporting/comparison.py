@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import combinations
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,10 @@ def _baselines(best: Report, scorer: Scorer) -> dict[str, Report]:
     if all(reference.question for reference in references):
         predictions["repeats the question"] = [[step.text for step in split_steps(row.question)] for row in references]
     if len(references) > 1:
-        # Half the set away, because neighbouring rows are often about one picture.
-        half = len(references) // 2
-        others = best.samples[half:] + best.samples[:half]
+        # A shuffled ring, so that no row keeps its own: neighbouring rows are often about one picture.
+        ring = Random(0).sample(range(len(references)), len(references))
+        following = dict(zip(ring, ring[1:] + ring[:1], strict=True))
+        others = [best.samples[following[position]] for position in range(len(references))]
         predictions["another question's response"] = [
             {"reasoning_steps": other.alignment.predicted, "answer": other.answer} for other in others
         ]

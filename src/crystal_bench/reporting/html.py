@@ -1,7 +1,7 @@
 """HTML views, shared by the Space and the static report. Every picture is a pure function of the scores."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -42,6 +42,10 @@ def sample_view(sample: SampleScore) -> str:
 
 def question_view(question: str, image_url: str | None, facts: Mapping[str, str], steps: tuple[str, ...] = ()) -> str:
     return _view("question", question, image_url, facts, steps)
+
+
+def list_view(title: str, items: Sequence[str]) -> str:
+    return _view("titled_list", title, items)
 
 
 def runs_view(reports: Mapping[str, Report]) -> str:

@@ -75,9 +75,9 @@ class Endpoint:
                     "/chat/completions", cast_to=bytes, body={"model": self._model, "messages": messages, **fields}
                 )
             except openai.APIStatusError as error:
-                if self._adapt(error.status_code, error.message, fields):
+                if self._adapt(error.status_code, error.response.text, fields):
                     continue
-                return self._failure(error.status_code, error.message)
+                return self._failure(error.status_code, error.response.text)
             except openai.APIError as error:
                 return {"error": self._without_key(f"{error.message} {error.__cause__ or ''}".strip())}
             text = self._without_key(raw.decode(errors="replace"))
@@ -110,7 +110,7 @@ class Endpoint:
             raise InputError(
                 f"{self._base_url} does not serve the model {self._model!r}. Check both. It said: {message}"
             )
-        return {"error": message if str(status) in message else f"status {status}: {message}"}
+        return {"error": f"status {status}: {message}"}
 
     def _without_key(self, text: str) -> str:
         """Some servers quote the key in their errors. A placeholder such as "EMPTY" is no secret."""

@@ -29,7 +29,7 @@ class ModelJudge:
         self._cache = DiskCache(f"verdicts/{self.name}")
 
     def decide(self, cases: Sequence[tuple[str, Sequence[str], str]]) -> list[bool | None]:
-        """Return a verdict for each (question, gold, answer), or None where the judge failed. Failures are not cached."""
+        """Return a verdict for each (question, gold, answer). None is a failure, which is not cached."""
         texts = [
             json.dumps({"question": q, "accepted": list(gold), "given": answer}, ensure_ascii=False)
             for q, gold, answer in cases

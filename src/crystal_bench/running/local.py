@@ -41,7 +41,11 @@ class LocalModel:
         )
         inputs = inputs.to(model.device, dtype=model.dtype) if reads_images else inputs.to(model.device)
         temperature = self._sampling.temperature
-        settings = {"max_new_tokens": self._sampling.max_tokens, "do_sample": temperature > 0, "use_cache": True}
+        settings: dict[str, Any] = {
+            "max_new_tokens": self._sampling.max_tokens,
+            "do_sample": temperature > 0,
+            "use_cache": True,
+        }
         settings |= {"temperature": temperature} if temperature > 0 else {}
         # Seeded by the question, so a reply does not depend on resuming or sharding.
         torch.manual_seed(self._seed + zlib.crc32(prompt.encode(errors="replace") + (image or b"")))

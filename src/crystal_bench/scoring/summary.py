@@ -60,7 +60,7 @@ def _intervals(samples: Sequence[SampleScore]) -> dict[str, list[float]]:
     for rate in RATES:
         if values := rate_values(samples, rate):
             by_count[len(values)][rate] = values
-    intervals = {}
+    intervals: dict[str, list[float]] = {}
     for columns in by_count.values():
         intervals.update(zip(columns, bootstrap_intervals(np.array(list(columns.values())).T).tolist(), strict=True))
     return intervals

@@ -16,20 +16,20 @@ _SET_BY_CURRICULUM = {"learning_rate", "lr_scheduler_type", "max_steps", "num_tr
 class Data(Settings):
     source: str | None = None
     split: str = "train"
-    sample_rows: int | None = Field(None, ge=1)
-    validation_rows: int = Field(256, ge=0)
+    sample_rows: int | None = Field(default=None, ge=1)
+    validation_rows: int = Field(default=256, ge=0)
 
 
 class Recipe(Settings):
     model: str
-    processor: dict[str, Any] = {}
+    processor: dict[str, Any] = Field(default_factory=dict)
     data: Data = Data()
     reward: Literal["cpr", "composite", "answer-only"] = "cpr"
-    reward_options: dict[str, Any] = {}
+    reward_options: dict[str, Any] = Field(default_factory=dict)
     curriculum: dict[str, Any] | None = None
     lora: dict[str, Any] | None = None
     algorithm: Literal["grpo", "rloo"] = "grpo"
-    trainer: dict[str, Any] = {}
+    trainer: dict[str, Any] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -70,7 +70,7 @@ def _load(data: Data, output: Path) -> Any:
         )
     if is_file_name(name):
         raise InputError(
-            f"data.source {name!r} is not a dataset folder or Hub id. Make one with `crystal dataset build --split train`."
+            f"data.source {name!r} is no dataset folder or Hub id. Make one: crystal dataset build --split train"
         )
     try:
         with explaining_hub_errors(name):

@@ -30,7 +30,7 @@ def with_prompts(dataset: Any) -> Any:
         return dataset.remove_columns("image")
     if without:
         raise InputError(
-            f"{without:,} of {len(dataset):,} rows have no image, and TRL cannot batch them with the others. Filter them out."
+            f"{without:,} of {len(dataset):,} rows have no image, and TRL cannot mix the two kinds. Filter them out."
         )
     return dataset.cast_column("image", datasets.Image(decode=False)).with_transform(_decode_images)
 

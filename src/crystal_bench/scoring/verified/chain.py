@@ -94,7 +94,9 @@ class ChainCheck:
         cosines = self._cosines[:, column]
         floor = _ON_TOPIC if step.key else _SAME_SUBJECT
         # A bare formula has no topic, so its result alone ties it to a step.
-        near = (row for row in self._live if cosines[row] >= floor or (step.key and self._claims[row].results))
+        near = (
+            row for row in self._live if cosines[row] >= floor or (step.claim.results and self._claims[row].results)
+        )
         ranked = sorted(near, key=lambda row: -cosines[row])
         holders = [
             [row for row in ranked if holds(self._claims[row], self._numbers[row], key, step)] for key in step.key

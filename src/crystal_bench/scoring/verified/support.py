@@ -57,7 +57,7 @@ def objection(claim: Claim, step: Expected, cosine: float, is_nearest: bool, inf
         return "offers alternatives"
     if contradicts(claim, wanted, infer):
         return contradiction_reason(claim)
-    entailment = infer(_respelled(claim, wanted), wanted.text).entailment
+    entailment = infer(respelled(claim, wanted), wanted.text).entailment
     if step.key or entailment >= _ENTAILMENT:
         return None
     if (
@@ -70,7 +70,7 @@ def objection(claim: Claim, step: Expected, cosine: float, is_nearest: bool, inf
 
 
 def contradicts(claim: Claim, wanted: Claim, infer: Infer) -> bool:
-    return is_denial(claim, wanted) or infer(_respelled(claim, wanted), wanted.text).contradiction >= CONTRADICTION
+    return is_denial(claim, wanted) or infer(respelled(claim, wanted), wanted.text).contradiction >= CONTRADICTION
 
 
 def contradiction_reason(claim: Claim) -> str:
@@ -111,7 +111,7 @@ def is_rival(claim: Claim, other: Claim) -> bool:
     return start >= verb or (start == 0 and end == 1 and any(number.start == 0 for number in other.numbers))
 
 
-def _respelled(claim: Claim, wanted: Claim) -> str:
+def respelled(claim: Claim, wanted: Claim) -> str:
     """Write equal amounts as the reference does: the inference model takes 150 cm and 1.5 m for a contradiction."""
     text = claim.plain
     for number in reversed(claim.numbers):

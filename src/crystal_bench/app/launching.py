@@ -1,0 +1,24 @@
+"""Serve a page, with the project's look and limits."""
+
+from typing import Any
+
+import gradio as gr
+
+from crystal_bench.app.uploads import MOST_MEGABYTES
+from crystal_bench.reporting.html import STYLE
+
+
+def launch(app: Any, **options: Any) -> None:
+    # System fonts, so that a page asks no other server for anything.
+    theme = gr.themes.Base(
+        primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
+    )
+    app.launch(
+        theme=theme,
+        css=STYLE,
+        max_file_size=f"{MOST_MEGABYTES}mb",
+        ssr_mode=False,
+        enable_monitoring=False,
+        footer_links=["api"],
+        **options,
+    )

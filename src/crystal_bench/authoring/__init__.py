@@ -1,0 +1,1 @@
+"""Make reference chains for your own questions: draft, merge, validate and review."""
