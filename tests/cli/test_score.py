@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from support.commands import read_jsonl, run_python, write_jsonl
 
 from crystal_bench.data.sample import sample_question, sample_rows, scripted_response
@@ -48,3 +49,19 @@ crystal_bench.cli.app(["--help"], standalone_mode=False)
 print(sorted({"torch", "datasets", "sympy", "trl", "gradio", "openai"} & set(sys.modules)))
 """
     assert run_python(code).out.splitlines()[-1] == "[]"
+
+
+@pytest.mark.parametrize(
+    ("extra", "command"),
+    [
+        ("app", ["app"]),
+        ("train", ["train", "r.yaml"]),
+        ("fast", ["demo", "--int8"]),
+        ("run", ["run", "--model=m", "--out=o"]),
+    ],
+)
+def test_a_missing_extra_names_its_install_command(crystal, monkeypatch, extra, command):
+    monkeypatch.setattr("crystal_bench.errors.find_spec", lambda _: None)
+    outcome = crystal(*command)
+    assert outcome.code == 2
+    assert f'pip install ".[{extra}]"' in outcome.err

@@ -96,6 +96,14 @@ def test_spreadsheet_cells_mean_what_they_show(tmp_path):
         load(workbook(tmp_path / "r.xlsx", [grid[0], ["=1+1", "One."]]))
 
 
+@pytest.mark.parametrize(
+    ("gold", "cause"), [("45366", "number for a date"), ("03/04/2024", "day first or month first")]
+)
+def test_a_doubtful_date_is_named(tmp_path, caplog, gold, cause):
+    load(write_jsonl(tmp_path / "r.jsonl", [ROWS[0] | {"question": "What is the due date?", "answer": gold}]))
+    assert cause in caplog.text
+
+
 def test_decimal_commas(tmp_path):
     (tmp_path / "r.csv").write_text("answer;steps\n2,5;a\n1.234,50 €;b\n0,125;c\n")
     assert [reference.gold[0] for reference in load(tmp_path / "r.csv")] == ["2.5", "1234.50 €", "0.125"]

@@ -17,7 +17,7 @@ from crystal_bench.reporting import wording
 from crystal_bench.reporting.html import list_view, message_view, question_view
 from crystal_bench.scoring.inputs import reference_steps
 
-SHORTCUTS = f"<script>{(files('crystal_bench.app') / 'shortcuts.js').read_text()}</script>"
+SHORTCUTS = f"<script>{(files('crystal_bench.app') / 'shortcuts.js').read_text('utf-8')}</script>"
 
 _LONGEST_EDGE = 1_200
 _UNDECIDED = ("validated by a model", "failed validation")

@@ -1,5 +1,6 @@
 """The `crystal` command. Each command imports its heavy libraries itself, so `--help` is quick."""
 
+import io
 import logging
 import sys
 
@@ -31,6 +32,9 @@ app.add_typer(pages.space, name="space")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks τ or an accent shows an escape, and does not end the command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("Warning: %(message)s"))
     logging.getLogger("crystal_bench").handlers = [warnings]

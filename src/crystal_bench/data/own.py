@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from crystal_bench.answers import grade
-from crystal_bench.answers.dates import is_ambiguous
 from crystal_bench.data.columns import Columns, Row
 from crystal_bench.data.images import image_bytes, normalised
-from crystal_bench.data.references import check_references, row_reference
+from crystal_bench.data.references import check_references, doubtful_date, row_reference
 from crystal_bench.data.schema import REVIEW_STATES, Statistics, dataset_row
 from crystal_bench.data.tables import read_table
 from crystal_bench.data.writer import Origin, write_dataset
@@ -104,5 +103,5 @@ def _question_faults(reference: Reference) -> Iterator[str]:
         yield "it has several answers, and a dataset holds one." if reference.gold else "it has no answer."
     elif reference.choices and grade("A", reference.gold, reference.choices).rule != "choice":
         yield f"its answer {reference.gold[0]!r} is none of its choices, by letter or by text."
-    elif is_ambiguous(reference.gold[0]):
-        yield f"its answer {reference.gold[0]!r} can be read day first or month first. Write it as YYYY-MM-DD."
+    elif doubt := doubtful_date(reference):
+        yield doubt

@@ -3,11 +3,13 @@
 import hashlib
 import json
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from crystal_bench.answers.dates import is_ambiguous
 from crystal_bench.data.columns import REFERENCES, Columns, Row
 from crystal_bench.data.folder import DEFAULT_FOLDER, read_manifest, shard_paths
 from crystal_bench.data.hub_source import UPSTREAM, explaining_hub_errors, is_hub_id, open_source
@@ -18,6 +20,8 @@ from crystal_bench.scoring.difficulty import LEVELS
 from crystal_bench.scoring.inputs import native, to_reference
 
 logger = logging.getLogger(__name__)
+
+_ASKS_FOR_DATE = re.compile(r"^when (?:is|was|did|does)\b|\b(?:what|which) (?:is the )?(?:\w+ )?date\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +59,8 @@ def load_references(location: Location, most_rows: int | None = None) -> list[Re
         raise InputError(f"{name}: {problems[0]}{more}")
     if len(references) > 2 and all(len(reference.steps) == 1 for reference in references):
         logger.warning("%s: every reference has one step. To give several in a cell, put each on its own line.", name)
+    if doubts := [f"reference {row.id}: {doubt}" for row in references if (doubt := doubtful_date(row))]:
+        logger.warning("%s: %s (%d such answer(s) in all.)", name, doubts[0], len(doubts))
     return references
 
 
@@ -97,6 +103,16 @@ def check_references(rows: Sequence[Row]) -> tuple[list[Reference], list[str]]:
             references.append(reference)
             places[reference.id] = row.place
     return references, problems
+
+
+def doubtful_date(reference: Reference) -> str | None:
+    """Describe a gold date that a spreadsheet may have left unreadable."""
+    for gold in reference.gold:
+        if is_ambiguous(gold):
+            return f"its answer {gold!r} can be read day first or month first. Write it as YYYY-MM-DD."
+        if re.fullmatch(r"[34]\d{4}", gold) and _ASKS_FOR_DATE.search(reference.question):
+            return f"its answer {gold!r} looks like a spreadsheet's number for a date. Write it as YYYY-MM-DD."
+    return None
 
 
 def row_reference(values: Mapping[str, Any], position: int) -> Reference:

@@ -12,7 +12,7 @@ from crystal_bench.records import DIAGNOSES, Report, SampleScore
 from crystal_bench.reporting import wording
 from crystal_bench.scoring.cpr import sample_reward
 
-STYLE = (files("crystal_bench.reporting") / "templates" / "style.css").read_text()
+STYLE = (files("crystal_bench.reporting") / "templates" / "style.css").read_text("utf-8")
 
 _HEAT_MAP_SIDE = 64
 _SCATTER_CELLS = 20
