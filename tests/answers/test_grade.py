@@ -30,7 +30,7 @@ def test_labelled_answers(case):
         ("$86.40", ["86.4", "86.40 dollars", "8640 cents"], ["$86", "€86.40"]),
         ("$1,284,500", ["$1.3 million", "$1.28M"], ["$1 million"]),
         ("-5", ["minus five", "-5°C", "-$5"], ["5", "5 - 5"]),
-        ("90 minutes", ["1.5 hours", "90 min", "90"], ["90 seconds", "90 kg"]),
+        ("90 minutes", ["1.5 hours", "90 min", "1 hour 30 minutes", "90"], ["90 seconds", "90 kg"]),
         ("45 cm^2", ["45 cm²", "45 square centimetres", "4500 mm^2"], ["45 cm", "45 m^2"]),
         ("100 °C", ["212 °F", "100 degrees"], ["100 °F"]),
         ("35%", ["35", "0.35", "35 per cent"], ["0.35%", "3.5%"]),
@@ -43,13 +43,13 @@ def test_labelled_answers(case):
         ),
         ("1 \\pm \\sqrt{2}", ["1 - \\sqrt{2}, 1 + \\sqrt{2}"], ["1 + \\sqrt{2}"]),
         ("[0, 1)", ["0 \\leq x < 1"], ["(0, 1)"]),
-        ("(2, 5)", ["P = (2, 5)"], ["(5, 2)"]),
+        ("(2, 5)", ["P = (2, 5)", "P(2, 5)", "x=2, y=5", "It is at (2, 5)."], ["(5, 2)", "5, 2"]),
         ("\\frac{n+m}{2}", ["\\frac{1}{2}n + \\frac{1}{2}m"], ["\\frac{n}{2}"]),
-        ("3:4", ["3 : 4", "3/4"], ["4:3"]),
+        ("3:4", ["3 : 4", "3/4", "3 to 4"], ["4:3"]),
         (
             "2024-03-15",
-            ["15/03/2024", "03/15/2024", "It is due on March 15th, 2024"],
-            ["March 2024", "2024-03-16", "15 March 2024 or 16 March 2024"],
+            ["15-Mar-24", "15/03/2024", "03/15/2024", "It is due on March 15th, 2024"],
+            ["before 15 March 2024", "March 2024", "2024-03-16", "15 March 2024 or 16 March 2024"],
         ),
         ("2024-03-04", ["4 Mar 2024"], ["03/04/2024"]),
         ("3:30 PM", ["15:30", "3:30 p.m."], ["3:30 AM"]),
@@ -61,7 +61,35 @@ def test_labelled_answers(case):
             ["cats", "It is a cat, not a dog", "a black cat"],
             ["cat, dog", "It is a cat, dog and fish", "cat/dog", "caterpillar", "It isn't a cat"],
         ),
-        ("red", ["Red."], ["red blue", "The kayak is red and green", "red, I think, or blue"]),
+        (
+            "red",
+            ["Red.", "The kayak is red, and the paddle is black."],
+            ["red blue", "The kayak is red and green", "red, I think, or blue"],
+        ),
+        (
+            "Guinea",
+            ["It is Guinea", "Guinea has the most"],
+            [
+                "Equatorial Guinea",
+                "It is Papua New Guinea",
+                "Guinea-Bissau",
+                "Guinea Mali",
+                "Guinea. Mali.",
+                "Guinea vs Mali",
+                "Mali is higher than Guinea",
+                "It is Guinea. It is Mali.",
+            ],
+        ),
+        ("triangle", ["the red triangle"], ["triangle square circle", "It is triangle square circle"]),
+        ("left", ["on the left side"], ["left to right", "The cup is left. The cup is right."]),
+        ("2014", ["It peaked in 2014"], ["before 2014", "2014+"]),
+        ("1234567", ["1 234 567", "1.234.567"], ["1.234"]),
+        ("€1.284,50", ["1284.50", "EUR 1,284.50", "It is €1,284.50, due on March 15, 2024."], ["1.284"]),
+        ("Rs. 500", ["₹500", "500"], ["$500"]),
+        ("3/4", ["3 out of 4"], ["0.8"]),
+        ("4\\pi", ["4π cm²", "The area is 4π square units."], ["4", "(x+1)^{9999}"]),
+        ("Q3 2022", ["2022 Q3"], ["2022 Q2"]),
+        ("INV-20417", ["Invoice No. INV-20417 is the one"], ["INV-20417-B"]),
         ("C++", ["c++"], ["C#", "C"]),
         ("France and Spain", ["Spain, France"], ["France"]),
         ("Cannot be determined", ["cannot be determined"], ["12"]),
@@ -105,6 +133,25 @@ def test_options_inside_the_question(question):
     assert grade("right", "B", question=question).correct
     assert grade("B", "Right", question=question).correct
     assert not grade("A", "Right", question=question).correct
+
+
+@pytest.mark.parametrize(
+    ("question", "choices", "answer", "right", "wrong"),
+    [
+        ("How many cars are there?", None, "There are three cars: two on the left and one on the right.", "3", "2"),
+        ("How many cars are there?", None, "There are no cars.", "0", "1"),
+        ("In which year did sales peak?", None, "Sales peaked in 2014 at 500 units.", "2014", "500"),
+        ("Is the gate open?", None, "The gate is open.", "Yes", "No"),
+        ("Is the gate open?", None, "The gate is not open.", "No", "Yes"),
+        ("Which is hotter?", ["sample A", "sample B"], "Sample A has more energy than sample B.", "A", "B"),
+        ("Which is hotter?", ["sample A", "sample B"], "Sample B has more energy than sample A.", "B", "A"),
+        ("Which pulls more?", ["It is stronger in Pair 1.", "It is stronger in Pair 2."], "Pair 2", "B", "A"),
+        ("Which animal?", ["cat", "dog", "horse"], "(B) dog, since a horse is much bigger", "B", "C"),
+        ("Which animal?", ["cat", "dog", "horse"], "B is correct because A has whiskers.", "B", "A"),
+    ],
+)
+def test_a_sentence_gives_one_answer(question, choices, answer, right, wrong):
+    assert [grade(answer, gold, choices, question).correct for gold in (right, wrong)] == [True, False]
 
 
 def test_an_option_may_be_a_refusal_or_hold_other_letters():

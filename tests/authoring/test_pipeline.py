@@ -92,6 +92,24 @@ def test_other_models_are_refused_in_a_used_folder(pipeline, tmp_path):
     assert "made with other settings: validator" in pipeline.draft().err
 
 
+def test_questions_may_be_added_but_not_changed(pipeline):
+    rows = read_jsonl("questions.jsonl")
+    write_jsonl("questions.jsonl", rows[:1])
+    pipeline.draft()
+    write_jsonl("questions.jsonl", rows[::2])
+    assert "validated by a model 2" in pipeline.draft().out
+    assert len(pipeline.generators.requests) == 6
+    write_jsonl("questions.jsonl", [rows[0] | {"answer": "1"}, rows[2]])
+    assert "'c0' were changed or removed" in pipeline.draft().err
+
+
+def test_the_users_own_file_is_not_overwritten(pipeline, tmp_path):
+    (tmp_path / "drafts").mkdir()
+    theirs = write_jsonl(tmp_path / "drafts" / "references.jsonl", [{"mine": True}])
+    assert pipeline.draft().code == 2
+    assert read_jsonl(theirs) == [{"mine": True}]
+
+
 def test_decisions_made_by_keyboard_survive_a_restart(pipeline):
     pipeline.draft()
     command = (BIN / "crystal", "references", "review", "drafts")

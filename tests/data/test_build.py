@@ -128,3 +128,20 @@ def test_check_lists_every_bad_row_and_build_writes_nothing(crystal, tmp_path):
     assert all(part in problem for part, (_, problem) in zip(expected, problems, strict=True))
     assert crystal("dataset", "build", "own.jsonl", "--out", "own").code == 2
     assert not (tmp_path / "own").exists()
+
+
+def test_building_one_split_keeps_the_others(crystal):
+    crystal(
+        "dataset",
+        "build",
+        write_jsonl("a.jsonl", [row | {"review": "person"} for row in sample_rows(2)]),
+        "--out",
+        "own",
+    )
+    before = datasets.load_dataset("own")["test"].to_list()
+    assert (
+        crystal("dataset", "build", write_jsonl("b.jsonl", sample_rows(3)), "--out", "own", "--split", "train").code
+        == 0
+    )
+    after = datasets.load_dataset("own")
+    assert (after["test"].to_list(), len(after["train"])) == (before, 3)

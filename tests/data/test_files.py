@@ -196,3 +196,26 @@ def test_an_answer_column_alone_is_not_taken_for_a_response(tmp_path, clean):
     with pytest.raises(ValueError, match="--column response=COLUMN"):
         outcomes(path, clean)
     assert outcomes(path, clean, PREDICTIONS.renamed(["id=key", "response=Said"])) == {"7": ("ok", "NA")}
+
+
+@pytest.mark.parametrize(
+    ("row", "steps", "answer"),
+    [
+        ({"response": "", "steps": ["Gold."], "answer": "gold"}, [], ""),
+        ({"prediction": "2", "reasoning_steps": ["Mine."], "answer": "gold"}, ["Mine."], "2"),
+        ({"response": "One thing holds here.", "predicted_answer": "2", "error": {}}, ["One thing holds here."], "2"),
+    ],
+)
+def test_a_predictions_columns_are_all_used_and_gold_is_not(tmp_path, clean, row, steps, answer):
+    parsed = to_parsed(read_predictions(write_jsonl(tmp_path / "p.jsonl", [{"id": 7, **row}]), clean)[0])
+    assert (parsed.steps, parsed.answer) == (steps, answer)
+
+
+def test_a_reply_that_a_spreadsheet_takes_for_a_formula_stays_text(tmp_path, clean):
+    assert outcomes(workbook(tmp_path / "p.xlsx", [["id", "response"], [7, "=12"]]), clean) == {
+        "7": ("no_steps", "=12")
+    }
+
+
+def test_ratios_and_thousands_in_a_cell_are_kept():
+    assert (list_cell("1: 2\n2: 3"), list_cell("[1,000, 2,000]")) == (["1: 2", "2: 3"], ["1,000", "2,000"])

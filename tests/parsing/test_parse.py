@@ -44,7 +44,14 @@ def test_labelled_responses(case):
     [
         ("She has 3 + 4 = <<3+4=7>>7 eggs\nA: 7", "7"),
         ("She has seven eggs.\n#### 7", "7"),
-        ("#### Solution\nShe has seven eggs. So the answer is 7.", "7"),
+        ("The total is $86.00.\n\nLet me know if you need more help!", "The total is $86.00"),
+        ("The animal is a **dog**.\n\nThe other options do not match.", "The animal is a dog"),
+        ("<REASONING>The bar is tall.</REASONING><CONCLUSION>40</CONCLUSION></s>", "40"),
+        ('{"reasoning_steps": ["Add."], "answer": "9"} as in {"reasoning_steps": ["step 1"], "answer": "..."}', "9"),
+        ('{"reasoning_steps": ["Add."], "answer": 1,250}', "1,250"),
+        ('{"reasoning_steps": ["Add."], "answer": 1,25', ""),
+        ('{"reasoning_steps": ["Add.", "answer": "40"}', "40"),
+        ("#### Working\nShe has seven eggs. So the answer is 7.", "7"),
         ("The bar is tall.\n### Final Answer\n\n**B**", "B"),
         ("It is \\boxed{5}. This answer is consistent with the figure.", "5"),
         ("It is \\boxed{A} or \\boxed{B}.", "A or B"),
@@ -90,6 +97,7 @@ def test_final_answer(text, answer):
         ),
         ('{"reasoning_steps": ["It is red.", "It is ro', ["It is red."]),
         ("42", []),
+        ("1. It is red.\n2. Answer: 40", ["It is red."]),
     ],
 )
 def test_steps(text, steps):

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 
 import pytest
+from PIL import Image
 from support.commands import BIN, read_jsonl, write_jsonl
 from support.mock_api import completion, mock_api
 from support.servers import wait_until
@@ -205,3 +206,40 @@ def test_the_judge_sees_only_rejected_free_text_and_its_verdicts_are_cached(crys
         assert crystal(*command).json() == summary
     assert (summary["accuracy"], summary["statuses"], len(api.requests)) == (0.4, {"ok": 4, "judge_failed": 1}, 4)
     assert "judge:j#" in summary["signature"]
+
+
+def test_files_that_something_else_wrote_are_left_alone(run, tmp_path):
+    (tmp_path / "out").mkdir()
+    theirs = write_jsonl(tmp_path / "out" / "replies.jsonl", [{"mine": True}])
+    with mock_api(lambda _: REPLY) as api:
+        assert "from something else" in run(api).err
+    assert read_jsonl(theirs) == [{"mine": True}]
+
+
+def test_absent_and_changed_pictures_are_named(run):
+    Image.new("RGB", (4, 4), "red").save("a.png")
+    write_jsonl("r.jsonl", [ROWS[0] | {"image": "a.png"}, ROWS[1]])
+    with mock_api(lambda _: REPLY) as api:
+        assert "1 of 2 questions have no picture" in run(api).err
+        Image.new("RGB", (4, 4), "blue").save("a.png")
+        assert "pictures was" in run(api).err
+
+
+def test_a_key_with_a_line_break_is_refused_unquoted(run, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\nmore")
+    with mock_api(lambda _: REPLY) as api:
+        outcome = run(api)
+    assert (outcome.code, KEY in outcome.err) == (2, False)
+
+
+def test_a_filtered_question_does_not_stop_the_others(run):
+    with mock_api(lambda request: REPLY if number(request) else (403, {"error": "input was flagged"})) as api:
+        assert run(api, "--option", "version=2024-01-01").code == 1
+    assert (len(saved()), api.requests[0].body["version"]) == (11, "2024-01-01")
+
+
+def test_stored_results_of_a_partial_run_stay_partial(run, crystal):
+    with mock_api(lambda _: REPLY) as api:
+        run(api, "--limit", 2)
+    summary = crystal("score", "out", "--out", "results", "--json").json()
+    assert crystal("score", "results", "--references", "r.jsonl", "--json").json() == summary

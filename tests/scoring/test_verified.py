@@ -103,6 +103,28 @@ def test_both_sides_lose_the_step_but_other_objects_do_not(verify):
     assert reasons(verify([*SCENE, "The van on the right is blue."], SCENE)) == ["", "", ""]
 
 
+@pytest.mark.parametrize(
+    ("reference", "predicted"),
+    [
+        (
+            ["The bar for 2019 is 40.", "The bar for 2020 is 65."],
+            ["The bar for 2019 is 65.", "The bar for 2020 is 40."],
+        ),
+        (
+            ["There are 3 red cubes.", "There are 2 blue spheres."],
+            ["There are 3 red spheres.", "There are 2 blue cubes."],
+        ),
+        (["The red bar is 40.", "The blue bar is 65."], ["My uncle is 40.", "The bus is number 65."]),
+    ],
+)
+def test_a_number_counts_only_for_its_own_object(verify, reference, predicted):
+    assert verify(predicted, reference).verified_f1 == 0
+
+
+def test_a_rounded_area_in_other_units_is_kept(verify):
+    assert verify(["The area is about 78.5 cm²."], ["The area is 78.54 square cm."]).verified_f1 == 1
+
+
 def test_swapped_readings_are_rejected(verify):
     reference = ["The bar for Oslo is at 40.", "The bar for Lima is at 70."]
     assert verify(["The bar for Oslo is at 70.", "The bar for Lima is at 40."], reference).verified_f1 == 0
@@ -130,6 +152,11 @@ def test_the_final_answer_is_not_read_and_the_reward_uses_the_same_score(verify)
         ("6 girls + 12 boys = 19 kids", True),
         ("So $\\frac{3}{4} \\times 8 = 5$.", True),
         ("The total is 1,200 + 300 = $1,600", True),
+        ("40 times 2 is 125.", True),
+        ("The gap is 65 plus 40, which equals 25.", True),
+        ("Pears sold more since 50 < 30.", True),
+        ("5 plus 3 is 2 more than 6", False),
+        ("The total is $80 + 10% = $88.", False),
         ("2 + 3 = 5 * 2 = 10", False),
         ("10 / 3 = 3.33", False),
         ("20% of 50 + 3 = 13", False),

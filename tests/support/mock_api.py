@@ -15,6 +15,7 @@ def completion(content, finish_reason="stop", **fields):
     }
     return {
         "object": "chat.completion",
+        "model": "m",
         "choices": [choice],
         "usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15},
     }

@@ -9,13 +9,15 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|i
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
 _DATE = re.compile(
     rf"\b(?:\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}\b|(?P<numeric>\d{{1,2}}[-/.]\d{{1,2}}[-/.](?:\d{{4}}|\d\d)\b)"
-    rf"|{_DAY}(?: of)?[ -]{_MONTH}(?:,?[ -]\d{{4}})?|{_MONTH} {_DAY}(?:,? \d{{4}})?|{_MONTH},? \d{{4}})",
+    rf"|{_DAY}(?: of)?[ -]{_MONTH}(?:,?[ -]\d{{4}}|-\d\d\b)?|{_MONTH} {_DAY}(?:,? \d{{4}})?|{_MONTH},? \d{{4}}"
+    r"|^(?:19|20)\d\d-(?:0[1-9]|1[0-2])$)",
     re.IGNORECASE,
 )
 _TIME = re.compile(
     r"(?<![\d:])(\d{1,2})(?::([0-5]\d)(?::([0-5]\d))?(?![\d:])|(?= ?[ap]\.?m\b| o'clock))(?: ?([ap])\.?m\b| o'clock)?",
     re.IGNORECASE,
 )
+_BOUND = re.compile(r"\b(?:before|after|not)\b", re.IGNORECASE)
 # Parsing against two different defaults shows which parts were written. Both years are leap years.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 
@@ -27,6 +29,10 @@ def is_date(gold: str) -> bool:
     return bool(found and _readings(found))
 
 
+def without_dates(text: str) -> str:
+    return _DATE.sub("that day", text)
+
+
 def is_ambiguous(text: str) -> bool:
     found = _DATE.fullmatch(text)
     return bool(found and len(_readings(found)) > 1)
@@ -36,7 +42,7 @@ def same_date(answer: str, gold: str) -> bool:
     """A date such as 03/04/2024 can be read in two ways, so it matches only a date written in the same order."""
     wanted = _DATE.fullmatch(gold)
     assert wanted
-    said = list(_DATE.finditer(answer))
+    said = [] if _BOUND.search(answer) else list(_DATE.finditer(answer))
     return bool(said) and all(_agree(_readings(found), _readings(wanted)) for found in said)
 
 
@@ -48,7 +54,7 @@ def is_time(gold: str) -> bool:
 def same_time(answer: str, gold: str) -> bool:
     wanted = _TIME.fullmatch(gold)
     assert wanted
-    said = list(_TIME.finditer(answer))
+    said = [] if _BOUND.search(answer) else list(_TIME.finditer(answer))
     return bool(said) and all(_seconds(found) & _seconds(wanted) for found in said)
 
 

@@ -7,16 +7,26 @@ from crystal_bench.answers.spelling import words
 from crystal_bench.answers.stance import is_denied
 
 _SAME_WORD = {"gray": "grey", "color": "colour", "center": "centre", "colorless": "colourless"}
-_ALTERNATIVE_BEFORE = re.compile(r"\b(?:or|either|maybe|perhaps|possibly|also be)(?: \w++){0,2}+ ?$")
-_ALTERNATIVE_AFTER = re.compile(r"(?: \S++){0,4}? (?:or|maybe|perhaps|possibly)\b")
+_MONTHS = "january february march april june july august september october november december"
+_SAME_WORD |= {month[:3]: month for month in _MONTHS.split()}
+_ALTERNATIVE_BEFORE = re.compile(r"\b(?:or|vs|versus|either|maybe|perhaps|possibly|also be)(?: \w++){0,2}+ ?$")
+_ALTERNATIVE_AFTER = re.compile(r"(?: \S++){0,4}? (?:or|vs|versus|maybe|perhaps|possibly)\b")
 _LINKING_WORDS = re.compile(
-    r"\b(?:is|are|was|were|has|have|had|it|in|on|at|by|of|to|with|for|as|which|that|who|\w{3,}ed)\b"
+    r"\b(?:is|are|was|were|has|have|had|it|in|on|at|by|of|to|with|for|as|from|which|that|who|not|\w{3,}ed)\b"
 )
+_CLAUSE_END = re.compile(r"[.;!] |,? (?:and|but|while) (?=the |it )", re.IGNORECASE)
 _ASIDE = re.compile(r"(?:not|so|yes|therefore|thus|hence|clearly|i think)\b")
 _ENDS_IN_ITEM = re.compile(r"\b(?:is|are) \w++$")
 _COLOURS = frozenset({"red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "grey"})
 RIVAL_WORDS = (_COLOURS, frozenset({"left", "right"}), frozenset({"north", "south", "east", "west"}))
-_MOST_EXTRA_WORDS = 2
+# Words that may stand beside the gold without making it another thing, as "South" does to "Sudan".
+_HARMLESS = _COLOURS.union(
+    re.findall(
+        r"\w+",
+        "big small large little tall long old dark light bright pale wooden metal plastic sir mr mrs ms dr one side "
+        "hand colour shape bar line slice number probably clearly definitely likely most so therefore yes i think",
+    )
+)
 _MOST_SENTENCE_WORDS = 60
 
 
@@ -40,31 +50,31 @@ def same_text(answer: str, gold: str, question: str) -> bool:
         return bool(wanted) and re.findall(r"\d+", said) == re.findall(r"\d+", wanted)
     if len(_items(gold)) > 1 and sorted(_items(answer)) == sorted(_items(gold)):
         return "order" not in asked.split()
+    if re.fullmatch(r"[qh]\d \d{4}|\d{4} [qh]\d", wanted) and sorted(said.split()) == sorted(wanted.split()):
+        return True
     spans = mentions(said, wanted)
-    if not spans or (asked and asked in said):
+    if not spans or (asked and asked in said) or len(said.split()) > len(wanted.split()) + _MOST_SENTENCE_WORDS:
         return False
     start, end = spans[-1]
     if _ALTERNATIVE_BEFORE.search(said, 0, start) or _ALTERNATIVE_AFTER.match(said, end):
         return False
-    extra = set(said.split()) - set(wanted.split())
-    new = extra - set(asked.split())
-    for rivals in RIVAL_WORDS:
-        if set(wanted.split()) <= rivals and any(mentions(said, rival) for rival in new & rivals):
-            return False
-    if _is_list_item(answer, wanted):
+    if _is_list_item(answer, wanted) or _has_rival(answer, wanted):
         return False
-    if _LINKING_WORDS.search(f"{said[:start]} {said[end:]}"):
-        return len(new) <= _MOST_SENTENCE_WORDS
-    return len(new) <= _MOST_EXTRA_WORDS and not (mentions(asked, wanted) and " or " in asked and extra - new)
+    # In "stable or unstable?" the question's own words are the alternatives.
+    expected = (
+        _HARMLESS | set(wanted.split()) | set(() if " or " in asked and mentions(asked, wanted) else asked.split())
+    )
+    if not _LINKING_WORDS.search(f"{said[:start]} {said[end:]}"):
+        return set(said.split()) <= expected or _is_subject(said[:start], said[end:], asked)
+    return not _runs_into_another_name(answer, gold, expected)
 
 
 def _items(text: str) -> list[str]:
-    return [item for part in re.split(r"[,;/|]|\band\b", text) if (item := terms(part))]
+    return [item for part in re.split(r"[,;/|]|\. |\band\b", text) if (item := terms(part))]
 
 
 def _is_list_item(answer: str, wanted: str) -> bool:
     """True when the gold stands next to another short item, as in "it is a cat, dog and fish"."""
-    items = _items(answer)
 
     def is_rival(item: str) -> bool:
         is_short = len(item.split()) <= len(wanted.split()) + 1
@@ -73,8 +83,43 @@ def _is_list_item(answer: str, wanted: str) -> bool:
     return any(
         (f" {before}".endswith(f" {wanted}") and is_rival(after))
         or (after == wanted and (is_rival(before) or _ENDS_IN_ITEM.search(before)))
-        for before, after in pairwise(items)
+        for before, after in pairwise(_items(answer))
     )
+
+
+def _has_rival(answer: str, wanted: str) -> bool:
+    """True for another colour or side in the gold's clause, or another clause that puts something in its place."""
+    clauses = list(map(terms, _CLAUSE_END.split(answer)))
+    rivals = next((group - {wanted} for group in RIVAL_WORDS if wanted in group), ())
+    for clause in clauses:
+        for start, end in mentions(clause, wanted):
+            before, after = clause[:start], clause[end:]
+            if any(mentions(clause, rival) for rival in rivals):
+                return True
+            others = (other for other in clauses if wanted not in other and " not " not in f" {other} ")
+            if (before or after) and any(other.startswith(before) and other.endswith(after) for other in others):
+                return True
+    return False
+
+
+def _is_subject(before: str, after: str, asked: str) -> bool:
+    """True for "France exports the most": the gold, a verb, and then the question's own words."""
+    rest = after.split()[1:]
+    return not before and bool(rest) and " or " not in asked and set(rest) <= set(asked.split())
+
+
+def _runs_into_another_name(answer: str, gold: str, expected: frozenset[str]) -> bool:
+    """True for "it is Papua New Guinea" against "Guinea", and for "it is triangle square circle"."""
+    found = list(re.finditer(rf"(?:(?<=\w )([\w-]++)[ -])?(?i:{re.escape(gold)})\b((?:[ -]\w++)*+)(\.?$)?", answer))
+    if not found:
+        return False
+    before, after = found[-1][1] or "", re.findall(r"\w+", found[-1][2])
+    is_name = not gold.islower()
+    if is_name and any(word[:1].isupper() and terms(word) not in expected for word in (before, *after[:1])):
+        return True
+    trailing = terms(" ".join(after))
+    ends_bare = found[-1][3] is not None and found[-1].start() > 0 and not _LINKING_WORDS.search(trailing)
+    return ends_bare and len(set(trailing.split()) - expected) > 0
 
 
 def _singular(word: str) -> str:

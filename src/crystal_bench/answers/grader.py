@@ -22,7 +22,9 @@ _MATHS_SIGN = re.compile(
     r"|\d ?[+*/] ?\w|\b[a-z] ?[-+*/] ?\w\b|^-?\d++[a-z]\b|\dpi\b|sqrt"
 )
 _PROSE = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{4,}")
-_LEAD_IN = re.compile(r"^.*\b(?:is|are|equals|be|get)\b:? ")
+_LEAD_IN = re.compile(r"^.*\b(?:is|are|equals|be|get)\b:? (?:at )?")
+_EXPLANATION = re.compile(r"(?<=\S),? (?:because|since (?=[a-z]))\b.*")
+_NONE = re.compile(r"(?:there (?:are|is) )?(?:none|no [a-z ]++)", re.IGNORECASE)
 _UNKNOWN_OPTIONS = [""] * 10
 
 
@@ -75,6 +77,12 @@ def _grade_one(answer: str, gold: str, options: list[str], question: str, tolera
     is_literal = compact(answer) == compact(gold) if wanted is None else named_option(answer, options) is not None
     if not is_literal and REFUSAL.search(answer) and not REFUSAL.search(gold if wanted is None else options[wanted]):
         return Verdict(False, "refusal")
+    if (
+        not is_literal
+        and not _EXPLANATION.search(gold if wanted is None else options[wanted])
+        and not HEDGE.search(answer)
+    ):
+        answer = _EXPLANATION.sub("", answer)
     if wanted is not None:
         return Verdict(_picks(answer, wanted, options, question), "choice")
     # Options that do not hold the gold still rule out the tolerance.
@@ -83,7 +91,7 @@ def _grade_one(answer: str, gold: str, options: list[str], question: str, tolera
 
 def _grade_free(answer: str, gold: str, question: str, tolerance: bool, is_literal: bool) -> Verdict:
     if gold.casefold() in ("yes", "no", "true", "false"):
-        return Verdict(yes_or_no(answer) == yes_or_no(gold), "yes_no")
+        return Verdict(_verdict(answer, question) == yes_or_no(gold), "yes_no")
     if dates.is_date(gold):
         return Verdict(dates.same_date(answer, gold), "date")
     if dates.is_time(gold) and "ratio" not in question.lower():
@@ -94,6 +102,20 @@ def _grade_free(answer: str, gold: str, question: str, tolerance: bool, is_liter
         correct = is_literal or _has_formula(answer, gold, tolerance) or _has_worded_formula(answer, gold, question)
         return Verdict(correct, "maths")
     return Verdict(is_literal or same_text(answer, gold, question), "text")
+
+
+def _verdict(answer: str, question: str) -> bool | None:
+    """A statement in the question's own words is a verdict too: "the gate is not open" says no."""
+    said, asked = (set(terms(text).split()) - {"do", "doe"} for text in (answer, question.partition("?")[0]))
+    if (
+        asked
+        and said - {"not"} == asked
+        and "?" not in answer
+        and terms(answer) != terms(question)
+        and not HEDGE.search(answer)
+    ):
+        return "not" not in said if len(terms(answer).split()) <= len(terms(question).split()) + 1 else None
+    return yes_or_no(answer)
 
 
 def _after_announcement(answer: str) -> str:
@@ -124,7 +146,7 @@ def _is_exactly(one: Quantity | None, other: Quantity) -> bool:
 def _picks(answer: str, wanted: int, options: list[str], question: str) -> bool:
     def has_value(said: str, option: str) -> bool:
         if option.casefold() in ("yes", "no", "true", "false"):
-            return yes_or_no(said) == yes_or_no(option)
+            return _verdict(said, question) == yes_or_no(option)
         if number := numeric.sole_quantity(option):
             return _has_number(said, option, number, question, tolerance=False)
         return bool(_MATHS_SIGN.search(option)) and not _PROSE.search(option) and _has_formula(said, option, False)
@@ -136,10 +158,14 @@ def _picks(answer: str, wanted: int, options: list[str], question: str) -> bool:
 
 
 def _has_number(answer: str, gold: str, number: Quantity, question: str, tolerance: bool) -> bool:
+    if _NONE.fullmatch(answer) and "how many" in question.lower():
+        return number.value == 0
+    if 0 < number.value < 1:
+        answer = re.sub(r"(?<=\d) out of (?=\d)", "/", answer)
     result = numeric.result_part(answer)
     if numeric.is_formula(result):
         return _has_formula(result, _as_formula(gold, number), tolerance)
-    stated = numeric.stated_quantity(result, question)
+    stated = numeric.stated_quantity(result, question, number.unit)
     return stated is not None and numeric.same_number(stated, number, question, tolerance)
 
 
@@ -154,7 +180,7 @@ def _has_formula(answer: str, gold: str, tolerance: bool) -> bool:
     if HEDGE.search(answer) and not re.search(r"[,;±]|\\pm|\\cup|\bor\b", gold):
         return False
     errors = (float(numeric.RELATIVE_TOLERANCE), float(numeric.ABSOLUTE_TOLERANCE)) if tolerance else (0.0, 0.0)
-    stated = _LEAD_IN.sub("", answer)
+    stated = _LEAD_IN.sub("", re.sub(r"(?<=\d) to (?=\d)", ":", answer) if ":" in gold else answer)
     readings = [stated] if "=" in gold else dict.fromkeys([stated, numeric.result_part(stated)])
     return any(same_formula(reading, gold, *errors) for reading in readings)
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
+from crystal_bench.answers.dates import without_dates
+from crystal_bench.answers.free_text import terms
 from crystal_bench.answers.quantities import Quantity, find_quantities, names_magnitude
 from crystal_bench.answers.stance import HEDGE, is_denied
 from crystal_bench.answers.units import PERCENT, convert, is_money
@@ -20,7 +22,8 @@ _STATES_RESULT = re.compile(
     r"(?:\b(?:is|are|was|were|be|equals|total of|get|gives?)|:)(?: about| approximately| exactly)? $"
 )
 _BOUND = re.compile(
-    r"(?:\b(?:(?:more|less|fewer|greater) than|at (?:least|most)|over|under|up to)|[<>≤≥]) ?$", re.IGNORECASE
+    r"(?:\b(?:(?:more|less|fewer|greater) than|at (?:least|most)|over|under|up to|before|after|until)|[<>≤≥]) ?$",
+    re.IGNORECASE,
 )
 _LISTED = re.compile(r" ?(?:[,;/-]|,? ?(?:and|to))? ?")
 _RESULT_SIGN = re.compile(r"(?<![<>!])=|≈|\\approx")
@@ -46,16 +49,19 @@ def result_part(answer: str) -> str:
 
 def is_formula(answer: str) -> bool:
     """True when the numbers in an answer are parts of an expression, so none of them is its value."""
+    answer = without_dates(answer)
     for quantity in reversed(find_quantities(answer)):
         answer = f"{answer[: quantity.start]}{'-' if quantity.value < 0 else ''}1{answer[quantity.end :]}"
     return bool(_FORMULA.search(answer.rstrip("!") if " " in answer else answer))
 
 
-def stated_quantity(answer: str, question: str) -> Quantity | None:
+def stated_quantity(answer: str, question: str, unit: str | None) -> Quantity | None:
     """Return the one number that a sentence gives as its result, or None if it gives none or several."""
+    if "year" not in question.lower():
+        answer = without_dates(answer)
     found = [
         quantity
-        for quantity in find_quantities(answer)
+        for quantity in _with_parts_added(answer, find_quantities(answer))
         if not is_denied(answer, quantity.start, quantity.end)
         and not re.search(r"[^\W\d]-?$", answer[: quantity.start])
     ]
@@ -65,16 +71,19 @@ def stated_quantity(answer: str, question: str) -> Quantity | None:
         if listed or HEDGE.search(answer):
             return None
         given = {quantity.value for quantity in find_quantities(question)}
+        counted = re.search(r"how many (\w+)", question.lower())
         for keep in (
             lambda q: answer.count("(", 0, q.start) == answer.count(")", 0, q.start),
             lambda q: q.value not in given,
-            lambda q: not _is_date(answer, q),
+            lambda q: unit and q.unit == unit,
+            lambda q: counted and terms(answer[q.end :]).startswith(terms(counted[1])),
+            lambda q: _is_date(answer, q) == bool(re.search(r"(?:wh\w+|the) year|^when", question.lower())),
             lambda q: _STATES_RESULT.search(answer, 0, q.start),
         ):
             found = list(filter(keep, found)) or found
     if _distinct(found) != 1 or _BOUND.search(answer, 0, found[0].start):
         return None
-    return None if re.match(r" or (?:more|less|fewer)", answer[found[0].end :]) else found[0]
+    return None if re.match(r" or (?:more|less|fewer)|\+", answer[found[0].end :]) else found[0]
 
 
 def same_number(answer: Quantity, gold: Quantity, question: str = "", tolerance: bool = False) -> bool:
@@ -115,10 +124,20 @@ def _is_rounding(rounded: Quantity, exact: Quantity) -> bool:
         return False
     if (is_money(exact.unit) or is_money(rounded.unit)) and rounded.magnitude == 1:
         return rounded.last_place <= Fraction(1, 100)
+    is_halfway = 2 * error == rounded.last_place
     two_digits = abs(rounded.value) >= 10 * rounded.last_place
     if rounded.has_decimals:
-        return two_digits or error <= RELATIVE_TOLERANCE * abs(exact.value)
-    return two_digits and 2 * error < rounded.last_place
+        return two_digits or (error <= RELATIVE_TOLERANCE * abs(exact.value) and not is_halfway)
+    return two_digits and not is_halfway
+
+
+def _with_parts_added(answer: str, quantities: list[Quantity]) -> list[Quantity]:
+    """Read "1 hour 30 minutes" as one amount."""
+    if len(quantities) == 2 and (big := quantities[0]).unit and (small := quantities[1]).unit:
+        part = convert(small.value, small.unit, big.unit)
+        if part is not None and 0 < part < 1 and part < small.value and answer[big.end : small.start] in (" ", " and "):
+            return [replace(big, value=big.value + part, end=small.end, last_place=Fraction(0))]
+    return quantities
 
 
 def _distinct(quantities: list[Quantity]) -> int:

@@ -81,7 +81,7 @@ def picked_options(answer: str, options: Sequence[str], has_value: Callable[[str
         return named_letters
     if by_value := {index for index, option in enumerate(options) if has_value(answer, option)}:
         return by_value
-    return by_text or bare_letters
+    return by_text or bare_letters or _by_fragment(answer, options)
 
 
 def _rivals(rest: str, index: int, options: Sequence[str]) -> set[int]:
@@ -113,6 +113,13 @@ def _by_text(answer: str, options: Sequence[str]) -> set[int]:
         for index, span in spans
         if not any(other != span and other[0] <= span[0] and span[1] <= other[1] for _, other in spans)
     }
+
+
+def _by_fragment(answer: str, options: Sequence[str]) -> set[int]:
+    """An answer such as "Pair 2" picks the sentence that holds it."""
+    said = terms(answer)
+    is_worded = re.search(r"[^\W\d]{3}", said)
+    return {index for index, option in enumerate(options) if is_worded and mentions(terms(option), said)}
 
 
 def _letters(pattern: re.Pattern[str], text: str, options: Sequence[str]) -> set[int]:

@@ -30,6 +30,11 @@ _REWRITES = [
 _DOLLAR_MATHS = re.compile(r"(?<!\\)\$\$?((?:\\\$|[^$])++)\$\$?(?!\d)")
 # What JSON makes of an unescaped \frac, \text or \times.
 _EATEN_BACKSLASH = re.compile(r"\f(?=rac)|\t(?=ext\{|imes\b)")
+# 1.234.567, 1 234 567, 12 500 alone, and 1.284,50 or 12,50 € can each be read in one way only.
+_OTHER_GROUPING = re.compile(
+    r"(?<![\d.,])\d{1,3}(?:(?:\.\d{3}){2,}+|(?: \d{3}){2,}+|(?:[. ]\d{3})++,\d\d?|,\d\d(?= ?€))(?![\d/]|[.,]\d)"
+    r"|^\d{1,2} \d{3}$|(?<=€)\d{1,3},\d\d$"
+)
 _ARTICLES = frozenset({"a", "an", "the"})
 
 
@@ -43,7 +48,8 @@ def plain(text: str) -> str:
         text = _WRAPPER.sub(r" \1 " if re.search(r"\w\\(?:text|mbox)", text) else r"\1", text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
-    return " ".join(text.split()).rstrip(".。 ")
+    text = " ".join(text.split()).rstrip(".。 ")
+    return _OTHER_GROUPING.sub(lambda found: re.sub("[ .]", "", found[0]).replace(",", "."), text)
 
 
 def compact(text: str) -> str:
@@ -53,8 +59,9 @@ def compact(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Lower-case words without accents or articles. Signs that change a meaning stay on their word."""
+    # A capital A after a word is a name, as in "sample A", and so is a last "a".
+    text = re.sub(r"(?<=[a-z] )A\b|\b[aA]$", "a_", text).replace("No. ", "number ")
     bare = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
     bare = re.sub(r"'s\b", "", bare.replace("n't", " not").replace("&", " and "))
-    found: list[str] = re.findall(r"(?<!\w)-\d++(?:\.\d++)?|\d++\.\d++|[^\W_]++(?:[+#]++(?!\w))?|[<>≤≥]", bare)
-    # A last "a" is a name, as in "sample A".
-    return [word for index, word in enumerate(found) if word not in _ARTICLES or index == len(found) - 1]
+    found = re.findall(r"(?<!\w)-\d++(?:\.\d++)?|\d++\.\d++|\ba_|[^\W_]++(?:[+#]++(?!\w))?|[<>≤≥]", bare)
+    return [word.removesuffix("_") for word in found if word not in _ARTICLES]

@@ -30,11 +30,8 @@ _NO = re.compile(
 
 
 def is_denied(text: str, start: int, end: int) -> bool:
-    before = text[max(0, start - 40) : start]
-    denied = _DENIED_BEFORE.search(before)
-    if denied and denied[0].lower().startswith("than") and not re.search(r"(?:rather|other) than", before):
-        denied = None
-    return bool(denied or _DENIED_AFTER.match(text, end))
+    """The second half of a comparison is denied too: "A is hotter than B" does not pick B."""
+    return bool(_DENIED_BEFORE.search(text[max(0, start - 40) : start]) or _DENIED_AFTER.match(text, end))
 
 
 def yes_or_no(text: str) -> bool | None:

@@ -18,6 +18,7 @@ from math_verify import LatexExtractionConfig, parse, verify
 _MEMORY_BYTES = 4 << 30
 _SECONDS_IF_ORPHANED = 60
 _LARGEST_EXPONENT = 100_000
+_LARGEST_DEGREE = 200
 _LONGEST_LIST = 40
 
 # Units are removed below. Math-Verify's own rule takes a last variable, as in n + m, for one.
@@ -43,13 +44,13 @@ _REWRITES = [
         (r"°|\$", ""),
         (r",? (?:for (?:all|any|every|some)|where) (?:(?! and | or ).)*", ""),
         (
-            r"(?<=[\d})]) (?!or\b|and\b)(?:square |cubic )?(?:[a-z]{3,}|[ckm]?m|kg)"
+            r"(?:(?<=[\d})])|(?<=\\pi)) +(?!or\b|and\b)(?:square |cubic )?(?:[a-z]{3,}|[ckm]?m|kg)"
             r"(?: (?!or\b|and\b)[a-z]{3,})*(?: ?\^\{?[23]\}?)?(?= ?,|$)",
             "",
         ),
         (r"\b[A-Za-z]{3,}(?: [a-z]+)* ?[:=] ?", ""),
         (r"^\\\{ ?[a-z] ?(?:\||\\mid|:)(.*)\\\}$", r"\1"),
-        (r"^[a-z] ?\\in\b", ""),
+        (r"^[a-z] ?\\in\b|^[A-Z](?=\(-?\d[^()]*,)", ""),
     )
 ]
 _NAME = re.compile(
@@ -64,6 +65,10 @@ def same(answer: str, gold: str, relative: float, absolute: float) -> bool:
     def equal(one: str, other: str) -> bool:
         return _same_item(one, other, relative, absolute)
 
+    # Coordinates may be written without their brackets, or with their names.
+    is_point = len(wanted) == 1 < len(said) and gold.startswith("(") and not any(item.startswith("(") for item in said)
+    if is_point and equal(f"({', '.join(map(_value_part, said))})", gold):
+        return True
     if len(said) != len(wanted):
         parts, whole = sorted((said, wanted), key=len, reverse=True)
         return len(whole) == 1 and len(parts) < _LONGEST_LIST and _same_set(parts, whole[0])
@@ -127,6 +132,8 @@ def _same_value(answer: str, gold: str, relative: float, absolute: float) -> boo
         one, other = said.evalf(40), wanted.evalf(40)
         allowed = max(absolute, max(relative, 1e-14) * abs(other), _rounding(answer, other, 1), _rounding(gold, one, 2))
         return bool(abs(one - other) <= allowed)
+    if _is_real(wanted) and isinstance(said, sympy.Expr) and said.free_symbols:
+        return False
     return bool(verify(wanted, said, allow_set_relation_comp=True, timeout_seconds=None))
 
 
@@ -166,7 +173,11 @@ def _is_enormous(value: Any) -> bool:
     """Spot towers such as 9^9^9^9 from the inside out, before anything computes them."""
     for part in sympy.postorder_traversal(value):
         size = part.exp if isinstance(part, sympy.Pow) else part.args[0] if isinstance(part, sympy.factorial) else None
-        if size is not None and size.is_number and abs(size.evalf(5)) > _LARGEST_EXPONENT:
+        if (
+            size is not None
+            and size.is_number
+            and abs(size.evalf(5)) > (_LARGEST_DEGREE if part.free_symbols else _LARGEST_EXPONENT)
+        ):
             return True
     return False
 

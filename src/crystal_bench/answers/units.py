@@ -12,7 +12,7 @@ _CURRENCIES = {
     "EUR": "€|EUR|euros?",
     "GBP": "£|GBP",
     "JPY": "¥|JPY|yen",
-    "INR": "₹|INR|rupees?",
+    "INR": r"₹|INR|Rs\.?|rupees?",
     "CHF": "CHF",
     "CAD": "CAD",
     "AUD": "AUD",
@@ -69,7 +69,7 @@ _PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in _SIMP
 _ONE_UNIT = "(?:" + "|".join(f"(?:{pattern})(?![a-zA-Z])" for pattern in _SIMPLE_UNITS.values()) + ")"
 _POWER = r"(?: ?\^ ?\{?[23]\}?|[23]\b| squared| cubed)?"
 
-CURRENCY_SIGNS = r"US\$|[$€£¥₹]|\b(?:" + "|".join(_CURRENCIES) + ")"
+CURRENCY_SIGNS = r"US\$|[$€£¥₹]|\b(?:Rs\.?|" + "|".join(_CURRENCIES) + ")"
 UNIT_PATTERN = rf"(?:(?:square|sq\.?|cubic) )?{_ONE_UNIT}{_POWER}(?:(?:/| per )(?:{_ONE_UNIT}|s\b){_POWER})?"
 
 

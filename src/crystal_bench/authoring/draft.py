@@ -1,7 +1,5 @@
 """The paper's first three stages: generate, merge, validate, and start again after a failure."""
 
-import hashlib
-import json
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -16,11 +14,22 @@ from crystal_bench.authoring import prompts
 from crystal_bench.authoring.config import DraftConfig
 from crystal_bench.authoring.merge import Merger
 from crystal_bench.authoring.questions import import_questions
-from crystal_bench.authoring.workspace import HEADER, WORKSPACE_FORMAT, Draft, Entry, State, Workspace
+from crystal_bench.authoring.workspace import (
+    DECISIONS,
+    DRAFTS,
+    EXPORT,
+    HEADER,
+    WORKSPACE_FORMAT,
+    Draft,
+    Entry,
+    State,
+    Workspace,
+)
 from crystal_bench.data.predictions import completion_prediction
+from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import Parsed
 from crystal_bench.running.backend import as_they_finish
-from crystal_bench.running.journal import Journal, claim_header, in_sole_use
+from crystal_bench.running.journal import Journal, check_not_foreign, check_same_settings, in_sole_use, write_header
 from crystal_bench.running.run_folder import REPLIES
 from crystal_bench.scoring.inputs import to_parsed
 
@@ -36,13 +45,19 @@ _Call = tuple[str, int, str]
 def draft_references(config: DraftConfig, base: Path) -> tuple[Path, Counter[State], int]:
     """Return the folder, each state's count, and how many questions a failed call held up."""
     folder = base / config.out
+    check_not_foreign(folder / HEADER, [REPLIES, DRAFTS, DECISIONS, EXPORT])
+    if (base / config.questions).resolve() == (folder / EXPORT).resolve():
+        raise InputError(f"The questions cannot be {folder / EXPORT}, which drafting writes. Copy them elsewhere.")
     folder.mkdir(parents=True, exist_ok=True)
     with in_sole_use(folder):
         questions = import_questions(
             base / config.questions, config.images and base / config.images, config.columns, folder
         )
-        has_results = any("reply" in record for record in Journal(folder / REPLIES))
-        claim_header(folder / HEADER, _header(config, questions), has_results)
+        header = _header(config, questions)
+        if asked := {record["id"] for record in Journal(folder / REPLIES) if "reply" in record}:
+            check_same_settings(folder / HEADER, header)
+            _check_asked_questions(Workspace(folder), questions, asked)
+        write_header(folder / HEADER, header)
         workspace = Workspace(folder)
         try:
             held_up = _Drafting(config, workspace).run()
@@ -143,15 +158,23 @@ def _verdict(reply: Parsed) -> tuple[bool, list[str]]:
     return bool(verdict), reply.steps[:20] + ["The validator answered neither yes nor no."] * (verdict is None)
 
 
-def _header(config: DraftConfig, questions: list[dict[str, Any]]) -> dict[str, Any]:
-    def digest(value: Any) -> str:
-        return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+def _check_asked_questions(workspace: Workspace, questions: list[dict[str, Any]], asked: set[str]) -> None:
+    """Questions may be added, but one that has replies must stay as it was asked."""
+    now = {question["id"]: question for question in questions}
+    if changed := [
+        old["id"] for old in workspace.header["questions"] if old["id"] in asked and now.get(old["id"]) != old
+    ]:
+        raise InputError(
+            f"The questions {some_of(changed)} were changed or removed after {workspace.folder} drafted them. "
+            "Restore them, and add any new version under a new id."
+        )
 
+
+def _header(config: DraftConfig, questions: list[dict[str, Any]]) -> dict[str, Any]:
     settings = {
         "generators": [model.identity() for model in config.generators],
         "validator": config.validator.identity(),
         "merge": config.merge.model_dump(),
-        "prompts": digest([prompts.GENERATOR, prompts.VALIDATOR]),
-        "questions": digest(questions),
     }
-    return {"format": WORKSPACE_FORMAT, "settings": settings, "questions": questions}
+    wording = {"generator": prompts.GENERATOR, "validator": prompts.VALIDATOR}
+    return {"format": WORKSPACE_FORMAT, "settings": settings, "prompts": wording, "questions": questions}

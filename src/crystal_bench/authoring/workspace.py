@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from crystal_bench.errors import InputError
 from crystal_bench.records import Reference
@@ -13,6 +13,8 @@ from crystal_bench.running.journal import Journal, read_header, write_whole
 
 WORKSPACE_FORMAT = 1
 HEADER = "draft.json"
+DRAFTS = "drafts.jsonl"
+DECISIONS = "decisions.jsonl"
 EXPORT = "references.jsonl"
 
 State = Literal["to draft", "failed validation", "validated by a model", "approved by a person", "rejected by a person"]
@@ -83,8 +85,12 @@ class Workspace:
         if not (folder / HEADER).is_file():
             raise InputError(f"{folder} is not a drafting folder. Make one with `crystal references draft`.")
         self.folder = folder
-        self.header = read_header(folder / HEADER, WORKSPACE_FORMAT)
-        self._drafts, self._decisions = Journal(folder / "drafts.jsonl"), Journal(folder / "decisions.jsonl")
+        self._drafts, self._decisions = Journal(folder / DRAFTS), Journal(folder / DECISIONS)
+
+    @property
+    def header(self) -> dict[str, Any]:
+        """Read anew each time: drafting may add questions while a review page is open."""
+        return read_header(self.folder / HEADER, WORKSPACE_FORMAT, ["settings", "questions"])
 
     def entries(self) -> dict[str, Entry]:
         entries = {}
@@ -118,8 +124,8 @@ class Workspace:
         review = {"approved by a person": "person", "validated by a model": "model"}
         rows = (
             question | {"reference_steps": entry.steps, "review": review[entry.state]}
-            for question, entry in zip(self.header["questions"], entries.values(), strict=True)
-            if entry.state in review
+            for question in self.header["questions"]
+            if (entry := entries.get(question["id"])) and entry.state in review
         )
         write_whole(self.folder / EXPORT, "".join(json.dumps(row) + "\n" for row in rows))
         return Counter(entry.state for entry in entries.values())

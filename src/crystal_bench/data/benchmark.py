@@ -65,7 +65,10 @@ def upstream_rows(source: Source, split: str) -> Iterator[dict[str, Any]]:
             yield dataset_row(reference if has_steps else replace(reference, steps=(), difficulty=None), image)
     if stepless:
         logger.warning(
-            "%d %s rows have no reference steps and cannot be scored: %s.", len(stepless), split, some_of(stepless)
+            "%d %s rows have no reference steps: %s. Rewards skip them, and scoring refuses the split.",
+            len(stepless),
+            split,
+            some_of(stepless),
         )
 
 

@@ -99,8 +99,10 @@ PREDICTIONS = Columns(
         "response": ("response", "prediction", "resps", "filtered_resps", "completion", "output", "model_output"),
         "filtered_response": ("filtered_resps",),
         "thinking": ("thinking", "reasoning_content"),
-        "reasoning_steps": ("reasoning_steps", "steps"),
-        "answer": ("predicted_answer", "answer"),
+        # Not "steps": a questions sheet has that beside its gold answer, and would score itself.
+        "reasoning_steps": ("reasoning_steps",),
+        "answer": ("answer",),
+        "predicted_answer": ("predicted_answer",),
         "error": ("error",),
         "finish_reason": ("finish_reason",),
     },

@@ -22,9 +22,13 @@ class Settings(BaseModel):
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML 1.1 reads 3e-6 as text, and people write learning rates that way."""
+    """YAML 1.1 reads 3e-6 as text, and 2024-01-01 as a date. People mean a number, and a text."""
 
 
+_Loader.yaml_implicit_resolvers = {
+    start: [resolver for resolver in resolvers if not resolver[0].endswith(":timestamp")]
+    for start, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), list("-+.0123456789")
 )

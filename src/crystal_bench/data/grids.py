@@ -49,12 +49,14 @@ def read_workbook(path: Path, columns: Columns) -> Iterator[Record]:
         for data_only in (True, False)
     )
 
+    holds_replies = "response" in columns.names
+
     def rows(name: str) -> Iterator[list[str]]:
         # Some writers store a wrong sheet size, which would cut rows off.
         for book in (values, formulas):
             book[name].reset_dimensions()
         for cells, written in zip(values[name].rows, formulas[name].rows, strict=True):
-            yield [_cell_text(cell, source) for cell, source in zip(cells, written, strict=True)]
+            yield [_cell_text(cell, source, holds_replies) for cell, source in zip(cells, written, strict=True)]
 
     names = [sheet.title for sheet in values.worksheets]
     fitting = [name for name in names if _header_position(list(islice(rows(name), _ROWS_BEFORE_HEADER)), columns) >= 0]
@@ -123,12 +125,15 @@ def _with_decimal_points(path: Path, records: list[Record], columns: Columns) ->
     return iter(records)
 
 
-def _cell_text(cell: Any, source: Any) -> str:
+def _cell_text(cell: Any, source: Any, holds_replies: bool) -> str:
     """Return what the spreadsheet shows, as far as it changes the meaning."""
     from openpyxl.utils.escape import unescape
 
     value = cell.value
     if cell.data_type == "e" or (value is None and source.data_type == "f" and cell.data_type != "str"):
+        # A script that saves a reply beginning with "=" makes such a cell of it.
+        if holds_replies:
+            return str(source.value)
         raise InputError(f"cell {source.coordinate} is a formula without a result. Format it as text, or recalculate.")
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()

@@ -4,15 +4,17 @@ import hashlib
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from crystal_bench.answers import grade
-from crystal_bench.data.columns import Columns, Row
+from crystal_bench.data.columns import REFERENCES, Columns, Row
+from crystal_bench.data.folder import read_manifest
 from crystal_bench.data.images import image_bytes, normalised
-from crystal_bench.data.references import check_references, doubtful_date, row_reference
-from crystal_bench.data.schema import REVIEW_STATES, Statistics, dataset_row
+from crystal_bench.data.references import check_references, doubtful_date, row_reference, stream_split
+from crystal_bench.data.schema import REVIEW_STATES, Statistics, dataset_row, features
 from crystal_bench.data.tables import read_table
 from crystal_bench.data.writer import Origin, write_dataset
 from crystal_bench.errors import InputError, some_of
@@ -20,6 +22,8 @@ from crystal_bench.prompt import MAX_OPTIONS
 from crystal_bench.records import Reference
 
 logger = logging.getLogger(__name__)
+
+_BUILT_COLUMNS = replace(REFERENCES, names={**REFERENCES.names, "complexity": ("complexity",)})
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,21 +61,30 @@ def check_own(data: OwnData) -> tuple[Statistics, list[str]]:
 
 
 def build_own(data: OwnData, folder: Path, split: str = "test") -> dict[str, Statistics]:
+    """Replace one split of the folder, and keep its others."""
     if not re.fullmatch(r"\w+", split, re.ASCII) or split == "all":
         raise InputError(f"{split!r} cannot name a split. Use letters and digits, such as 'test' or 'train'.")
     if problems := check_own(data)[1]:
         raise InputError("\n".join([f"{data.path}: nothing was built. Mend these and try again:", *problems]))
-    reviewed = any(row.values.get("review") for row in data.rows)
+    manifest = read_manifest(folder)
+    kept = [name for name in manifest.rows if name != split] if manifest and manifest.kind == "own" else []
+    splits = {name: partial(stream_split, str(folder), name, _BUILT_COLUMNS) for name in kept}
+    reviewed = any(row.values.get("review") for row in data.rows) or any(
+        "review" in next(rows()) for rows in splits.values()
+    )
 
-    def rows() -> Iterator[dict[str, Any]]:
+    def new_rows() -> Iterator[dict[str, Any]]:
         for position, row in enumerate(data.rows):
             stored = image_bytes(row.values.get("image"), data.images)
-            built = _dataset_row(row, position, stored and normalised(stored))
-            yield built if reviewed else {name: value for name, value in built.items() if name != "review"}
+            yield _dataset_row(row, position, stored and normalised(stored))
 
     with data.path.open("rb") as file:
         revision = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    return write_dataset({split: rows()}, folder, Origin("own", data.path.name, revision))
+    source = f"{data.path.name} ({split})" if kept else data.path.name
+    names = list(features(reviewed))
+    sources = {name: rows() for name, rows in splits.items()} | {split: new_rows()}
+    shaped = {name: ({column: row.get(column) for column in names} for row in rows) for name, rows in sources.items()}
+    return write_dataset(shaped, folder, Origin("own", source, revision))
 
 
 def _dataset_row(row: Row, position: int, image: bytes | None) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from crystal_bench.data.tables import blaming, list_cell, load_json, read_table,
 from crystal_bench.errors import InputError
 from crystal_bench.parsing import message_text
 from crystal_bench.records import Reference
-from crystal_bench.scoring.inputs import canonical_id, native
+from crystal_bench.scoring.inputs import canonical_id, native, to_parsed
 
 _FAILED_CALL = re.compile(r"\s*(?:Failed to obtain answer|\[LMMS_EVAL_REQUEST_FAILED)")
 # crystal-metrics writes this, without steps, for a failed call. After real steps it is the model's own refusal.
@@ -43,22 +43,26 @@ def read_predictions(
                     )
                 if key in places:
                     raise InputError(f"duplicate id {key!r}, first seen at {places[key]}. Keep one row for each id.")
-                predictions.append({"id": key, **_prediction(row.values)})
+                predictions.append({"id": key, **_prediction(row.values, "answer" in columns.named_by_user)})
                 places[key] = row.place
             except InputError as error:
                 raise InputError(f"{row.place}: {error}") from error
     return predictions
 
 
+def numbered_files(folder: Path) -> list[Path]:
+    """The files of a folder that crystal-metrics wrote."""
+    return sorted(file for file in folder.glob("*.json") if file.stem.isdecimal())
+
+
 def _read_folder(folder: Path, columns: Columns) -> list[Row]:
     records = []
-    for file in sorted(folder.glob("*.json")):
-        if file.stem.isdecimal():
-            with blaming(file):
-                value = load_json(file.read_text("utf-8-sig"))
-                if not isinstance(value, dict):
-                    raise InputError("it must hold one object, with 'reasoning_steps' and 'answer'.")
-            records.append((file.name, {**value, "id": int(file.stem)}))
+    for file in numbered_files(folder):
+        with blaming(file):
+            value = load_json(file.read_text("utf-8-sig"))
+            if not isinstance(value, dict):
+                raise InputError("it must hold one object, with 'reasoning_steps' and 'answer'.")
+        records.append((file.name, {**value, "id": int(file.stem)}))
     with blaming(folder):
         if not records:
             raise InputError("this folder is not a run folder, and has no files named 0.json, 1.json and so on.")
@@ -77,21 +81,30 @@ def _reference_id(values: Mapping[str, Any], references: Sequence[Reference]) ->
     return references[int(key)].id
 
 
-def _prediction(values: Mapping[str, Any]) -> dict[str, Any]:
-    if str(values.get("error")).strip().lower() not in _NO_ERROR:
+def _prediction(values: Mapping[str, Any], answer_is_named: bool) -> dict[str, Any]:
+    """Beside a response, a column called `answer` is a harness's copy of the gold, unless the user named it."""
+    if values.get("error") and str(values["error"]).strip().lower() not in _NO_ERROR:
         return {"error": str(values["error"])}
+    if not values.keys() & {"response", "reasoning_steps"}:
+        raise InputError("it has neither 'response' nor 'reasoning_steps'. For a failed call, give it an 'error'.")
+    raw, steps = _raw_prediction(values), list_cell(values.get("reasoning_steps")) or []
+    has_response = bool(raw.get("response") or raw.get("error"))
+    answers_alone = answer_is_named or ("reasoning_steps" in values and not has_response)
+    answer = values.get("predicted_answer", values.get("answer") if answers_alone else None)
+    if not has_response and all(str(text).strip().lower() == _PEER_FAILURE for text in (answer, *steps)):
+        return {"error": _PEER_FAILURE}
+    if "error" in raw or (not steps and answer in (None, "")):
+        return raw
+    parsed = to_parsed(raw)
+    return {"reasoning_steps": steps or parsed.steps, "answer": parsed.answer if answer in (None, "") else answer}
+
+
+def _raw_prediction(values: Mapping[str, Any]) -> dict[str, Any]:
     response = native(values.get("response"))
     if "position" in values:
         response = _only_text(response or values.get("filtered_response"))
     if isinstance(response, Mapping) and response.keys() & {"body", "status_code"}:
         return _batch_reply(response)
-    if response in (None, "") and "reasoning_steps" in values:
-        steps = list_cell(values["reasoning_steps"]) or []
-        if all(str(text).strip().lower() == _PEER_FAILURE for text in (values.get("answer"), *steps)):
-            return {"error": _PEER_FAILURE}
-        return {"reasoning_steps": steps, "answer": values.get("answer")}
-    if not values.keys() & {"response", "reasoning_steps"}:
-        raise InputError("it has neither 'response' nor 'reasoning_steps'. For a failed call, give it an 'error'.")
     if isinstance(response, list | Mapping):
         return {"response": response}
     return text_prediction(response, native(values.get("thinking"))) | {"finish_reason": values.get("finish_reason")}

@@ -18,7 +18,6 @@ from crystal_bench.data.grids import Record, read_separated, read_workbook
 from crystal_bench.errors import InputError, some_of
 
 _LIST_ITEM = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
-_LINE_MARK = re.compile(r"(?:[-*•]|(?:step )?\d{1,3}[.):]) +", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +74,7 @@ def list_cell(value: Any) -> Any:
         return value
     text = value.strip()
     if re.fullmatch(r"\[[-\d.,\s]*\]", text):
-        return re.findall(r"[-\d.]+", text)
+        return [item for item in re.split(r",?\s+" if " " in text else ",", text[1:-1]) if item]
     if re.match(r"""\[\s*["']""", text):
         if not re.fullmatch(r"\[[\s,]*\]", _LIST_ITEM.sub("", text)):
             raise InputError(
@@ -83,7 +82,8 @@ def list_cell(value: Any) -> Any:
             )
         return [_list_item(item) for item in _LIST_ITEM.findall(text)]
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    marks = [_LINE_MARK.match(line) for line in lines]
+    # Only bullets, or the numbers 1, 2, 3 in turn, are marks. "1: 2" is a ratio.
+    marks = [re.match(rf"(?i)(?:[-*•]|{n}[.)]|step {n}[.):]) +", line) for n, line in enumerate(lines, start=1)]
     return [line[mark.end() :] for line, mark in zip(lines, marks, strict=True) if mark] if all(marks) else lines
 
 

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 
 from crystal_bench.parsing.prose import Step, split_steps
 
+_TAG_NAME = "(?:answer|final_answer|conclusion)"
 _ANSWER_TAG = re.compile(
-    r"<(?:final_)?answer>((?:(?!</?(?:final_)?answer>).)*+)(?:</(?:final_)?answer>|\Z)"
+    rf"<{_TAG_NAME}>((?:(?!</?{_TAG_NAME}>).)*+)(?:</{_TAG_NAME}>|\Z)"
     r"|<\|begin_of_box\|>((?:(?!<\|).)*+)<\|end_of_box\|>",
     re.IGNORECASE | re.DOTALL,
 )
 _BOX_OR_BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox) ?\{)|\\.|[{}]")
 _LABEL = re.compile(
-    r"(?:^[ #>*\-]*+|(?<=[.!?] )\**+|\\text\{)(?:(?:the )?(?:final|correct) )?(?:answer|答案)\**+ ?(?:[:：]|\**+$)"
-    r"|^#### (?=[-$€£\\(]?[\d.]++(?:\S| ?$)|\S{1,20}+ *+$)(?!\d++[.)] |(?:solution|steps?|conclusion|explanation)\b)"
-    r"|^(?-i:A): (?=[^\n]*+\s*+\Z)",
+    r"(?:^[ #>*\-]*+(?:\d{1,4}[.)] \**+)?|(?<=[.!?] )\**+|\\text\{)"
+    r"(?:(?:the )?(?:final|correct) )?(?:answer|答案)\**+ ?(?:[:：]|\**+$)"
+    # Elsewhere than on the last line, these two are a heading and an option.
+    r"|^(?:####|(?-i:A):) (?=[^\n]*+\s*+\Z)|^#### (?=[-$]?[\d,.]++$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _LABELLED = re.compile(r"[\s*]*+(?:(?:\\\[|\$\$)\s*+)?([^\n]*+)")
@@ -28,6 +30,8 @@ _CONCLUSION = re.compile(r"(?:therefore|thus|hence|so|finally|in conclusion|in t
 _OPENING_ANSWER = re.compile(r"(?:yes|no)\b[,.!]|(?-i:\(?[A-J](?:[).]|$))|[-$]?[\d.,]++%?$", re.IGNORECASE)
 _BETWEEN_ALTERNATIVES = re.compile(r"(?:[\s,;/$]|\\[()]|\b(?:or|and|maybe|perhaps)\b)*+")
 _ONLY_FILLER = re.compile(r"(?:[\W_]|\b(?:therefore|thus|hence|so|the|my|final|correct|is)\b)*+", re.IGNORECASE)
+_SIGN_OFF = re.compile(r"(?:please )?let me know\b|(?:i )?hope (?:this|that) helps|feel free to\b", re.IGNORECASE)
+_BOLD = re.compile(r"(?<=\w )\*\*([^*\n:]{1,80}+)\*\*")
 _SHORT_ANSWER_WORDS = 3
 
 
@@ -45,6 +49,7 @@ def read_prose(text: str) -> tuple[list[str], str]:
     text = _without(text, tags)
     labels = list(_labels(text))
     sentences = split_steps(_without(text, labels))
+    sentences = [sentence for sentence in sentences if not _SIGN_OFF.match(sentence.text)]
     steps = [sentence.text for sentence in sentences if not _only_announces(sentence.text)]
     if tags:
         return steps, _unwrap(" or ".join(dict.fromkeys(filter(None, (tag.answer.strip() for tag in tags)))))
@@ -52,7 +57,7 @@ def read_prose(text: str) -> tuple[list[str], str]:
         return steps, answer
     if len(sentences) == 1 and len(sentences[0].text.split()) <= _SHORT_ANSWER_WORDS:
         steps = []
-    return steps, _closing_answer(sentences)
+    return steps, _closing_answer(sentences, _BOLD.findall(text))
 
 
 def marked_answer(text: str) -> str:
@@ -116,7 +121,7 @@ def _only_announces(sentence: str) -> bool:
     return "\\boxed" in sentence and bool(_ONLY_FILLER.fullmatch(_without(sentence, list(_boxes(sentence)))))
 
 
-def _closing_answer(sentences: list[Step]) -> str:
+def _closing_answer(sentences: list[Step], bold: list[str]) -> str:
     for index in reversed(range(len(sentences))):
         announcements = list(_ANNOUNCEMENT.finditer(sentences[index].text))
         if announcements:
@@ -127,6 +132,8 @@ def _closing_answer(sentences: list[Step]) -> str:
         return ""
     first, last = sentences[0], sentences[-1]
     if not _CONCLUSION.match(last.text):
+        if len(bold) == 1 and (stressed := [one for one in sentences if bold[0] in one.text and not one.listed]):
+            return _unwrap(stressed[-1].text)
         if _OPENING_ANSWER.match(first.text) and not any(_OPENING_ANSWER.match(s.text) for s in sentences[1:]):
             return _unwrap(first.text)
         if all(

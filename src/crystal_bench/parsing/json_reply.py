@@ -44,14 +44,14 @@ def read_whole(text: str) -> JsonReply | None:
 
 
 def read_embedded(text: str) -> JsonReply | None:
-    """Read the last object that has content. Earlier ones are drafts or echoes of the template."""
+    """Read the last object that has content. The others are drafts, or echoes of the template."""
     best: tuple[tuple[list[str], str], int, int, bool] | None = None
     position = 0
     while start := _FIRST_KEY.search(text, position):
         loose = read_loose(text, start.end())
         position = max(loose.end, start.end() + 1)
         fields = _find_fields(loose.value)
-        if fields and (best is None or any(fields)):
+        if fields and (best is None or fields[1] or (fields[0] and not (best[0][1] and loose.complete))):
             steps, answer = fields
             best = (steps or (best[0][0] if best else []), answer), start.start(), loose.end, loose.complete
     if best is None:

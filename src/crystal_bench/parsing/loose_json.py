@@ -30,6 +30,8 @@ _STRING_END = {
 _TOKEN = re.compile(
     r"""(?:[\s,:]|//[^\n]*+)*+(?:(?P<mark>[\[\]{}"'“]|```)|(?P<word>[^,:\[\]{}\n"]++)|\Z)""",
 )
+# An unquoted 1,250 or 7:15 is one value.
+_REST_OF_NUMBER = re.compile(r"(?:[,:][\d.]++|[,:]\Z)++")
 _UNESCAPED_QUOTE = re.compile(r'(\\.)|"', re.DOTALL)
 _CONSTANTS = {"null": None, "None": None}
 _DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str, parse_constant=str)
@@ -70,10 +72,20 @@ def read_loose(text: str, start: int) -> LooseValue:
             if end is None:
                 position = len(text)
                 break
+            if stack[-1][0] == "[" and len(stack) > 1 and text.startswith(":", end.end()):
+                # A key, so the list before it was never closed.
+                closed = _close(*stack.pop())
+                stack[-1][1].append(closed)
             stack[-1][1].append(_unescape(text[position : end.start()]))
             position = end.end()
-        elif position < len(text):
-            word = token["word"].strip()
+        else:
+            rest = (
+                _REST_OF_NUMBER.match(text, position) if stack[-1][0] == "{" and token["word"][-1].isdigit() else None
+            )
+            position = rest.end() if rest else position
+            if position == len(text):
+                break
+            word = text[token.start("word") : position].strip()
             stack[-1][1].append(_CONSTANTS.get(word, word))
     return LooseValue(_close_all(stack), position, complete=False)
 

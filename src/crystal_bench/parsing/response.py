@@ -9,7 +9,9 @@ from crystal_bench.parsing.json_reply import JsonReply, answer_text, read_embedd
 from crystal_bench.records import MAX_RESPONSE_CHARACTERS, MAX_STEPS, Parsed, Status
 
 _THINKING_TAG = re.compile(r"[<◁](/?)(?:think|thinking|thought|reasoning)[>▷]|\[(/?)THINK\]", re.IGNORECASE)
-_END_TOKEN = re.compile(r"<\|(?:im_end|endoftext|eot_id|end)\|>|<end_of_(?:turn|utterance)>")
+_END_TOKEN = re.compile(
+    r"<\|(?:im_end|endoftext|eot_id|end)\|>|<end_of_(?:turn|utterance)>|</s>|</?(?:SUMMARY|CAPTION)>"
+)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 

@@ -6,7 +6,6 @@ import os
 import re
 import threading
 from typing import Any
-from urllib.parse import urlsplit
 
 from crystal_bench.data.images import data_url
 from crystal_bench.errors import InputError, require_extra
@@ -19,9 +18,10 @@ DEFAULT_RETRIES = 4
 DEFAULT_TIMEOUT = 600.0
 
 _UNKNOWN_MODEL = re.compile(
-    r"model_not_found|(?:invalid|unknown) model|model\b.{0,120}(?:not found|not exist)|pinned to|insufficient_quota",
+    r"model_not_found|(?:invalid|unknown) model|model\b.{0,120}(?:not found|not exist)|pinned to",
     re.IGNORECASE,
 )
+_FILTERED = re.compile("flag|moderat|content|safety|guardrail", re.IGNORECASE)
 _UNSUPPORTED = re.compile(r"unsupported|not support|not allowed|not permitted|deprecated|only", re.IGNORECASE)
 _SHORTEST_SECRET = 8
 
@@ -39,8 +39,7 @@ class Endpoint:
         require_extra("run")
         import openai
 
-        address = urlsplit(base_url)
-        if address.scheme not in ("http", "https") or not address.hostname or address.username or address.query:
+        if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[^\s?#]*)?", base_url, re.ASCII):
             raise InputError(
                 "The base URL must look like http://localhost:8000/v1. A key goes in the environment, not in it."
             )
@@ -50,6 +49,10 @@ class Endpoint:
         self._key = os.environ.get(self._key_variable, "").strip()
         if key_variable and not self._key:
             raise InputError("The environment variable named for the API key is not set. Give its name, not the key.")
+        if not re.fullmatch(r"[!#-\[\]-~]*", self._key):
+            raise InputError(
+                f"The key in ${self._key_variable} holds a space, a line break or another stray character."
+            )
         # Local servers need no key, but the client insists on one.
         self._client = openai.OpenAI(
             base_url=base_url, api_key=self._key or "none", max_retries=retries, timeout=timeout
@@ -104,7 +107,10 @@ class Endpoint:
 
     def _failure(self, status: int, message: str) -> dict[str, Any]:
         message = self._without_key(message)[:500]
-        if status in (401, 403):
+        if "insufficient_quota" in message:
+            raise InputError(f"{self._base_url} says that the account's quota is used up: {message}")
+        # Some gateways answer 403 to a single question that their filter flags.
+        if status == 401 or (status == 403 and not _FILTERED.search(message)):
             raise InputError(f"{self._base_url} refused the key in ${self._key_variable}: {message}")
         if status == 404 or (status < 500 and _UNKNOWN_MODEL.search(message)):
             raise InputError(

@@ -2,8 +2,9 @@
 
 import json
 import os
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -51,29 +52,40 @@ def write_whole(path: Path, text: str) -> None:
     scratch.replace(path)
 
 
-def read_header(path: Path, newest_format: int) -> dict[str, Any]:
+def read_header(path: Path, newest_format: int, keys: Sequence[str]) -> dict[str, Any]:
     try:
         header: dict[str, Any] = json.loads(path.read_text("utf-8"))
         is_newer = header["format"] > newest_format
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged, or was not written by crystal.") from error
+    except (ValueError, KeyError, TypeError):
+        header, is_newer = {}, False
     if is_newer:
         raise InputError(f"{path} has format {header['format']}, from a newer release. Upgrade crystal-bench.")
+    if not header.keys() >= set(keys):
+        raise InputError(f"{path} is damaged, or was not written by crystal.")
     return header
 
 
-def claim_header(path: Path, header: dict[str, Any], has_results: bool) -> None:
-    """Write the header, unless the folder already holds results that were made with other settings."""
-    if not (path.exists() and has_results):
-        write_whole(path, json.dumps(header, indent=2) + "\n")
-        return
-    stored, wanted = read_header(path, header["format"])["settings"], json.loads(json.dumps(header["settings"]))
+def check_not_foreign(header: Path, own_files: Sequence[str]) -> None:
+    """Refuse a folder in which we would overwrite, or take for ours, a file that something else wrote."""
+    if header.exists():
+        read_header(header, sys.maxsize, ["settings"])
+    elif taken := [name for name in own_files if (header.parent / name).exists()]:
+        raise InputError(f"{header.parent} already holds {taken[0]}, from something else. Use another folder.")
+
+
+def check_same_settings(path: Path, header: dict[str, Any]) -> None:
+    stored = read_header(path, header["format"], ["settings"])["settings"]
+    wanted = json.loads(json.dumps(header["settings"]))
     if changed := [
         f"{name} was {stored.get(name)!r}, now {value!r}" for name, value in wanted.items() if stored.get(name) != value
     ]:
         raise InputError(
             f"{path.parent} was made with other settings: {'; '.join(changed)}. Use the same ones, or another folder."
         )
+
+
+def write_header(path: Path, header: dict[str, Any]) -> None:
+    write_whole(path, json.dumps(header, indent=2) + "\n")
 
 
 @contextmanager

@@ -13,6 +13,9 @@ from crystal_bench.running.journal import Journal, read_header
 RUN_FORMAT = 1
 HEADER = "run.json"
 REPLIES = "replies.jsonl"
+PARTIAL_NOTE = "Partial run:"
+
+_BY_SHARD = ("shard", "pictures")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,7 @@ def run_folders(path: Path) -> list[Path]:
 
 
 def read_run(folders: Sequence[Path]) -> StoredRun:
-    headers = [read_header(folder / HEADER, RUN_FORMAT) for folder in folders]
+    headers = [read_header(folder / HEADER, RUN_FORMAT, ["settings", "references", "ids"]) for folder in folders]
     _check_one_run(folders, headers)
     predictions: dict[str, dict[str, Any]] = {}
     tokens = Counter({"prompt_tokens": 0, "completion_tokens": 0})
@@ -52,7 +55,9 @@ def read_run(folders: Sequence[Path]) -> StoredRun:
     ids = {key for header in headers for key in header["ids"]}
     notes = []
     if len(ids) < (total := headers[0]["references"]["rows"]):
-        notes.append(f"Partial run: {len(ids):,} of {total:,} questions, so its scores are not those of the whole set.")
+        notes.append(
+            f"{PARTIAL_NOTE} {len(ids):,} of {total:,} questions, so its scores are not those of the whole set."
+        )
     if "temperature" in rejected:
         notes.append("The model rejected the temperature, and sampled at its own default.")
     return StoredRun(headers[0], ids, list(predictions.values()), dict(tokens), notes)
@@ -62,7 +67,7 @@ def _check_one_run(folders: Sequence[Path], headers: list[dict[str, Any]]) -> No
     first = headers[0]["settings"]
     for folder, header in zip(folders, headers, strict=True):
         if changed := [
-            name for name, value in first.items() if name != "shard" and header["settings"].get(name) != value
+            name for name, value in first.items() if name not in _BY_SHARD and header["settings"].get(name) != value
         ]:
             raise InputError(f"{folder} and {folders[0]} are not shards of one run: they differ in {some_of(changed)}.")
     if repeated := [

@@ -2,7 +2,8 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from crystal_bench.errors import InputError
 from crystal_bench.prompt import PROMPT, QUESTION_SLOT, build_prompt
 from crystal_bench.records import Reference
 from crystal_bench.running.backend import Backend, Sampling, as_they_finish
-from crystal_bench.running.journal import Journal, claim_header, in_sole_use
+from crystal_bench.running.journal import Journal, check_not_foreign, check_same_settings, in_sole_use, write_header
 from crystal_bench.running.run_folder import HEADER, REPLIES, RUN_FORMAT, run_folders, shard_folder
 from crystal_bench.running.selection import stratified
 
@@ -57,47 +58,64 @@ def run_model(plan: Plan, backend: Backend, location: Location, out: Path, concu
     folder = shard_folder(out, plan.shard)
     if (out / HEADER).exists() if plan.shard else run_folders(out) not in ([], [out]):
         raise InputError(f"{out} holds a run made {'without' if plan.shard else 'with'} --shard. Use another folder.")
+    check_not_foreign(folder / HEADER, [REPLIES])
+    picture = _picture_reader(location, references, plan.images)
+    header = _header(plan, location, references, positions, folder)
+    header["settings"]["pictures"] = _digest_pictures(map(picture, positions)) if plan.images else None
     folder.mkdir(parents=True, exist_ok=True)
     with in_sole_use(folder):
         journal = Journal(folder / REPLIES)
         answered = {record["id"] for record in journal if "reply" in record}
-        claim_header(folder / HEADER, _header(plan, location, references, positions), has_results=bool(answered))
-        if not answered:
-            # These can only be failures, perhaps under settings that have since been corrected.
+        if answered:
+            check_same_settings(folder / HEADER, header)
+        else:
+            # It can hold only failures, perhaps under settings that have since been corrected.
             (folder / REPLIES).unlink(missing_ok=True)
+        write_header(folder / HEADER, header)
+
+        def ask(position: int) -> dict[str, Any]:
+            row = references[position]
+            prompt = build_prompt(row.question, row.choices, plan.prompt)
+            record = {"id": row.id, **backend.ask(prompt, picture(position, normalised))}
+            # Saved by the worker itself, so a reply that arrives while the run is stopping is kept.
+            journal.append(record)
+            return record
+
         waiting = [position for position in positions if references[position].id not in answered]
-        return folder, _ask_all(plan, backend, location, references, waiting, journal, concurrency) if waiting else 0
+        return folder, _count_unanswered(as_they_finish(ask, waiting, concurrency), len(waiting))
 
 
-def _ask_all(
-    plan: Plan,
-    backend: Backend,
-    location: Location,
-    references: Sequence[Reference],
-    waiting: list[int],
-    journal: Journal,
-    concurrency: int,
-) -> int:
-    pictures = open_pictures(location) if plan.images else lambda _: None
+def _picture_reader(location: Location, references: Sequence[Reference], images: bool) -> Callable[..., bytes | None]:
+    pictures = open_pictures(location) if images else lambda _: None
 
-    def ask(position: int) -> dict[str, Any]:
-        reference = references[position]
+    def picture(position: int, prepare: Callable[[bytes], bytes] = bytes) -> bytes | None:
         try:
-            image = pictures(position)
-            picture = image and normalised(image)
+            stored = pictures(position)
+            return stored and prepare(stored)
         except InputError as error:
-            raise InputError(f"{location.resolved()}: reference {reference.id}: {error}") from error
-        record = {
-            "id": reference.id,
-            **backend.ask(build_prompt(reference.question, reference.choices, plan.prompt), picture),
-        }
-        # Saved by the worker itself, so a reply that arrives while the run is stopping is kept.
-        journal.append(record)
-        return record
+            raise InputError(f"{location.resolved()}: reference {references[position].id}: {error}") from error
 
+    return picture
+
+
+def _digest_pictures(pictures: Iterable[bytes | None]) -> str:
+    """Reading them all first also finds a missing file before any call is paid for."""
+    digests = [picture and hashlib.sha256(picture).digest() for picture in pictures]
+    if without := digests.count(None):
+        logger.warning(
+            "%d of %d questions have no picture, and are asked as text. If they should have one, "
+            "name its column with --reference-column image=COLUMN.",
+            without,
+            len(digests),
+        )
+    return hashlib.sha256(b"".join(digest or b"-" for digest in digests)).hexdigest()[:16]
+
+
+def _count_unanswered(records: Iterable[dict[str, Any]], total: int) -> int:
+    """Show progress as the records arrive, and give up during an outage."""
     replies = failures = in_a_row = tokens = 0
-    with tqdm(total=len(waiting), desc="Asking", unit="question", leave=False, disable=None) as bar:
-        for record in as_they_finish(ask, waiting, concurrency):
+    with tqdm(total=total, desc="Asking", unit="question", leave=False, disable=None) as bar:
+        for record in records:
             if "reply" in record:
                 replies, in_a_row = replies + 1, 0
                 tokens += (record["reply"].get("usage") or {}).get("completion_tokens") or 0
@@ -110,10 +128,12 @@ def _ask_all(
             if in_a_row == _FAILURES_IN_A_ROW:
                 logger.warning("Stopped after %d failures in a row.", in_a_row)
                 break
-    return len(waiting) - replies
+    return total - replies
 
 
-def _header(plan: Plan, location: Location, references: Sequence[Reference], positions: list[int]) -> dict[str, Any]:
+def _header(
+    plan: Plan, location: Location, references: Sequence[Reference], positions: list[int], folder: Path
+) -> dict[str, Any]:
     name = location.resolved()
     manifest = read_manifest(Path(name))
     settings = asdict(plan)
@@ -128,7 +148,12 @@ def _header(plan: Plan, location: Location, references: Sequence[Reference], pos
         },
         "prompt": prompt,
         "references": {
-            "name": str(Path(name).resolve()) if Path(name).exists() else name,
+            # Relative, so that a run and its data can move together.
+            **(
+                {"path": Path(os.path.relpath(Path(name).resolve(), folder.resolve())).as_posix()}
+                if Path(name).exists()
+                else {"hub": name}
+            ),
             "split": location.split,
             "columns": [f"{field}={location.columns.names[field][0]}" for field in location.columns.named_by_user],
             "revision": manifest.revision if manifest else hub_revision(name),

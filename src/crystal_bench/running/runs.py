@@ -1,18 +1,19 @@
 """Open a RUN of any kind: a predictions file, a run folder or its shards, or a folder of stored results."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from crystal_bench.data.columns import PREDICTIONS, REFERENCES, Columns
-from crystal_bench.data.predictions import read_predictions
+from crystal_bench.data.predictions import numbered_files, read_predictions
 from crystal_bench.data.references import Location, fingerprint, load_references
 from crystal_bench.data.results import RESULTS_FORMAT, SAMPLES, SUMMARY, stored_pair
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import Reference, Report
 from crystal_bench.running.journal import Journal, read_header
-from crystal_bench.running.run_folder import read_run, run_folders
+from crystal_bench.running.run_folder import PARTIAL_NOTE, read_run, run_folders
 from crystal_bench.scoring import Scorer
 
 
@@ -35,7 +36,12 @@ def open_run(paths: Sequence[Path], location: Location, columns: Columns = PREDI
     """Several paths are the parts of one run."""
     if all(map(run_folders, paths)):
         return _from_run_folders([folder for path in paths for folder in run_folders(path)], location)
-    if len(paths) == 1 and (paths[0] / SAMPLES).is_file() and (paths[0] / SUMMARY).is_file():
+    if (
+        len(paths) == 1
+        and (paths[0] / SAMPLES).is_file()
+        and (paths[0] / SUMMARY).is_file()
+        and not numbered_files(paths[0])
+    ):
         return _from_results(paths[0], location)
     if absent := [path for path in paths if not path.exists()]:
         raise InputError(f"{absent[0]}: no such file or folder.")
@@ -65,8 +71,7 @@ def check_comparable(runs: dict[str, Run], signature: str | None) -> None:
 def _from_run_folders(folders: list[Path], location: Location) -> Run:
     stored = read_run(folders)
     if location.name is None:
-        recorded = stored.header["references"]
-        location = Location(recorded["name"], recorded["split"], REFERENCES.renamed(recorded["columns"]))
+        location = _recorded_location(folders[0], stored.header["references"], location)
     references = load_references(location)
     if unknown := sorted(stored.ids - {reference.id for reference in references}):
         raise InputError(
@@ -85,11 +90,22 @@ def _from_run_folders(folders: list[Path], location: Location) -> Run:
     )
 
 
+def _recorded_location(folder: Path, recorded: dict[str, Any], given: Location) -> Location:
+    name = recorded.get("hub") or os.path.normpath(folder.resolve() / recorded["path"])
+    if "path" in recorded and not Path(name).exists():
+        raise InputError(f"{folder} was asked from {name}, which is not there. Name the references with --references.")
+    columns = given.columns if given.columns.named_by_user else REFERENCES.renamed(recorded["columns"])
+    return Location(name, given.split or recorded["split"], columns)
+
+
 def _from_results(folder: Path, location: Location) -> Run:
-    signature = read_header(folder / SUMMARY, RESULTS_FORMAT)["signature"]
+    summary = read_header(folder / SUMMARY, RESULTS_FORMAT, ["signature", "notes"])
     pairs = [stored_pair(row) for row in Journal(folder / SAMPLES)]
-    references = load_references(location) if location.name else [reference for _, reference in pairs]
-    predictions = [
-        {"id": reference.id, "response": parsed} for parsed, reference in pairs if parsed.status != "missing"
-    ]
-    return Run(predictions, references, signature)
+    references = [reference for _, reference in pairs]
+    if location.name:
+        scored = {reference.id for reference in references}
+        references = [row for row in load_references(location) if row.id in scored or not summary.get("partial")]
+    predictions = [{"id": row.id, "response": parsed} for parsed, row in pairs if parsed.status != "missing"]
+    facts: dict[str, Any] = {name: summary[name] for name in ("model", "partial", "tokens") if name in summary}
+    notes = [note for note in summary["notes"] if note.startswith(PARTIAL_NOTE)]
+    return Run(predictions, references, summary["signature"], notes, facts)

@@ -79,7 +79,7 @@ def _counts(names: Iterable[str | None]) -> dict[str, int]:
 
 def _notes(samples: Sequence[SampleScore]) -> list[str]:
     """Say what a reader must know before trusting the means."""
-    total = len(samples)
+    total, any_graded = len(samples), any(sample.correct is not None for sample in samples)
     counted = {
         "have no prediction and score 0": sum(sample.status == "missing" for sample in samples),
         "are failed calls and score 0": sum(sample.status == "failed" for sample in samples),
@@ -87,7 +87,9 @@ def _notes(samples: Sequence[SampleScore]) -> list[str]:
         "have an answer that could not be checked in time, which counts as wrong": sum(
             sample.rule == "timeout" for sample in samples
         ),
-        "have no gold answer and are left out of accuracy": sum(sample.correct is None for sample in samples) % total,
+        "have no gold answer and are left out of accuracy": sum(
+            sample.correct is None and (any_graded or bool(sample.reference.question)) for sample in samples
+        ),
         "have steps that were cut at the encoder's length limit": sum(sample.cut_steps > 0 for sample in samples),
     }
     notes = [f"{count:,} of {total:,} samples {what}." for what, count in counted.items() if count]

@@ -24,7 +24,8 @@ _CLAUSE_END = re.compile(
     r"; |,? (?:and|but|while) (?=(?:also )?(?:the|it|there|a|an|no|then)\b)|, (?:and|but|while) ", re.IGNORECASE
 )
 _SCRIPT = re.compile(
-    r"(?<![\d)])\^(?:\{[^{}]*\}|\d)|_(?:\{[^{}]*\}|\d)|^(?:step|statement) \d+[:.]?|^\d+[.)] ", re.IGNORECASE
+    r"(?<![\d)])(?<![ck ]m)(?<!mm)(?<!ft)\^(?:\{[^{}]*\}|\d)|_(?:\{[^{}]*\}|\d)|^(?:step|statement) \d+[:.]?|^\d+[.)] ",
+    re.IGNORECASE,
 )
 _COMPUTES = re.compile(r"[=≈<>^]|\\[a-zA-Z]{2}|\d ?[+*×x] ?\$?\d|\d - \$?\d")
 _PLAN = re.compile(r"^(?:to|let's|let us|let me)\b|\b(?:we|i) (?:need|can|will|must|have) |:$", re.IGNORECASE)
@@ -86,7 +87,7 @@ def read_claim(text: str) -> Claim:
         listed=_lists(bare, found),
         worked=arithmetic.worked,
         fault=arithmetic.fault,
-        computes=bool(_COMPUTES.search(bare)),
+        computes=bool(_COMPUTES.search(re.sub(r"(?<=[mt])\^", "", bare))),
         plans=bool(_PLAN.search(bare)) and "=" not in bare,
         negates=bool(_NEGATION.search(" ".join(words))),
     )

@@ -39,6 +39,12 @@ _NOT_AN_END = re.compile(
     r"(?<! )[a-zA-Z']|[\\{!_|√π]|:\d"
     r"|(?<= )(?:[a-z]\b(?! [a-z])|of\b|times\b|and \d|million|billion|thousand|dozen|mod\b|pi\b|r\d)"
 )
+_OPERATOR_WORDS = {"plus": "+", "minus": "-", "times": "*", "multiplied by": "*", "divided by": "/"}
+_IN_WORDS = re.compile(
+    rf"(?<![\d.,])({_NUMBER}(?: (?:{'|'.join(_OPERATOR_WORDS)}|[-+*/×x]) \$?{_NUMBER})+)"
+    r",? (?:which )?(?:is|equals|gives|makes) (?=\$?\d[\d.,]*+(?! (?:more|less|fewer)))"
+)
+_COMPARISON = re.compile(rf"(?:^|(?<=[a-z]{{3}} ))({_NUMBER}) ?([<>]) ?({_NUMBER})(?=$|[.,](?!\d))")
 _OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -60,6 +66,9 @@ class Arithmetic:
 def check_arithmetic(text: str) -> Arithmetic:
     """Take plain text, and return its first false equation."""
     worked: set[float] = set()
+    if wrong := next((found[0] for found in _COMPARISON.finditer(text) if _is_false_comparison(*found.groups())), None):
+        return Arithmetic(f"{wrong} is false", frozenset())
+    text = _IN_WORDS.sub(_in_signs, text)
     if "=" not in text or re.search(r"\\[pb]?mod|\bmodulo\b|\bbase\b|\d_", text):
         return Arithmetic(None, frozenset())
     # Sides in different units, as in 2 hours * 3 = 360 minutes, may differ by any factor.
@@ -73,9 +82,18 @@ def check_arithmetic(text: str) -> Arithmetic:
             continue
         if _holds(left, one, right, other):
             worked.update(passed)
-        elif not converts:
+        # People write 80 + 10% for a rise of a tenth.
+        elif not converts and not re.search(r"[-+] ?[\d.]+ ?%$", left):
             return Arithmetic(f"{left} is {one:.6g}, not {right}", frozenset())
     return Arithmetic(None, frozenset(worked))
+
+
+def _is_false_comparison(left: str, sign: str, right: str) -> bool:
+    return float(left) > float(right) if sign == "<" else float(left) < float(right)
+
+
+def _in_signs(found: re.Match[str]) -> str:
+    return re.sub("|".join(_OPERATOR_WORDS), lambda word: _OPERATOR_WORDS[word[0]], found[1]) + " = "
 
 
 def _equations(text: str) -> Iterator[tuple[str, str]]:

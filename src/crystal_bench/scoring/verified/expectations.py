@@ -16,6 +16,7 @@ class Expected:
     claim: Claim
     key: tuple[Quantity, ...]
     counted: bool
+    other_steps_words: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,7 @@ def expectations(reference: tuple[str, ...], question: str) -> Expectations:
     given = tuple(number for claim in asked for number in claim.numbers)
     claims = list(map(read_claim, reference))
     restated = [restates(claim, asked, given) for claim in claims]
+    in_steps = frozenset(word for claim in claims for word in claim.content)
     known, steps = list(given), []
     for claim, is_restated in zip(claims, restated, strict=True):
         new = [number for number in claim.numbers if not among(number, known)]
@@ -48,9 +50,13 @@ def expectations(reference: tuple[str, ...], question: str) -> Expectations:
             or claim.results[-1:]
             or (new[-1:] if claim.computes else new)
         )
-        steps.append(Expected(claim, tuple(key), counted=not is_restated or all(restated)))
+        steps.append(
+            Expected(
+                claim, tuple(key), counted=not is_restated or all(restated), other_steps_words=in_steps - claim.content
+            )
+        )
         known += new
-    vocabulary = frozenset(word for claim in (*asked, *claims) for word in claim.content)
+    vocabulary = in_steps.union(*(claim.content for claim in asked))
     return Expectations(tuple(steps), asked, given, tuple(known), vocabulary)
 
 

@@ -15,6 +15,7 @@ from crystal_bench.scoring.verified.expectations import Expectations, Expected
 Infer = Callable[[str, str], Inference]
 
 CONTRADICTION = 0.85
+_SURE_ENTAILMENT = 0.9
 _ENTAILMENT = 0.5
 _FAINT_ENTAILMENT = 0.05
 _CLOSE_COSINE = 0.7
@@ -46,7 +47,7 @@ def objection(claim: Claim, step: Expected, cosine: float, is_nearest: bool, inf
         return None
     if claim.fault:
         return claim.fault
-    if not step.key and (swapped := swapped_number(claim, wanted)):
+    if not (step.key and (wanted.computes or claim.computes)) and (swapped := swapped_number(claim, wanted)):
         return swapped
     if wanted.computes or len(wanted.words) > _LONGEST_FOR_INFERENCE:
         # The inference model cannot read formulas, so it is asked only about a denial.
@@ -58,7 +59,9 @@ def objection(claim: Claim, step: Expected, cosine: float, is_nearest: bool, inf
     if contradicts(claim, wanted, infer):
         return contradiction_reason(claim)
     entailment = infer(respelled(claim, wanted), wanted.text).entailment
-    if step.key or entailment >= _ENTAILMENT:
+    if step.key:
+        return "gives the number to something else" if _is_misplaced(claim, step, cosine, entailment) else None
+    if entailment >= _ENTAILMENT:
         return None
     if (
         is_nearest
@@ -119,6 +122,16 @@ def respelled(claim: Claim, wanted: Claim) -> str:
         if twin and (twin.value != number.value or "/" in twin.text + number.text):
             text = text[: number.start] + twin.text + text[number.end :]
     return claim.text if text == claim.plain else text
+
+
+def _is_misplaced(claim: Claim, step: Expected, cosine: float, entailment: float) -> bool:
+    """True when a sentence has the step's number but none of its words, or another step's word in place of one."""
+    if claim.computes:
+        return False
+    shared = [word for word in claim.content & step.claim.content if word.isalpha()]
+    added, dropped = claim.content - step.claim.content, step.claim.content - claim.content
+    is_swap = len(added) == len(dropped) == 1 and added <= step.other_steps_words
+    return is_swap or (not shared and bool(added) and cosine < _CLOSE_COSINE and entailment < _SURE_ENTAILMENT)
 
 
 def _offers_alternatives(claim: Claim, wanted: Claim) -> bool:
