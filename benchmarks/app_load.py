@@ -39,6 +39,7 @@ def main():
     os.environ["CRYSTAL_CACHE_MB"] = "0"
     with running(Path(sys.executable).with_name("crystal"), "app", stdout=DEVNULL) as address:
         clients = [Client(address, verbose=False) for _ in range(CLIENTS)]
+        ask(clients[0], 2 * CLIENTS)
         alone = [ask(clients[0], position) for position in range(CLIENTS)]
         with ThreadPoolExecutor(CLIENTS) as pool:
             together = list(pool.map(ask, clients, range(CLIENTS, 2 * CLIENTS)))

@@ -1,5 +1,6 @@
 """The "Score one" tab, and the /score route."""
 
+import time
 from functools import partial
 from typing import Any
 
@@ -62,6 +63,8 @@ def add_score_one(scorer: Scorer) -> None:
             raise gr.Error(str(error), print_exception=False) from None
         return sample_row(sample) | {"cpr": sample_reward(sample), "signature": scorer.signature}
 
+    # The example may be cached. Text that cannot be makes the models load now, and not on a visitor's first click.
+    scored(f"The door is shut at {time.time()}.", "The door is closed.", "", "")
     first = load(_FIRST_STYLE, 0, _FIRST_EXAMPLE, PAPER_THRESHOLD, PAPER_ALPHA)
     position, sample = gr.State(first[0]), gr.State(first[6])
     with gr.Row():

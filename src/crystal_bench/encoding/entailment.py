@@ -61,6 +61,7 @@ class _Classifier:
         self._model = loaded.float().eval().requires_grad_(False).to(self._device)
         pack_linear_layers(self._model, self._device)
         self._labels = [loaded.config.label2id[name] for name in Inference._fields]
+        self._distances = self._model.deberta.encoder.get_rel_embedding()
         self._lock = threading.Lock()
         opposite, implied = self.judge(_PROBE)
         if not (opposite.contradiction > 0.5 and implied.entailment > 0.5):
@@ -70,8 +71,7 @@ class _Classifier:
         judged: dict[int, Inference] = {}
         with self._lock:
             lengths = [len(ids) for ids in self._tokenize(pairs)["input_ids"]]
-            # DeBERTa pays a fixed price for each batch, so its batches are larger than the encoder's.
-            for batch in token_batches(lengths, 2 * BATCH_TOKENS.get(self._device.type, BATCH_TOKENS["mps"])):
+            for batch in token_batches(lengths, BATCH_TOKENS.get(self._device.type, BATCH_TOKENS["mps"])):
                 judged.update(zip(batch, self._judge_batch([pairs[position] for position in batch]), strict=True))
         return [judged[position] for position in range(len(pairs))]
 
@@ -79,8 +79,17 @@ class _Classifier:
         import torch
 
         inputs = self._tokenize(pairs, padding=True, return_tensors="pt").to(self._device)
+        self._keep_distances_up_to(inputs["input_ids"].shape[1])
         with torch.inference_mode(), torch.autocast(self._device.type, enabled=False):
             return [Inference(*row) for row in self._model(**inputs).logits.softmax(dim=1)[:, self._labels].tolist()]
+
+    def _keep_distances_up_to(self, length: int) -> None:
+        """DeBERTa scores every token against 512 relative distances. Those that cannot occur are dropped."""
+        encoder, middle = self._model.deberta.encoder, len(self._distances) // 2
+        reach = min(length, middle)
+        encoder.get_rel_embedding = lambda: self._distances[middle - reach : middle + reach]
+        for layer in encoder.layer:
+            layer.attention.self.pos_ebd_size = reach
 
     def _tokenize(self, pairs: Sequence[Pair], **options: Any) -> Any:
         return self._tokenizer(

@@ -1,0 +1,55 @@
+"""What a release stored must open in every later one. The folders in formats/ hold scripted replies and decisions."""
+
+import shutil
+from pathlib import Path
+
+import datasets
+import pytest
+from support.commands import ROOT
+from support.mock_api import mock_api
+
+from crystal_bench.authoring.agreement import Study
+from crystal_bench.authoring.workspace import Workspace
+
+
+@pytest.fixture(autouse=True)
+def stored(crystal, tmp_path):
+    shutil.copytree(ROOT / "tests" / "formats" / "1", tmp_path, dirs_exist_ok=True)
+
+
+def test_a_dataset():
+    row = datasets.load_dataset("dataset")["test"][0]
+    assert (row["id"], row["answer"], len(row["reference_steps"]), row["image"].size) == ("0", "C", 7, (448, 320))
+
+
+@pytest.mark.parametrize("arguments", [["run"], ["run", "--references", "dataset"], ["results"]])
+def test_a_run_and_its_results(crystal, arguments):
+    summary = crystal("score", *arguments, "--json").json()
+    assert (summary["statuses"], summary["accuracy"]) == ({"ok": 1, "failed": 1}, 0.5)
+    assert summary["match_f1"] == pytest.approx(2 / 9)
+
+
+def test_a_run_resumes(crystal):
+    with mock_api(lambda _: "Answer: 1") as api:
+        outcome = crystal(
+            "run", "--model", "scripted", "--base-url", api.url, "--references", "dataset", "--out", "run"
+        )
+    assert (outcome.code, len(api.requests)) == (0, 1)
+
+
+def test_drafts_decisions_and_labels():
+    workspace = Workspace(Path("drafts"))
+    entry = workspace.entries()["q1"]
+    assert (entry.state, entry.steps, entry.drafts[0].support) == (
+        "approved by a person",
+        ["A scripted edit."],
+        [2] * 3,
+    )
+    assert workspace.picture(entry).startswith(b"\x89PNG")
+    assert Study(workspace).labels() == {0: True}
+
+
+@pytest.mark.parametrize(("file", "old"), [("run/run.json", '"format": 1'), ("dataset/README.md", "format: 1")])
+def test_a_newer_format_is_refused(crystal, file, old):
+    Path(file).write_text(Path(file).read_text().replace(old, f"{old}0"))
+    assert "from a newer release" in crystal("score", "run").err
