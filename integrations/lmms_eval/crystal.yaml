@@ -1,5 +1,6 @@
 # Run lmms-eval in the folder where `crystal setup` wrote ./crystal/, with --include_path pointing here.
-task: crystal
+# Not "crystal": lmms-eval would take that for the folder of the same name.
+task: crystal_bench
 dataset_path: crystal
 test_split: test
 output_type: generate_until

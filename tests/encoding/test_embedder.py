@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import torch
 from sentence_transformers import SentenceTransformer
-from support.commands import SMALL_ENCODER
+from support.commands import SMALL_ENCODER, run_python
 from support.encoders import Counting
+from support.servers import Handler, serving
 
 from crystal_bench import Scorer
 from crystal_bench.encoding import Embedder, embedder
@@ -77,3 +78,20 @@ def test_int8_is_close_has_its_own_cache_and_does_not_depend_on_the_batch(monkey
     embedder._load.cache_clear()
     assert (vectors(Embedder(SMALL_ENCODER, int8=True), TEXTS[:1]) == fast[:1]).all()
     assert Embedder(SMALL_ENCODER, int8=True).embed(["word " * 300])["word " * 300].was_cut
+
+
+def test_downloaded_models_ask_the_hub_for_nothing():
+    code = "from crystal_bench import Scorer; Scorer(verify=True).score([['The gate is shut.']], [['It is closed.']])"
+    Scorer(verify=True).score([["The gate is shut."]], [["It is closed."]])
+    asked = []
+
+    class Recorder(Handler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.reply(404)
+
+        do_HEAD = do_GET
+
+    with serving(Recorder) as address:
+        run_python(code, HF_ENDPOINT=address, CRYSTAL_CACHE_MB="0")
+    assert asked == []

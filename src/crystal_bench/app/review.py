@@ -76,8 +76,8 @@ def _add_chains(app: Any, workspace: Workspace) -> None:
         with gr.Column(min_width=280):
             chooser = gr.Dropdown(label="Question", interactive=True, allow_custom_value=True)
             question = gr.HTML(elem_id="question")
-            evidence = gr.HTML(elem_id="evidence")
         with gr.Column(min_width=280):
+            evidence = gr.HTML(elem_id="evidence")
             chain = gr.Textbox(
                 label="Chain, one step on each line",
                 info="Alt+↑ and Alt+↓ move a line.",

@@ -56,8 +56,8 @@ class _Classifier:
 
         self._device = pick_device(device)
         with loading_whole():
-            self._tokenizer = AutoTokenizer.from_pretrained(model.name, revision=model.hub_revision)
-            loaded = AutoModelForSequenceClassification.from_pretrained(model.name, revision=model.hub_revision)
+            self._tokenizer = model.load(AutoTokenizer.from_pretrained, "tokenizer.json")
+            loaded = model.load(AutoModelForSequenceClassification.from_pretrained)
         self._model = loaded.float().eval().requires_grad_(False).to(self._device)
         pack_linear_layers(self._model, self._device)
         self._labels = [loaded.config.label2id[name] for name in Inference._fields]

@@ -1,8 +1,11 @@
 """Pin a model's name to the exact weights that it means, without loading them."""
 
 import hashlib
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from crystal_bench.errors import InputError
 
@@ -23,6 +26,22 @@ class ModelId:
     @property
     def hub_revision(self) -> str | None:
         return None if self.is_local else self.revision
+
+    def load(self, loader: Callable[..., Any], *needed_files: str, **options: Any) -> Any:
+        """Call a loader such as `from_pretrained`, without the network if the model is already downloaded.
+
+        Loaders ask the Hub about files that a model does not have, and offline they retry each for half a minute.
+        `needed_files` are those whose absence the loader would pass over in silence.
+        """
+        from huggingface_hub import try_to_load_from_cache
+
+        def is_cached(file: str) -> bool:
+            return isinstance(try_to_load_from_cache(self.name, file, revision=self.revision), str)
+
+        if not self.is_local and all(map(is_cached, needed_files)):
+            with suppress(OSError, ValueError, TypeError):
+                return loader(self.name, revision=self.revision, local_files_only=True, **options)
+        return loader(self.name, revision=self.hub_revision, **options)
 
 
 def identify(name: str) -> ModelId:

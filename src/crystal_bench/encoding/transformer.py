@@ -19,7 +19,7 @@ from crystal_bench.records import Matrix
 def load_sentence_transformer(model: ModelId, device: torch.device) -> Any:
     with loading_whole():
         try:
-            loaded = SentenceTransformer(model.name, revision=model.hub_revision, device=str(device))
+            loaded = model.load(SentenceTransformer, "modules.json", "tokenizer.json", device=str(device))
         except (OSError, ValueError) as error:
             raise InputError(f"The encoder {model.name!r} could not be loaded: {error}") from error
     return loaded.float().eval().requires_grad_(False)

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -77,18 +77,20 @@ def _load(model_id: ModelId, device: Any, processor_options: dict[str, Any]) -> 
     from peft import PeftModel
     from transformers.utils import find_adapter_config_file
 
-    adapter = find_adapter_config_file(model_id.name, revision=model_id.hub_revision)
+    adapter = model_id.load(find_adapter_config_file)
     base = identify(json.loads(Path(adapter).read_text())["base_model_name_or_path"]) if adapter else model_id
-    config = transformers.AutoConfig.from_pretrained(base.name, revision=base.hub_revision)
-    reads_images = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    reads_images = (
+        type(base.load(transformers.AutoConfig.from_pretrained)) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    )
     kind = transformers.AutoModelForImageTextToText if reads_images else transformers.AutoModelForCausalLM
     # Half precision is slow on most CPUs.
-    model = kind.from_pretrained(
-        base.name, revision=base.hub_revision, dtype="float32" if device.type == "cpu" else "auto"
+    model = base.load(
+        kind.from_pretrained, "generation_config.json", dtype="float32" if device.type == "cpu" else "auto"
     )
     if adapter:
-        model = PeftModel.from_pretrained(model, model_id.name, revision=model_id.hub_revision)
+        model = model_id.load(partial(PeftModel.from_pretrained, model))
     # A checkpoint's own processor has the image settings that it was trained with.
     owner = model_id if (Path(model_id.name) / "tokenizer_config.json").exists() else base
-    processor = transformers.AutoProcessor.from_pretrained(owner.name, revision=owner.hub_revision, **processor_options)
+    needed = ["tokenizer.json", *["preprocessor_config.json"] * reads_images]
+    processor = owner.load(transformers.AutoProcessor.from_pretrained, *needed, **processor_options)
     return model.to(device).eval(), processor
