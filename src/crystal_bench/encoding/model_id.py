@@ -30,17 +30,15 @@ class ModelId:
     def load(self, loader: Callable[..., Any], *needed_files: str, **options: Any) -> Any:
         """Call a loader such as `from_pretrained`, without the network if the model is already downloaded.
 
-        Loaders ask the Hub about files that a model does not have, and offline they retry each for half a minute.
+        Given a name, loaders ask the Hub about files that a model does not have, even with `local_files_only`, and
+        offline they retry each for half a minute. So they get the downloaded folder first.
         `needed_files` are those whose absence the loader would pass over in silence.
         """
-        from huggingface_hub import try_to_load_from_cache
-
-        def is_cached(file: str) -> bool:
-            return isinstance(try_to_load_from_cache(self.name, file, revision=self.revision), str)
-
-        if not self.is_local and all(map(is_cached, needed_files)):
+        folder = None if self.is_local else _downloaded_folder(self.name, self.revision)
+        if folder and all((folder / file).exists() for file in needed_files):
+            # An error here means that the download is incomplete.
             with suppress(OSError, ValueError, TypeError):
-                return loader(self.name, revision=self.revision, local_files_only=True, **options)
+                return loader(str(folder), **options)
         return loader(self.name, revision=self.hub_revision, **options)
 
 
@@ -48,27 +46,30 @@ def identify(name: str) -> ModelId:
     """Accept a folder, or a Hub id with an optional `@revision`. A downloaded model keeps its revision."""
     if Path(name).is_dir():
         return ModelId(str(Path(name).resolve()), folder_hash(Path(name)), is_local=True)
-    from huggingface_hub import try_to_load_from_cache
-
     repository, _, revision = name.partition("@")
     try:
-        cached = (try_to_load_from_cache(repository, file, revision=revision or None) for file in _CONFIG_FILES)
-        config = next((path for path in cached if isinstance(path, str)), None) or _download_config(
-            repository, revision or None
-        )
+        folder = _downloaded_folder(repository, revision or None) or _download_config(repository, revision or None)
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"The model {name!r} is not a folder, and the Hub did not serve it: {cause}") from error
-    return ModelId(repository, Path(config).parent.name)
+    return ModelId(repository, folder.name)
 
 
-def _download_config(repository: str, revision: str | None) -> str:
+def _downloaded_folder(repository: str, revision: str | None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = (try_to_load_from_cache(repository, file, revision=revision) for file in _CONFIG_FILES)
+    return next((Path(path).parent for path in cached if isinstance(path, str)), None)
+
+
+def _download_config(repository: str, revision: str | None) -> Path:
+    """Return the folder that the model's files are downloaded to."""
     from huggingface_hub import errors, hf_hub_download
 
     try:
-        return str(hf_hub_download(repository, _CONFIG_FILES[0], revision=revision))
+        return Path(hf_hub_download(repository, _CONFIG_FILES[0], revision=revision)).parent
     except errors.RemoteEntryNotFoundError:
-        return str(hf_hub_download(repository, _CONFIG_FILES[1], revision=revision))
+        return Path(hf_hub_download(repository, _CONFIG_FILES[1], revision=revision)).parent
 
 
 def folder_hash(folder: Path) -> str:
