@@ -2,13 +2,15 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from datasets import Dataset
 from hypothesis import given
 from hypothesis import strategies as st
 from support.commands import SMALL_ENCODER, run_python
 from support.encoders import Counting
 
+from crystal_bench import grade
 from crystal_bench.prompt import format_reply
-from crystal_bench.training import AnswerReward, CPRReward, FormatReward, StepReward, batch
+from crystal_bench.training import AnswerReward, CPRReward, FormatReward, StepReward, batch, with_prompts
 
 STEPS = ["The disc has 8 equal slices.", "Three slices are shaded.", "The shaded part is \\frac{3}{8}."]
 CHOICES = ["one half", "three eighths", "a quarter"]
@@ -151,3 +153,14 @@ assert torch.equal(random_state, torch.get_rng_state()) and "trl" not in sys.mod
     assert (
         run_python(code, CRYSTAL_CACHE_MB="0", GLOO_SOCKET_IFNAME="lo").out.splitlines()[-1] == f"[{0.3 * 0.35 * 0.5}]"
     )
+
+
+def test_choices_in_one_text_are_refused_and_never_read_letter_by_letter():
+    row = {"question": ["Which?"], "answer": ["dog"], "choices": ['["cat", "dog"]']}
+    for use in (
+        lambda: AnswerReward()(["B"], **row),
+        lambda: with_prompts(Dataset.from_dict(row)),
+        lambda: grade("B", "dog", row["choices"][0]),
+    ):
+        with pytest.raises(ValueError, match="Give a list of texts"):
+            use()

@@ -5,6 +5,8 @@ from datetime import datetime
 
 from dateutil import parser
 
+from crystal_bench.answers.quantities import find_quantities
+
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
 _DATE = re.compile(
@@ -15,6 +17,11 @@ _DATE = re.compile(
 )
 _TIME = re.compile(
     r"(?<![\d:])(\d{1,2})(?::([0-5]\d)(?::([0-5]\d))?(?![\d:])|(?= ?[ap]\.?m\b| o'clock))(?: ?([ap])\.?m\b| o'clock)?",
+    re.IGNORECASE,
+)
+_SPOKEN_TIME = re.compile(
+    r"\b(?:(?P<minutes>half|quarter|(?:twenty[ -])?five|ten|twenty|\d\d?(?= minutes| past))(?: minutes)? "
+    r"(?P<side>past|to) (?P<hour>\w+)|(?P<whole_hour>[a-z]+)(?= o'clock| [ap]\.?m\b))\b(?![:.]\d)",
     re.IGNORECASE,
 )
 _BOUND = re.compile(r"\b(?:before|after|not)\b", re.IGNORECASE)
@@ -47,15 +54,34 @@ def same_date(answer: str, gold: str) -> bool:
 
 
 def is_time(gold: str) -> bool:
-    found = _TIME.fullmatch(gold)
+    found = _TIME.fullmatch(_in_digits(gold))
     return bool(found and int(found[1]) <= 24)
 
 
 def same_time(answer: str, gold: str) -> bool:
-    wanted = _TIME.fullmatch(gold)
+    wanted = _TIME.fullmatch(_in_digits(gold))
     assert wanted
-    said = [] if _BOUND.search(answer) else list(_TIME.finditer(answer))
+    said = [] if _BOUND.search(answer) else list(_TIME.finditer(_in_digits(answer)))
     return bool(said) and all(_seconds(found) & _seconds(wanted) for found in said)
+
+
+def _in_digits(text: str) -> str:
+    """Write "quarter past seven" as 7:15."""
+
+    def rewrite(found: re.Match[str]) -> str:
+        hour = _count(found["hour"] or found["whole_hour"])
+        if not 1 <= hour <= 12:
+            return found[0]
+        if not found["minutes"]:
+            return str(hour)
+        minutes = {"half": 30, "quarter": 15}.get(found["minutes"].lower()) or _count(found["minutes"])
+        return f"{hour}:{minutes:02}" if found["side"].lower() == "past" else f"{hour - 1 or 12}:{60 - minutes:02}"
+
+    return _SPOKEN_TIME.sub(rewrite, text)
+
+
+def _count(text: str) -> int:
+    return next((int(quantity.value) for quantity in find_quantities(text)), 0)
 
 
 def _agree(said: list[_Date], wanted: list[_Date]) -> bool:

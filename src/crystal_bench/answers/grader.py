@@ -46,6 +46,8 @@ def grade(
     aliases = gold_aliases(gold)
     if not aliases:
         raise InputError("The gold answer is empty, so there is nothing to grade against.")
+    if isinstance(choices, str) and choices:
+        raise InputError("choices is one text. Give a list of texts, or put the options in the question.")
     written = "" if answer is None else str(answer)
     if len(written) > MAX_ANSWER_CHARACTERS:
         return Verdict(False, "too_long")
@@ -97,7 +99,8 @@ def _grade_free(answer: str, gold: str, question: str, tolerance: bool, is_liter
     if dates.is_time(gold) and "ratio" not in question.lower():
         return Verdict(dates.same_time(answer, gold), "time")
     if number := numeric.sole_quantity(gold):
-        return Verdict(is_literal or _has_number(answer, gold, number, question, tolerance), "number")
+        # Not `is_literal`, which ignores case: 5 mW is not 5 MW.
+        return Verdict(answer == gold or _has_number(answer, gold, number, question, tolerance), "number")
     if _MATHS_SIGN.search(gold):
         correct = is_literal or _has_formula(answer, gold, tolerance) or _has_worded_formula(answer, gold, question)
         return Verdict(correct, "maths")

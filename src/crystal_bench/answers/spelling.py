@@ -35,6 +35,8 @@ _OTHER_GROUPING = re.compile(
     r"(?<![\d.,])\d{1,3}(?:(?:\.\d{3}){2,}+|(?: \d{3}){2,}+|(?:[. ]\d{3})++,\d\d?|,\d\d(?= ?€))(?![\d/]|[.,]\d)"
     r"|^\d{1,2} \d{3}$|(?<=€)\d{1,3},\d\d$"
 )
+# Accounts put a negative amount in brackets. Without a currency sign, (1,200) could as well be a point.
+_BRACKETED_AMOUNT = re.compile(r"^(?:\(([$€£¥₹]) ?|([$€£¥₹]) ?\()(\d[\d,.]*+)\)$")
 _ARTICLES = frozenset({"a", "an", "the"})
 
 
@@ -48,7 +50,7 @@ def plain(text: str) -> str:
         text = _WRAPPER.sub(r" \1 " if re.search(r"\w\\(?:text|mbox)", text) else r"\1", text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
-    text = " ".join(text.split()).rstrip(".。 ")
+    text = _BRACKETED_AMOUNT.sub(r"-\1\2\3", " ".join(text.split()).rstrip(".。 "))
     return _OTHER_GROUPING.sub(lambda found: re.sub("[ .]", "", found[0]).replace(",", "."), text)
 
 

@@ -19,6 +19,7 @@ _CURRENCIES = {
 }
 # Listed, because Pint alone reads ordinary nouns as units: "pies" would be a prefix and a plural.
 _METRIC_PREFIXES = {"": "", "kilo": "k", "centi": "c", "milli": "m"}
+_ELECTRICAL = {"watt": "W", "volt": "V", "joule": "J"}
 _SIMPLE_UNITS = {
     PERCENT: "%|per ?cent",
     **{f"{name}meter": f"{name}met(?:er|re)s?|{sign}m" for name, sign in _METRIC_PREFIXES.items()},
@@ -58,6 +59,9 @@ _SIMPLE_UNITS = {
     "volt": "volts?|(?-i:V)",
     "hertz": "hertz|hz",
     "kilowatt": "kilowatts?",
+    # Only the letter case tells milli from mega.
+    **{f"milli{name}": f"milli{name}s?|(?-i:m{sign})" for name, sign in _ELECTRICAL.items()},
+    **{f"mega{name}": f"mega{name}s?|(?-i:M{sign})" for name, sign in _ELECTRICAL.items()},
     **{
         sign: sign
         for sign in ("kN", "kJ", "kW", "kWh", "MWh", "kHz", "MHz", "GHz", "Pa", "kPa", "kB", "MB", "GB", "TB")

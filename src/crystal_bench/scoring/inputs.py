@@ -62,14 +62,10 @@ def to_reference(value: Any, position: int) -> Reference:
     if not 0 < len(steps) <= MAX_STEPS:
         raise InputError(f"Reference {name} has {len(steps)} steps. Give a list of 1 to {MAX_STEPS:,} texts.")
     gold, question = gold_aliases(row.get("answer")), str(row.get("question") or "")
-    choices = native(row.get("choices")) or native(row.get("options")) or ()
-    if not isinstance(choices, list | tuple):
-        raise InputError(f"Reference {name} has choices of type {type(choices).__name__}. Give a list of texts.")
+    choices = reference_choices(row.get("choices"), row.get("options"), f"Reference {name}")
     difficulty = row.get("difficulty") or (question and level(complexity(question, "".join(gold[:1]), len(steps))))
     source = row.get("source")
-    return Reference(
-        name, steps, gold, question, tuple(map(str, choices)), source and str(source), str(difficulty) or None
-    )
+    return Reference(name, steps, gold, question, choices, source and str(source), str(difficulty) or None)
 
 
 def reference_steps(value: Any) -> tuple[str, ...]:
@@ -81,6 +77,13 @@ def reference_steps(value: Any) -> tuple[str, ...]:
     return tuple(
         str(step).encode(errors="replace").decode() for step in steps if step is not None and str(step).strip()
     )
+
+
+def reference_choices(choices: Any, options: Any, owner: str = "A row") -> tuple[str, ...]:
+    listed = native(choices) or native(options) or ()
+    if not isinstance(listed, list | tuple):
+        raise InputError(f"{owner} has choices of type {type(listed).__name__}. Give a list of texts.")
+    return tuple(map(str, listed))
 
 
 def to_parsed(value: Any) -> Parsed:

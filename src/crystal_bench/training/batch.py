@@ -8,7 +8,7 @@ from crystal_bench.answers import gold_aliases, grade
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.parsing import completion_text, parse
 from crystal_bench.records import Parsed, Reference
-from crystal_bench.scoring.inputs import native, reference_steps
+from crystal_bench.scoring.inputs import native, reference_choices, reference_steps
 
 _TRAINER_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra", "environments")
 
@@ -35,9 +35,7 @@ def batch_references(count: int, columns: Mapping[str, Any], required: Sequence[
 
     rows = zip(*map(column, ("reference_steps", "answer", "question", "choices", "options")), strict=True)
     return tuple(
-        Reference(
-            "", reference_steps(steps), gold_aliases(gold), question or "", tuple(map(str, choices or options or ()))
-        )
+        Reference("", reference_steps(steps), gold_aliases(gold), question or "", reference_choices(choices, options))
         for steps, gold, question, choices, options in rows
     )
 

@@ -5,6 +5,7 @@ from typing import Any
 from crystal_bench.data.images import image_bytes, open_rgb
 from crystal_bench.errors import InputError
 from crystal_bench.prompt import build_prompt
+from crystal_bench.scoring.inputs import reference_choices
 
 
 def with_prompts(dataset: Any) -> Any:
@@ -20,7 +21,8 @@ def with_prompts(dataset: Any) -> Any:
             [name for name in ("question", "choices", "options") if name in dataset.column_names]
         )
         texts = (
-            build_prompt(row["question"], row.get("choices") or row.get("options")) for row in rows.with_format(None)
+            build_prompt(row["question"], reference_choices(row.get("choices"), row.get("options")))
+            for row in rows.with_format(None)
         )
         dataset = dataset.add_column("prompt", [[{"role": "user", "content": text}] for text in texts])
     if "image" not in dataset.column_names or dataset.format["type"] == "custom":
