@@ -7,7 +7,7 @@ from support.encoders import Counting
 from support.servers import Handler, serving
 
 from crystal_bench import Scorer
-from crystal_bench.encoding import Embedder, embedder
+from crystal_bench.encoding import PAPER_ENCODER, Embedder, embedder, transformer
 from crystal_bench.encoding.batches import token_batches
 from crystal_bench.encoding.model_id import identify
 
@@ -24,8 +24,15 @@ def vectors(source, texts=TEXTS):
     return np.array([found[text].vector for text in texts])
 
 
-def test_vectors_equal_the_librarys_own():
-    assert vectors(Embedder(SMALL_ENCODER)) == pytest.approx(SentenceTransformer(SMALL_ENCODER).encode(TEXTS), abs=1e-5)
+@pytest.mark.parametrize("name", [SMALL_ENCODER, PAPER_ENCODER])
+@pytest.mark.parametrize("skips_padding", [True, False])
+def test_vectors_equal_the_librarys_own(monkeypatch, name, skips_padding):
+    texts = [*TEXTS, "The bar is wide.", "A <pad> or [PAD] in a step is text.", "word " * 600]
+    if not skips_padding:
+        monkeypatch.setattr(transformer, "can_skip_padding", lambda _: False)
+    ours = transformer.TransformerEncoder(identify(name), "cpu")
+    assert ours._skips_padding == skips_padding
+    assert ours.encode_noting_cuts(texts)[0] == pytest.approx(SentenceTransformer(name).encode(texts), abs=1e-5)
 
 
 def test_each_text_is_encoded_once_after_the_probe():

@@ -12,6 +12,7 @@ from crystal_bench.encoding.batches import BATCH_TOKENS, token_batches
 from crystal_bench.encoding.loading import loading_whole, pick_device
 from crystal_bench.encoding.model_id import ModelId
 from crystal_bench.encoding.onednn import pack_linear_layers
+from crystal_bench.encoding.unpadded import can_skip_padding, token_embeddings
 from crystal_bench.errors import InputError
 from crystal_bench.records import Matrix
 
@@ -30,6 +31,10 @@ class TransformerEncoder:
         self._device = pick_device(device)
         self._model = load_sentence_transformer(model, self._device)
         pack_linear_layers(self._model, self._device)
+        # On a GPU, padding costs less than many small calls would.
+        self._skips_padding = self._device.type == "cpu" and can_skip_padding(
+            getattr(self._model[0], "auto_model", None)
+        )
         # Fast tokenizers keep their truncation setting as state, so two threads must not share a call.
         self._lock = threading.Lock()
 
@@ -50,5 +55,14 @@ class TransformerEncoder:
             for name, value in self._model.preprocess(texts, prompt=prompt).items()
         }
         with torch.inference_mode(), torch.autocast(self._device.type, enabled=False):
-            vectors: Matrix = self._model(features)["sentence_embedding"].cpu().numpy()
+            vectors: Matrix = self._forward(features)["sentence_embedding"].cpu().numpy()
         return vectors
+
+    def _forward(self, features: dict[str, Any]) -> Any:
+        if not self._skips_padding:
+            return self._model(features)
+        transformer, *later_modules = self._model
+        features["token_embeddings"] = token_embeddings(transformer.auto_model, features)
+        for module in later_modules:
+            features = module(features)
+        return features
