@@ -11,6 +11,7 @@ from support.commands import SMALL_ENCODER, write_jsonl
 
 from crystal_bench.data.sample import sample_question, sample_rows, scripted_response
 from crystal_bench.scoring.statistics import holm, paired_p_value
+from crystal_bench.scoring.summary import SAMPLE_NOTE
 
 REFERENCES = ("--references", "r.jsonl")
 
@@ -88,7 +89,9 @@ def test_the_sweep_equals_scoring_at_each_setting(crystal, runs):
         "--threshold",
         0.9,
     )
-    cells = crystal("sweep", *runs, *REFERENCES, *settings, "--json").json()["cells"]
+    result = crystal("sweep", *runs, *REFERENCES, *settings, "--json").json()
+    cells = result["cells"]
+    assert {note.partition(": ")[2] for note in result["notes"]} == {SAMPLE_NOTE}
     direct = crystal("score", runs[1], *REFERENCES, "--encoder", SMALL_ENCODER, "--threshold", 0.9, "--json").json()
     assert cells[3]["match_f1"]["full"] == direct["match_f1"] < 1
     assert [cell["rank_agreement"] for cell in cells] == [1, 1, 1, 1]

@@ -100,22 +100,25 @@ def sweep(
         raise InputError(f"--plot {plot} must end in .png, .svg or .pdf.")
     plot.parent.mkdir(parents=True, exist_ok=True)
     runs = given.open(source, signature=None)
-    # Without gold answers nothing is graded, which the sweep has no use for.
+    # The sweep needs only steps. Bare chains are not graded, and get no note about their gold answers.
     runs = {
-        name: replace(run, references=[replace(row, gold=()) for row in run.references]) for name, run in runs.items()
+        name: replace(run, references=[replace(row, gold=(), question="") for row in run.references])
+        for name, run in runs.items()
     }
     scorers = {str(identify_encoder(name)): Scorer(name, device=device) for name in encoder or ENCODERS}
     cells = []
-    notes: dict[str, None] = {}
+    notes: dict[str, list[str]] = {}
     for name, scorer in scorers.items():
         tell(f"Encoding with {name}.")
         reports = {run_name: run.score(scorer) for run_name, run in runs.items()}
         cells += sweep_cells(name, reports, sorted(set(threshold or THRESHOLDS)))
-        notes |= {
-            f"{run_name}: {note}": None for run_name, report in reports.items() for note in report.summary["notes"]
-        }
+        for run_name, report in reports.items():
+            for note in report.summary["notes"]:
+                notes.setdefault(f"{run_name}: {note}", []).append(name.rpartition("/")[2].partition("@")[0])
     result = with_rank_agreement(cells)
-    result["notes"] = list(notes)
+    result["notes"] = [
+        note if len(names) == len(scorers) else f"{note} (With {', '.join(names)}.)" for note, names in notes.items()
+    ]
     plot_sweep(result, plot)
     tell(f"Wrote {plot}.")
     if as_json:
@@ -131,5 +134,5 @@ def sweep(
     ]
     show(table(("Match F1 with", "τ", *runs, "Rank agreement"), rows))
     show(as_text("Rank agreement is Kendall's τ-b with {encoder} at {threshold}.".format(**result["base"])))
-    for note in notes:
+    for note in result["notes"]:
         show(as_text(f"Note on {note}", "yellow"))

@@ -24,6 +24,11 @@ def _scatter(report: Report) -> list[tuple[float, float, int]]:
     return [(x / _SCATTER_CELLS, y / _SCATTER_CELLS, count) for (x, y), count in cells.most_common()]
 
 
+def _fullest_cell(reports: Mapping[str, Report]) -> int:
+    """Plots that stand side by side share one scale."""
+    return max(count for report in reports.values() for _, _, count in _scatter(report))
+
+
 _templates = Environment(
     loader=PackageLoader("crystal_bench.reporting"),
     autoescape=True,
@@ -32,7 +37,12 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.globals.update(
-    wording=wording, reward=sample_reward, scatter=_scatter, with_options=with_options, heat_map_side=_HEAT_MAP_SIDE
+    wording=wording,
+    reward=sample_reward,
+    scatter=_scatter,
+    fullest_cell=_fullest_cell,
+    with_options=with_options,
+    heat_map_side=_HEAT_MAP_SIDE,
 )
 
 
