@@ -59,20 +59,24 @@ def test_a_stock_trainer_crosses_the_phases_and_resumes_in_either(tiny_model, tm
     def run(name, checkpoint=None):
         seen = []
 
-        def spy(completions, id, **_):
+        def plain_cpr(completions, id, answer, reference_steps, question, choices, **_):
             seen.append(id[::4])
-            return [0.0] * len(completions)
+            columns = {"answer": answer, "reference_steps": reference_steps, "question": question, "choices": choices}
+            return CPRReward(steps="overlap")(completions, **columns)
 
         curriculum = Curriculum(2, 3, 1e-4, 3e-4, reward=CPRReward(steps="overlap"))
         parts = curriculum.trainer_arguments(ROWS, config(tmp_path / name, kind, temperature=0.7))
-        parts["reward_funcs"].append(spy)
+        parts["reward_funcs"].append(plain_cpr)
         stock = trainer(model=model, processing_class=transformers.AutoTokenizer.from_pretrained(model), **parts)
         stock.train(resume_from_checkpoint=checkpoint and str(tmp_path / "whole" / checkpoint))
         return seen, tmp_path / name / "checkpoint-5"
 
     rows, whole = run("whole")
     assert history(whole, "learning_rate") == pytest.approx([1e-4] * 2 + [3e-4] * 3)
-    assert [reward > 0 for reward in history(whole, "rewards/cpr_reward/mean")] == [False, False, True, True, True]
+    # What the tiny model samples differs between processors, so its rewards are set beside an unphased one.
+    plain = history(whole, "rewards/plain_cpr/mean")
+    assert history(whole, "rewards/cpr_reward/mean") == pytest.approx([0, 0, *plain[2:]])
+    assert any(plain[:2]) and any(plain[2:])
     lengths = [len(ROWS[int(row)]["reference_steps"]) for step in rows[2:] for row in step]
     assert lengths == sorted(lengths) != lengths[::-1]
     assert not same_weights(whole, tmp_path / "whole" / "checkpoint-3")
