@@ -125,6 +125,17 @@ def test_a_rounded_area_in_other_units_is_kept(verify):
     assert verify(["The area is about 78.5 cm²."], ["The area is 78.54 square cm."]).verified_f1 == 1
 
 
+@pytest.mark.parametrize(
+    ("reference", "same", "wrong"),
+    [
+        ("The total on the invoice is $1,250.", "The invoice comes to 1250 dollars.", "The invoice comes to $1,520."),
+        ("The two lines are parallel.", "The lines run parallel to each other.", "The three lines are parallel."),
+    ],
+)
+def test_a_number_may_be_regrouped_and_a_known_count_left_out(verify, reference, same, wrong):
+    assert [verify([step], [reference]).verified_f1 for step in (same, wrong)] == [1, 0]
+
+
 def test_swapped_readings_are_rejected(verify):
     reference = ["The bar for Oslo is at 40.", "The bar for Lima is at 70."]
     assert verify(["The bar for Oslo is at 70.", "The bar for Lima is at 40."], reference).verified_f1 == 0

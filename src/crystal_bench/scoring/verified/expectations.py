@@ -43,7 +43,7 @@ def expectations(reference: tuple[str, ...], question: str) -> Expectations:
     in_steps = frozenset(word for claim in claims for word in claim.content)
     known, steps = list(given), []
     for claim, is_restated in zip(claims, restated, strict=True):
-        new = [number for number in claim.numbers if not among(number, known)]
+        new = [number for number in claim.numbers if not among(number, known) and not _refers_back(claim, number)]
         # In a calculation the result is the news. Its other numbers are constants, which may be spelled any way.
         key = (
             [number for number in claim.results if number in new]
@@ -58,6 +58,11 @@ def expectations(reference: tuple[str, ...], question: str) -> Expectations:
         known += new
     vocabulary = in_steps.union(*(claim.content for claim in asked))
     return Expectations(tuple(steps), asked, given, tuple(known), vocabulary)
+
+
+def _refers_back(claim: Claim, number: Quantity) -> bool:
+    """In "the two lines are parallel", the count is no news."""
+    return number.text.isalpha() and claim.plain[: number.start].lower().endswith("the ")
 
 
 def restates(claim: Claim, question: tuple[Claim, ...], given: tuple[Quantity, ...]) -> bool:

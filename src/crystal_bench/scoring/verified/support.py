@@ -119,7 +119,7 @@ def respelled(claim: Claim, wanted: Claim) -> str:
     text = claim.plain
     for number in reversed(claim.numbers):
         twin = next((other for other in wanted.numbers if same_amount(number, other)), None)
-        if twin and (twin.value != number.value or "/" in twin.text + number.text):
+        if twin and (twin.value != number.value or re.search("[/,.]", twin.text + number.text)):
             text = text[: number.start] + twin.text + text[number.end :]
     return claim.text if text == claim.plain else text
 
