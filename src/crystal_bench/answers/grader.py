@@ -77,13 +77,10 @@ def _grade_one(answer: str, gold: str, options: list[str], question: str, tolera
         options = _UNKNOWN_OPTIONS
     wanted = _gold_option(gold, options)
     is_literal = compact(answer) == compact(gold) if wanted is None else named_option(answer, options) is not None
-    if not is_literal and REFUSAL.search(answer) and not REFUSAL.search(gold if wanted is None else options[wanted]):
+    gold_text = gold if wanted is None else options[wanted]
+    if not is_literal and REFUSAL.search(answer) and not REFUSAL.search(gold_text):
         return Verdict(False, "refusal")
-    if (
-        not is_literal
-        and not _EXPLANATION.search(gold if wanted is None else options[wanted])
-        and not HEDGE.search(answer)
-    ):
+    if not is_literal and not _EXPLANATION.search(gold_text) and not HEDGE.search(answer):
         answer = _EXPLANATION.sub("", answer)
     if wanted is not None:
         return Verdict(_picks(answer, wanted, options, question), "choice")
@@ -109,15 +106,16 @@ def _grade_free(answer: str, gold: str, question: str, tolerance: bool, is_liter
 
 def _verdict(answer: str, question: str) -> bool | None:
     """A statement in the question's own words is a verdict too: "the gate is not open" says no."""
-    said, asked = (set(terms(text).split()) - {"do", "doe"} for text in (answer, question.partition("?")[0]))
+    in_answer, in_question = terms(answer).split(), terms(question).split()
+    said, asked = (set(words) - {"do", "doe"} for words in (in_answer, terms(question.partition("?")[0]).split()))
     if (
         asked
         and said - {"not"} == asked
         and "?" not in answer
-        and terms(answer) != terms(question)
+        and in_answer != in_question
         and not HEDGE.search(answer)
     ):
-        return "not" not in said if len(terms(answer).split()) <= len(terms(question).split()) + 1 else None
+        return "not" not in said if len(in_answer) <= len(in_question) + 1 else None
     return yes_or_no(answer)
 
 

@@ -15,7 +15,7 @@ from crystal_bench.encoding.embedder import identify_encoder
 from crystal_bench.errors import InputError
 from crystal_bench.reporting import comparison, leaderboard, wording
 from crystal_bench.reporting.html import report_page
-from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, sweep_cells, with_rank_agreement
+from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, short_name, sweep_cells, with_rank_agreement
 from crystal_bench.reporting.terminal import as_text, table
 from crystal_bench.running.runs import Run, check_comparable, open_run
 from crystal_bench.scoring import Scorer
@@ -114,7 +114,7 @@ def sweep(
         cells += sweep_cells(name, reports, sorted(set(threshold or THRESHOLDS)))
         for run_name, report in reports.items():
             for note in report.summary["notes"]:
-                notes.setdefault(f"{run_name}: {note}", []).append(name.rpartition("/")[2].partition("@")[0])
+                notes.setdefault(f"{run_name}: {note}", []).append(short_name(name))
     result = with_rank_agreement(cells)
     result["notes"] = [
         note if len(names) == len(scorers) else f"{note} (With {', '.join(names)}.)" for note, names in notes.items()

@@ -23,10 +23,6 @@ class ModelId:
     def __str__(self) -> str:
         return f"{Path(self.name).name if self.is_local else self.name}@{self.revision[:12]}"
 
-    @property
-    def hub_revision(self) -> str | None:
-        return None if self.is_local else self.revision
-
     def load(self, loader: Callable[..., Any], *needed_files: str, **options: Any) -> Any:
         """Call a loader such as `from_pretrained`, without the network if the model is already downloaded.
 
@@ -34,12 +30,14 @@ class ModelId:
         offline they retry each for half a minute. So they get the downloaded folder first.
         `needed_files` are those whose absence the loader would pass over in silence.
         """
-        folder = None if self.is_local else _downloaded_folder(self.name, self.revision)
+        if self.is_local:
+            return loader(self.name, **options)
+        folder = _downloaded_folder(self.name, self.revision)
         if folder and all((folder / file).exists() for file in needed_files):
             # An error here means that the download is incomplete.
             with suppress(OSError, ValueError, TypeError):
                 return loader(str(folder), **options)
-        return loader(self.name, revision=self.hub_revision, **options)
+        return loader(self.name, revision=self.revision, **options)
 
 
 def identify(name: str) -> ModelId:

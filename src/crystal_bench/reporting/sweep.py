@@ -17,6 +17,10 @@ ENCODERS = (
 THRESHOLDS = (0.30, 0.35, 0.40, 0.45, 0.50)
 
 
+def short_name(encoder: str) -> str:
+    return encoder.rpartition("/")[2].partition("@")[0]
+
+
 def sweep_cells(encoder: str, reports: Mapping[str, Report], thresholds: Sequence[float]) -> list[dict[str, Any]]:
     """Match again at each threshold, from the cosines that one encoder gave."""
 
@@ -65,7 +69,7 @@ def plot_sweep(sweep: Mapping[str, Any], path: Path) -> None:
             thresholds = [cell["threshold"] for cell in cells]
             for position, name in enumerate(names):
                 panel.plot(thresholds, [cell["match_f1"][name] for cell in cells], marker="os^Dv<>"[position % 7])
-            panel.set(title=encoder.rpartition("/")[2].partition("@")[0], xlabel="Threshold τ", xticks=thresholds)
+            panel.set(title=short_name(encoder), xlabel="Threshold τ", xticks=thresholds)
         panels[0].set_ylabel("Match F1")
         figure.legend(panels[0].lines, names, loc="outside right upper", frameon=False)
         figure.savefig(path, dpi=120)

@@ -16,7 +16,7 @@ class Expected:
     claim: Claim
     key: tuple[Quantity, ...]
     counted: bool
-    other_steps_words: frozenset[str]
+    reference_words: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,11 +50,7 @@ def expectations(reference: tuple[str, ...], question: str) -> Expectations:
             or claim.results[-1:]
             or (new[-1:] if claim.computes else new)
         )
-        steps.append(
-            Expected(
-                claim, tuple(key), counted=not is_restated or all(restated), other_steps_words=in_steps - claim.content
-            )
-        )
+        steps.append(Expected(claim, tuple(key), counted=not is_restated or all(restated), reference_words=in_steps))
         known += new
     vocabulary = in_steps.union(*(claim.content for claim in asked))
     return Expectations(tuple(steps), asked, given, tuple(known), vocabulary)

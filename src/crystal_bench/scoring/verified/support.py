@@ -130,7 +130,7 @@ def _is_misplaced(claim: Claim, step: Expected, cosine: float, entailment: float
         return False
     shared = [word for word in claim.content & step.claim.content if word.isalpha()]
     added, dropped = claim.content - step.claim.content, step.claim.content - claim.content
-    is_swap = len(added) == len(dropped) == 1 and added <= step.other_steps_words
+    is_swap = len(added) == len(dropped) == 1 and added <= step.reference_words
     return is_swap or (not shared and bool(added) and cosine < _CLOSE_COSINE and entailment < _SURE_ENTAILMENT)
 
 
