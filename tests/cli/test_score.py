@@ -65,3 +65,24 @@ def test_a_missing_extra_names_its_install_command(crystal, monkeypatch, extra, 
     outcome = crystal(*command)
     assert outcome.code == 2
     assert f'pip install ".[{extra}]"' in outcome.err
+
+
+@pytest.mark.parametrize("name", ["summary.json", "samples.jsonl"])
+@pytest.mark.parametrize("theirs", ['{"format": 1, "loss": 0.3}', "[1]", "notes"])
+def test_results_do_not_overwrite_a_strangers_file(crystal, tmp_path, name, theirs):
+    (tmp_path / name).write_text(theirs)
+    files = (write_jsonl("p.jsonl", PREDICTIONS), "--references", write_jsonl("r.jsonl", ROWS))
+    assert f"already holds {name}, from something else" in crystal("score", *files, "--out", ".").err
+    assert (tmp_path / name).read_text() == theirs
+
+
+def test_a_full_disk_leaves_the_earlier_results_whole(crystal, tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError("No space left on device")
+
+    command = ("score", write_jsonl("p.jsonl", PREDICTIONS), "--references", write_jsonl("r.jsonl", ROWS), "--out", "o")
+    assert crystal(*command).code == crystal(*command).code == 0
+    before = {path: path.read_bytes() for path in (tmp_path / "o").iterdir()}
+    monkeypatch.setattr("crystal_bench.data.results.sample_row", full_disk)
+    assert crystal(*command, "--threshold", 0.9).code == 2
+    assert {path: path.read_bytes() for path in (tmp_path / "o").iterdir()} == before

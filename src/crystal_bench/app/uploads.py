@@ -11,6 +11,7 @@ from crystal_bench.data.predictions import read_predictions, run_names
 from crystal_bench.data.references import Location, load_references
 from crystal_bench.data.results import RESULTS_FORMAT, sample_scores
 from crystal_bench.errors import InputError
+from crystal_bench.files import write_whole
 from crystal_bench.records import Reference, Report
 from crystal_bench.reporting.html import report_page
 from crystal_bench.reporting.spreadsheet import to_csv
@@ -65,5 +66,5 @@ def _write_downloads(reports: Mapping[str, Report]) -> TemporaryDirectory[str]:
     }
     folder = TemporaryDirectory(prefix="crystal-results-")
     for name, text in texts.items():
-        (Path(folder.name) / name).write_text(text, "utf-8", errors="replace", newline="")
+        write_whole(Path(folder.name) / name, text)
     return folder

@@ -9,7 +9,7 @@ from crystal_bench.authoring.merge import MOST_POOLED_STEPS, Merger
 from crystal_bench.data.columns import Columns
 from crystal_bench.data.tables import blaming, json_lines
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.running.journal import write_whole
+from crystal_bench.files import write_whole
 from crystal_bench.scoring.inputs import reference_steps
 
 logger = logging.getLogger(__name__)

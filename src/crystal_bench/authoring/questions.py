@@ -10,6 +10,7 @@ from crystal_bench.data.images import file_suffix, image_bytes, normalised
 from crystal_bench.data.own import check_own, read_own
 from crystal_bench.data.references import row_reference
 from crystal_bench.errors import InputError
+from crystal_bench.files import write_whole
 
 _QUESTIONS = replace(
     REFERENCES,
@@ -44,5 +45,5 @@ def _store(picture: bytes, folder: Path) -> str:
     name = f"images/{hashlib.sha256(picture).hexdigest()[:20]}.{file_suffix(picture)}"
     (folder / "images").mkdir(exist_ok=True)
     if not (folder / name).exists() or (folder / name).stat().st_size != len(picture):
-        (folder / name).write_bytes(picture)
+        write_whole(folder / name, picture)
     return name

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from crystal_bench.errors import InputError
+from crystal_bench.files import write_whole
 from crystal_bench.records import Reference
-from crystal_bench.running.journal import Journal, read_header, write_whole
+from crystal_bench.running.journal import Journal, read_header
 
 WORKSPACE_FORMAT = 1
 HEADER = "draft.json"

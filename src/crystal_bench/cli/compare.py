@@ -13,6 +13,7 @@ from crystal_bench.data.columns import PREDICTIONS
 from crystal_bench.data.predictions import run_names
 from crystal_bench.encoding.embedder import identify_encoder
 from crystal_bench.errors import InputError
+from crystal_bench.files import write_whole
 from crystal_bench.reporting import comparison, leaderboard, wording
 from crystal_bench.reporting.html import report_page
 from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, short_name, sweep_cells, with_rank_agreement
@@ -77,7 +78,7 @@ def report(
     reports = {name: run.score(scorer) for name, run in given.open(source, scorer.signature).items()}
     out = out / "report.html" if out.is_dir() else out
     out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(report_page(reports), "utf-8", errors="replace")
+    write_whole(out, report_page(reports))
     print(f"Wrote {out}.")
 
 

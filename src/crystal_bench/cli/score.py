@@ -8,7 +8,7 @@ import typer
 from crystal_bench.cli.options import Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import show, show_footer, show_summary, tell
 from crystal_bench.data.columns import PREDICTIONS
-from crystal_bench.data.results import write_results
+from crystal_bench.data.results import check_results_folder, write_results
 from crystal_bench.data.sample import SAMPLE_SIZE, STYLES, sample_question, sample_rows, scripted_response
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.terminal import alignment_view, as_text, table
@@ -54,6 +54,7 @@ def score(
     scorer = scoring.scorer()
     run = open_run(predictions, source.location(), PREDICTIONS.renamed(column or ()))
     if out:
+        check_results_folder(out)
         out.mkdir(parents=True, exist_ok=True)
     report = run.score(scorer)
     if out:

@@ -5,6 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from crystal_bench.errors import InputError
+from crystal_bench.files import staged
 from crystal_bench.records import Parsed, Reference, Report, SampleScore, Status
 
 RESULTS_FORMAT = 1
@@ -56,8 +58,27 @@ def stored_pair(row: dict[str, Any]) -> tuple[Parsed, Reference]:
     return Parsed(row["alignment"]["predicted"], row["answer"], status), reference
 
 
+def check_results_folder(folder: Path) -> None:
+    """Refuse a folder in which results would overwrite a file that something else wrote."""
+    for name, own_keys in ((SUMMARY, {"format", "signature", "match_f1"}), (SAMPLES, {"format", "alignment"})):
+        if (folder / name).exists() and not own_keys <= _first_keys(folder / name):
+            raise InputError(f"{folder} already holds {name}, from something else. Use another folder.")
+
+
 def write_results(report: Report, folder: Path) -> None:
+    """The summary leaves first and arrives last, so it never stands beside another scoring's samples."""
+    check_results_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / SAMPLES).open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(sample_row(sample)) + "\n" for sample in report.samples)
-    (folder / SUMMARY).write_text(json.dumps({"format": RESULTS_FORMAT, **report.summary}, indent=2) + "\n")
+    summary = json.dumps({"format": RESULTS_FORMAT, **report.summary}, indent=2) + "\n"
+    rows = (json.dumps(sample_row(sample)) + "\n" for sample in report.samples)
+    with staged(folder / SUMMARY, summary), staged(folder / SAMPLES, rows):
+        (folder / SUMMARY).unlink(missing_ok=True)
+
+
+def _first_keys(path: Path) -> set[str]:
+    with path.open("rb") as file:
+        try:
+            record = json.loads(file.readline() if path.suffix == ".jsonl" else file.read())
+        except (ValueError, RecursionError):
+            return set()
+    return set(record) if isinstance(record, dict) else set()

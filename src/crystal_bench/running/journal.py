@@ -1,7 +1,6 @@
 """Files that survive a kill: an append-only log, a header written whole or not at all, and a lock."""
 
 import json
-import os
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from crystal_bench.errors import InputError
+from crystal_bench.files import write_whole
 
 
 class Journal:
@@ -44,12 +44,6 @@ class Journal:
             file.write(json.dumps(record).encode() + b"\n")
             file.flush()
             self._mended = True
-
-
-def write_whole(path: Path, text: str) -> None:
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
-    scratch.write_text(text, "utf-8")
-    scratch.replace(path)
 
 
 def read_header(path: Path, newest_format: int, keys: Sequence[str]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from crystal_bench.data.hub_source import hub_revision
 from crystal_bench.data.images import normalised
 from crystal_bench.data.pictures import open_pictures
 from crystal_bench.data.references import Location, fingerprint, load_references
+from crystal_bench.data.results import check_results_folder
 from crystal_bench.errors import InputError
 from crystal_bench.prompt import PROMPT, QUESTION_SLOT, build_prompt
 from crystal_bench.records import Reference
@@ -59,6 +60,7 @@ def run_model(plan: Plan, backend: Backend, location: Location, out: Path, concu
     if (out / HEADER).exists() if plan.shard else run_folders(out) not in ([], [out]):
         raise InputError(f"{out} holds a run made {'without' if plan.shard else 'with'} --shard. Use another folder.")
     check_not_foreign(folder / HEADER, [REPLIES])
+    check_results_folder(folder)
     picture = _picture_reader(location, references, plan.images)
     header = _header(plan, location, references, positions, folder)
     header["settings"]["pictures"] = _digest_pictures(map(picture, positions)) if plan.images else None

@@ -9,6 +9,7 @@ import transformers
 import trl
 
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.files import write_whole
 from crystal_bench.training.recipe import Recipe
 from crystal_bench.training.recipe_data import ValidationScores, check_split, training_and_validation
 from crystal_bench.training.tiny import TINY_MODELS, write_sample_model
@@ -86,4 +87,4 @@ def _record_recipe(recipe: Recipe, args: Any, resuming: bool) -> None:
             raise InputError(f"{path.parent} holds a run with other {some_of(changed)}. Pick another --output-dir.")
     elif args.should_save:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(current, indent=2) + "\n")
+        write_whole(path, json.dumps(current, indent=2) + "\n")

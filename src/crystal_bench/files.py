@@ -1,0 +1,26 @@
+"""The one way in which a file is stored: whole, or not at all."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def write_whole(path: Path, content: bytes | str | Iterable[str]) -> None:
+    with staged(path, content):
+        pass
+
+
+@contextmanager
+def staged(path: Path, content: bytes | str | Iterable[str]) -> Iterator[None]:
+    """Write the content beside the path at once, and move it there when the block ends without an error."""
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
+    try:
+        with scratch.open("wb") as file:
+            for part in [content] if isinstance(content, bytes | str) else content:
+                file.write(part if isinstance(part, bytes) else part.encode(errors="replace"))
+        yield
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
