@@ -5,7 +5,7 @@ import json
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -130,7 +130,8 @@ def row_reference(values: Mapping[str, Any], position: int) -> Reference:
 
 def fingerprint(references: Sequence[Reference]) -> str:
     """A hash of all in the references that can change a prompt or a score."""
-    content = [astuple(replace(reference, difficulty=None)) for reference in references]
+    # Stored runs hold this hash, so the fields are named, and None stands where the difficulty once did.
+    content = [[row.id, row.steps, row.gold, row.question, row.choices, row.source, None] for row in references]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
 
 
