@@ -9,6 +9,7 @@ from common import measured, print_machine, print_table
 
 from crystal_bench import Scorer
 from crystal_bench.data.benchmark import sample_dataset_rows
+from crystal_bench.data.schema import Layout
 from crystal_bench.data.writer import Origin, write_dataset
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -33,7 +34,7 @@ def main():
 
         with tempfile.TemporaryDirectory() as scratch, mock_api(respond, keep_requests=False) as api:
             rows = (pictured[row % len(pictured)] | {"id": str(row)} for row in range(count))
-            write_dataset({"test": rows}, Path(scratch) / "data", Origin("sample", "the built-in sample"))
+            write_dataset({"test": rows}, Path(scratch) / "data", Origin("sample", "the built-in sample"), Layout())
             command = (
                 "crystal",
                 "run",

@@ -18,7 +18,7 @@ import datasets
 from crystal_bench.cli import main
 from crystal_bench.data.benchmark import upstream_rows
 from crystal_bench.data.hub_source import UPSTREAM, open_source
-from crystal_bench.data.schema import features
+from crystal_bench.data.schema import Layout
 
 
 class Crystal(datasets.GeneratorBasedBuilder):
@@ -29,7 +29,7 @@ class Crystal(datasets.GeneratorBasedBuilder):
             description="Visual questions with reference reasoning steps.",
             citation='Barrios and Jin, "Beyond Final Answers", arXiv 2603.13099',
             license="CC BY-NC-SA 4.0, and each source's own terms",
-            features=features(),
+            features=Layout().features(),
         )
 
     def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[datasets.SplitGenerator]:

@@ -45,7 +45,7 @@ def test_drafts_decisions_and_labels():
         ["A scripted edit."],
         [2] * 3,
     )
-    assert workspace.picture(entry).startswith(b"\x89PNG")
+    assert workspace.pictures(entry)[0].startswith(b"\x89PNG")
     assert Study(workspace).labels() == {0: True}
 
 

@@ -1,10 +1,13 @@
 """The frozen types that pass between the layers."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+
+from crystal_bench.summary import Summary
 
 Matrix = NDArray[np.floating[Any]]
 
@@ -22,11 +25,14 @@ Status = Literal[
     "judge_failed",
 ]
 Diagnosis = Literal["sound", "partial", "lucky guess", "sound but wrong", "failure"]
+Finish = Literal["stop", "length", "refused", "failed", "missing"]
+Chain = tuple[str, ...]
 
 DIAGNOSES: tuple[Diagnosis, ...] = get_args(Diagnosis)
 
 MAX_RESPONSE_CHARACTERS = 1_000_000
 MAX_STEPS = 2_000
+MAX_CHAINS = 16
 
 # Rows of the built-in sample carry this at the start of `source`, so every result can say what it was measured on.
 SAMPLE_SOURCE_PREFIX = "crystal-sample-"
@@ -51,16 +57,81 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
-class Reference:
-    """One question. `gold` holds the answer's aliases, and is empty when there is no gold answer."""
+class Question:
+    """One question, with all that a response to it is scored against."""
 
     id: str
-    steps: tuple[str, ...]
+    steps: Chain = ()
+    """The first reference chain. It is empty if the question has none."""
     gold: tuple[str, ...] = ()
+    """The answer's aliases. It is empty if there is no gold answer."""
     question: str = ""
     choices: tuple[str, ...] = ()
     source: str | None = None
     difficulty: str | None = None
+    difficulty_is_estimate: bool = False
+    other_chains: tuple[Chain, ...] = ()
+    context: str = ""
+    """A passage or hint that is shown before the question."""
+    groups: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The row's other columns, as text."""
+    pictures: Callable[[], list[bytes]] | None = field(default=None, compare=False, repr=False)
+    """Reads the picture files. Only who needs them calls it, and results do not keep it."""
+
+    @property
+    def chains(self) -> tuple[Chain, ...]:
+        return (self.steps, *self.other_chains) if self.steps else ()
+
+    @property
+    def text(self) -> str:
+        """All that the model is given in words, apart from the options."""
+        return f"{self.context}\n\n{self.question}" if self.context else self.question
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What a response cost, as far as that is known. `latency` is in seconds."""
+
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    latency: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """One response. Without an id, it belongs to the question at its position."""
+
+    id: str | None = None
+    sample: int | None = None
+    """Which of the question's responses this is."""
+    text: str | None = None
+    """The full response, thinking included."""
+    parsed: Parsed | None = None
+    """Steps and an answer that came already apart. They are scored in place of the text."""
+    finish: Finish = "stop"
+    usage: Usage = Usage()
+    place: str = field(default="", compare=False)
+    """Where a person finds it in its file, such as "line 7"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Graded:
+    """An answer's verdicts, which are None without a gold answer. `correct` allows the paper's tolerance."""
+
+    status: Status
+    correct: bool | None = None
+    exact_correct: bool | None = None
+    rule: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """A response that has been joined to its question, parsed and graded."""
+
+    question: Question
+    prediction: Prediction
+    parsed: Parsed
+    graded: Graded
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +168,7 @@ class Alignment:
     similarity: Matrix = field(compare=False, repr=False)
     predicted_checks: tuple[StepCheck, ...] = ()
     reference_checks: tuple[StepCheck, ...] = ()
+    cut_steps: int = 0
 
     @property
     def missed(self) -> list[int]:
@@ -111,24 +183,30 @@ class Alignment:
 
 @dataclass(frozen=True, slots=True)
 class SampleScore:
-    """One question's scores. The verdicts and the diagnosis are None without a gold answer."""
+    """One response's scores. Verdicts are None without a gold answer, and step scores without a reference chain."""
 
-    reference: Reference
+    reference: Question
     status: Status
     answer: str
     correct: bool | None
     exact_correct: bool | None
     rule: str | None
-    match_f1: float
-    precision: float
-    recall: float
-    lis_ratio: float
-    ordered_f1: float
-    count_ceiling: float
+    match_f1: float | None
+    precision: float | None
+    recall: float | None
+    lis_ratio: float | None
+    ordered_f1: float | None
+    count_ceiling: float | None
     verified_f1: float | None
     diagnosis: Diagnosis | None
     cut_steps: int
     alignment: Alignment
+    chain: int | None = 0
+    """The position of the chain that it was scored against. 0 is `reference_steps`."""
+    sample: int = 0
+    response: str | None = None
+    """The full text, if the prediction came as text."""
+    usage: Usage = Usage()
 
     @property
     def id(self) -> str:
@@ -140,4 +218,4 @@ class Report:
     """Every sample's scores, and their summary as plain JSON values."""
 
     samples: list[SampleScore] = field(repr=False)
-    summary: dict[str, Any]
+    summary: Summary

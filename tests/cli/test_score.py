@@ -16,7 +16,7 @@ def test_table_json_and_rows_agree_with_the_library(crystal, scorer, tmp_path):
     rows = read_jsonl("out/samples.jsonl")
     assert [row["status"] for row in rows] == ["ok"] * 5 + ["missing"]
     assert rows[0]["alignment"]["missed"] == [0, 1, 2, 3, 4]
-    assert json.loads((tmp_path / "out/summary.json").read_text()) == {"format": 1, **summary}
+    assert json.loads((tmp_path / "out/summary.json").read_text()) == {"format": 2, **summary}
     table = crystal("score", *files).out
     assert all(part in table for part in (f"{summary['match_f1']:.3f}", summary["signature"], "1 of 6 samples have no"))
 

@@ -9,8 +9,10 @@ from support.commands import ROOT, run_python, write_jsonl
 from support.stand_in import write_stand_in
 
 from crystal_bench.data.benchmark import sample_dataset_rows
-from crystal_bench.data.references import Location, load_references
+from crystal_bench.data.location import Location
+from crystal_bench.data.references import load_references
 from crystal_bench.data.sample import sample_rows
+from crystal_bench.data.schema import Layout
 from crystal_bench.data.writer import Origin, write_dataset
 
 SPLITS = {"test": {"realwordqa": 6, "mathvision": 1, "scienceqa": 6}, "train": {"textvqa": 3}}
@@ -47,7 +49,7 @@ def test_an_interrupted_build_leaves_the_earlier_folder_whole(crystal, tmp_path)
     crystal("setup", "--sample", "--rows", 3)
     before = {path: path.read_bytes() for path in tmp_path.rglob("*.*") if path.is_file()}
     with pytest.raises(KeyboardInterrupt):
-        write_dataset({"test": interrupted()}, tmp_path / "crystal", Origin("sample", "test"))
+        write_dataset({"test": interrupted()}, tmp_path / "crystal", Origin("sample", "test"), Layout())
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*") if path.is_file()} == before
 
 
@@ -123,8 +125,8 @@ def test_check_lists_every_bad_row_and_build_writes_nothing(crystal, tmp_path):
     outcome = crystal("dataset", "check", "own.jsonl")
     assert outcome.code == 2
     problems = [line.split(": ", 2)[1:] for line in outcome.out.splitlines() if line.startswith("own.jsonl")]
-    expected = ["duplicate id", "0 steps", "no answer", "no picture", "cannot be read", "none of its choices"]
-    assert [place for place, _ in problems] == [f"line {number}" for number in (2, 3, 3, 4, 5, 6)]
+    expected = ["duplicate id", "0 steps and no answer", "no picture", "cannot be read", "none of its choices"]
+    assert [place for place, _ in problems] == [f"line {number}" for number in (2, 3, 4, 5, 6)]
     assert all(part in problem for part, (_, problem) in zip(expected, problems, strict=True))
     assert crystal("dataset", "build", "own.jsonl", "--out", "own").code == 2
     assert not (tmp_path / "own").exists()

@@ -10,10 +10,11 @@ import pytest
 from support.commands import write_jsonl
 
 from crystal_bench.data.columns import PREDICTIONS
+from crystal_bench.data.location import Location
 from crystal_bench.data.predictions import read_predictions
-from crystal_bench.data.references import Location, load_references
+from crystal_bench.data.references import load_references
 from crystal_bench.data.tables import list_cell
-from crystal_bench.scoring.inputs import to_parsed
+from crystal_bench.parsing import parse_prediction
 
 ROWS = [
     {"id": 7, "question": "Où, and; why?", "answer": "None", "reference_steps": ['It reads "né".', "So, none."]},
@@ -146,7 +147,7 @@ def test_a_list_in_one_cell(cell):
 
 def outcomes(path, references, columns=PREDICTIONS):
     rows = read_predictions(path, references, columns)
-    return {row["id"]: (to_parsed(row).status, to_parsed(row).answer) for row in rows}
+    return {row.id: (parse_prediction(row).status, parse_prediction(row).answer) for row in rows}
 
 
 REPLY = "One thing holds.\nAnswer: NA"
@@ -207,7 +208,7 @@ def test_an_answer_column_alone_is_not_taken_for_a_response(tmp_path, clean):
     ],
 )
 def test_a_predictions_columns_are_all_used_and_gold_is_not(tmp_path, clean, row, steps, answer):
-    parsed = to_parsed(read_predictions(write_jsonl(tmp_path / "p.jsonl", [{"id": 7, **row}]), clean)[0])
+    parsed = parse_prediction(read_predictions(write_jsonl(tmp_path / "p.jsonl", [{"id": 7, **row}]), clean)[0])
     assert (parsed.steps, parsed.answer) == (steps, answer)
 
 

@@ -40,7 +40,7 @@ def test_each_text_is_encoded_once_after_the_probe():
     scorer = Scorer(encoder)
     scorer.score([["a", "b", "a"], ["b"]], [["c"], ["c", "a"]])
     scorer.score([["d"]], [["c"]])
-    assert encoder.calls[1:] == [["a", "b", "c"], ["d"]]
+    assert list(map(sorted, encoder.calls[1:])) == [["a", "b", "c"], ["d"]]
 
 
 @pytest.mark.parametrize(("value", "message"), [(1.0, "collapsed"), (0.0, "collapsed"), (np.nan, "NaN")])

@@ -10,8 +10,8 @@ from support.browser import chromium_page
 from support.commands import SMALL_ENCODER, write_jsonl
 
 from crystal_bench.data.sample import sample_question, sample_rows, scripted_response
+from crystal_bench.scoring.notes import SAMPLE_NOTE
 from crystal_bench.scoring.statistics import holm, paired_p_value
-from crystal_bench.scoring.summary import SAMPLE_NOTE
 
 REFERENCES = ("--references", "r.jsonl")
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from crystal_bench.scoring.difficulty import complexity, level
+from crystal_bench.inputs.difficulty import complexity, level
 from crystal_bench.scoring.matching import align
 from crystal_bench.scoring.order import kendall_share, longest_increasing
 from crystal_bench.scoring.statistics import bootstrap_intervals

@@ -108,8 +108,8 @@ def test_bad_configuration_raises(options):
 
 
 def test_a_batch_is_parsed_once_and_encoded_in_one_call(monkeypatch):
-    parsed, parse, encoder, logged = [], batch.parse, Counting(), {}
-    monkeypatch.setattr(batch, "parse", lambda text: parsed.append(text) or parse(text))
+    parsed, parse, encoder, logged = [], batch.parse_prediction, Counting(), {}
+    monkeypatch.setattr(batch, "parse_prediction", lambda one: parsed.append(one.text) or parse(one))
     cpr = CPRReward(encoder=encoder)
     first, second = [format_reply(["Once."], "B"), format_reply(["Twice."], "A")], [format_reply(["Again."], "B")]
     for reward in (FormatReward(), AnswerReward(), cpr):

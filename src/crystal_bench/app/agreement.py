@@ -25,7 +25,7 @@ def add_agreement(app: Any, study: Study) -> None:
         return (
             position,
             list_view(title, [text for pair in shown for text in (pair.one, pair.other)]),
-            question_view("", None, facts),
+            question_view("", (), facts),
         )
 
     def label(same: bool, position: int) -> tuple[int, str, str]:

@@ -5,7 +5,7 @@ from typing import Any
 import gradio as gr
 
 from crystal_bench.app.catalogue import Catalogue
-from crystal_bench.scoring.difficulty import LEVELS
+from crystal_bench.inputs.difficulty import LEVELS
 
 _ALL = "all"
 

@@ -1,16 +1,17 @@
 """The dataset that the app shows, and scores uploads against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
-from crystal_bench.data.images import data_url, image_bytes
-from crystal_bench.data.pictures import Pictures, open_pictures
-from crystal_bench.data.references import Location, load_references
+from crystal_bench.data.location import Location
+from crystal_bench.data.references import load_references
 from crystal_bench.data.sample import sample_question, sample_rows
 from crystal_bench.errors import InputError
+from crystal_bench.images import data_url, question_pages, read_pictures
+from crystal_bench.inputs.questions import to_question
 from crystal_bench.prompt import with_options
-from crystal_bench.records import Reference
-from crystal_bench.reporting.html import message_view, question_view
-from crystal_bench.scoring.inputs import to_reference
+from crystal_bench.records import Question
+from crystal_bench.reporting.html import list_view, message_view, question_view
 
 _LONGEST_EDGE = 900
 
@@ -18,25 +19,34 @@ _LONGEST_EDGE = 900
 @dataclass(frozen=True)
 class Catalogue:
     title: str
-    references: list[Reference]
-    pictures: Pictures
+    references: list[Question]
 
     def view(self, position: int, with_steps: bool) -> str:
         row = self.references[position]
-        facts = {"Id": row.id, "Source": row.source, "Difficulty": row.difficulty, "Answer": " or ".join(row.gold)}
+        difficulty = "Estimated difficulty" if row.difficulty_is_estimate else "Difficulty"
+        facts = {"Id": row.id, "Source": row.source, difficulty: row.difficulty, "Answer": " or ".join(row.gold)}
         try:
-            stored = self.pictures(position)
-            image_url, warning = stored and data_url(stored, _LONGEST_EDGE), ""
+            urls, warning = [data_url(page, _LONGEST_EDGE) for page in question_pages(row)], ""
         except InputError:
-            image_url, warning = None, message_view("This row's picture cannot be read.")
+            urls, warning = [], message_view("This row's pictures cannot be read.")
         shown = {name: value for name, value in facts.items() if value}
-        question = with_options(row.question, row.choices)
-        return warning + question_view(question, image_url or None, shown, row.steps if with_steps else ())
+        view = warning + question_view(
+            with_options(row.text, row.choices), urls, shown, row.steps if with_steps else ()
+        )
+        others = row.other_chains if with_steps else ()
+        return view + "".join(list_view("Another valid chain", chain) for chain in others)
 
 
 def open_catalogue(location: Location) -> Catalogue:
     """Without a name this is the built-in sample: a page must never show gated rows by default."""
     if location.name:
-        return Catalogue("the loaded dataset", load_references(location), open_pictures(location))
-    references = [to_reference(row, position) for position, row in enumerate(sample_rows())]
-    return Catalogue("the built-in sample", references, lambda position: image_bytes(sample_question(position).draw()))
+        return Catalogue("the loaded dataset", load_references(location))
+    questions = [
+        replace(to_question(row, position), pictures=partial(_draw, position))
+        for position, row in enumerate(sample_rows())
+    ]
+    return Catalogue("the built-in sample", questions)
+
+
+def _draw(position: int) -> list[bytes]:
+    return read_pictures([sample_question(position).draw()])

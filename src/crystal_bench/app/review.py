@@ -10,12 +10,12 @@ import gradio as gr
 from crystal_bench.app.agreement import add_agreement
 from crystal_bench.authoring.agreement import Study
 from crystal_bench.authoring.workspace import Entry, Workspace
-from crystal_bench.data.images import data_url
 from crystal_bench.errors import InputError
+from crystal_bench.images import data_url
+from crystal_bench.inputs.questions import reference_steps
 from crystal_bench.prompt import with_options
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.html import list_view, message_view, question_view
-from crystal_bench.scoring.inputs import reference_steps
 
 SHORTCUTS = f"<script>{(files('crystal_bench.app') / 'shortcuts.js').read_text('utf-8')}</script>"
 
@@ -44,15 +44,14 @@ def _add_chains(app: Any, workspace: Workspace) -> None:
             key if key in drafted else next((name for name in drafted if entries[name].state in _UNDECIDED), drafted[0])
         )
         entry = entries[drafted[(drafted.index(key) + move) % len(drafted)]]
-        stored = workspace.picture(entry)
         facts = {"Id": entry.row.id, "Answer": entry.row.gold[0], "State": entry.state}
         return (
             (entry.row.id, entry.drafts[-1].attempt),
             gr.Dropdown([(f"{name}: {entries[name].state}", name) for name in drafted], value=entry.row.id),
-            question_view("", None, {"Questions": wording.counts(Counter(one.state for one in entries.values()))}),
+            question_view("", (), {"Questions": wording.counts(Counter(one.state for one in entries.values()))}),
             question_view(
-                with_options(entry.row.question, entry.row.choices),
-                data_url(stored, _LONGEST_EDGE) if stored else None,
+                with_options(entry.row.text, entry.row.choices),
+                [data_url(page, _LONGEST_EDGE) for page in workspace.pictures(entry)],
                 facts,
             ),
             _evidence(entry, generators),

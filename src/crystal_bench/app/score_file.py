@@ -77,10 +77,12 @@ def add_score_file(catalogue: Catalogue, make_scorer: Callable[[bool], Scorer]) 
             return message_view("These results have expired. Score the files again.")
         position = int(event.row_value[0]) - 1
         sample = scored.reports[name].samples[position]
-        question = question_view(
-            with_options(sample.reference.question, sample.reference.choices), None, {"Id": sample.id}
-        )
-        return (question if scored.own_references else catalogue.view(position, with_steps=False)) + sample_view(sample)
+        question = question_view(with_options(sample.reference.text, sample.reference.choices), (), {"Id": sample.id})
+        return (
+            question
+            if scored.own_references
+            else catalogue.view(position // scored.reports[name].summary["samples_per_question"], with_steps=False)
+        ) + sample_view(sample)
 
     outputs = [summary, results, details, downloads, run, diagnosis, samples, opened]
     button.click(submit, [predictions, references, verify], outputs, show_progress_on=summary, api_visibility="private")

@@ -6,10 +6,10 @@ from typing import Any
 
 import gradio as gr
 
-from crystal_bench.data.images import data_url, image_bytes
 from crystal_bench.data.results import sample_row
 from crystal_bench.data.sample import SAMPLE_SIZE, STYLES, sample_question, scripted_response
 from crystal_bench.errors import InputError
+from crystal_bench.images import data_url, image_bytes
 from crystal_bench.prompt import with_options
 from crystal_bench.records import SampleScore
 from crystal_bench.reporting.html import message_view, question_view, sample_view
@@ -52,7 +52,7 @@ def add_score_one(scorer: Scorer) -> None:
         example = sample_question(position)
         steps = "\n".join(step for step, _ in example.steps)
         texts = (scripted_response(example, style), steps, example.answer, with_options(example.text, example.choices))
-        picture = question_view("", data_url(image_bytes(example.draw()) or b""), {})
+        picture = question_view("", [data_url(image_bytes(example.draw()) or b"")], {})
         return position, picture, *texts, *submit(*texts, threshold, alpha)
 
     def score(response: str, reference_steps: str, answer: str = "") -> dict[str, Any]:

@@ -10,7 +10,7 @@ from crystal_bench.app.browse import add_browse
 from crystal_bench.app.catalogue import open_catalogue
 from crystal_bench.app.score_file import add_score_file
 from crystal_bench.app.score_one import add_score_one
-from crystal_bench.data.references import Location
+from crystal_bench.data.location import Location
 from crystal_bench.records import Matrix
 from crystal_bench.scoring import Scorer
 

@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from crystal_bench.data.location import Location
 from crystal_bench.data.predictions import read_predictions, run_names
-from crystal_bench.data.references import Location, load_references
+from crystal_bench.data.references import load_references
 from crystal_bench.data.results import RESULTS_FORMAT, sample_scores
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
-from crystal_bench.records import Reference, Report
+from crystal_bench.records import Question, Report
 from crystal_bench.reporting.html import report_page
 from crystal_bench.reporting.spreadsheet import to_csv
 from crystal_bench.scoring import Scorer
@@ -37,7 +38,7 @@ class Scored:
 def score_uploads(
     files: Sequence[Path],
     references_file: Path | None,
-    loaded: list[Reference],
+    loaded: list[Question],
     scorer: Scorer,
     progress: Callable[[str, int, int], object],
 ) -> Scored:

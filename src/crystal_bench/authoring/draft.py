@@ -27,11 +27,12 @@ from crystal_bench.authoring.workspace import (
 )
 from crystal_bench.data.predictions import completion_prediction
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.inputs.rows import picture_cells
+from crystal_bench.parsing import parse_prediction
 from crystal_bench.records import Parsed
 from crystal_bench.running.backend import as_they_finish
 from crystal_bench.running.journal import Journal, check_not_foreign, check_same_settings, in_sole_use, write_header
 from crystal_bench.running.run_folder import REPLIES
-from crystal_bench.scoring.inputs import to_parsed
 
 logger = logging.getLogger(__name__)
 
@@ -131,7 +132,7 @@ class _Drafting:
     def _ask(self, requests: Sequence[tuple[Entry, str, str]]) -> None:
         def ask(request: tuple[Entry, str, str]) -> dict[str, Any]:
             entry, role, prompt = request
-            outcome = self._endpoints[role].ask(prompt, self._workspace.picture(entry))
+            outcome = self._endpoints[role].ask(prompt, self._workspace.pictures(entry))
             record = dict(zip(("id", "attempt", "role"), _call(entry, role), strict=True)) | outcome
             self._journal.append(record)
             return record
@@ -144,7 +145,7 @@ class _Drafting:
 
     def _remember(self, record: dict[str, Any]) -> None:
         if "reply" in record:
-            self._replies[record["id"], record["attempt"], record["role"]] = to_parsed(
+            self._replies[record["id"], record["attempt"], record["role"]] = parse_prediction(
                 completion_prediction(record["reply"])
             )
 
@@ -162,12 +163,20 @@ def _check_asked_questions(workspace: Workspace, questions: list[dict[str, Any]]
     """Questions may be added, but one that has replies must stay as it was asked."""
     now = {question["id"]: question for question in questions}
     if changed := [
-        old["id"] for old in workspace.header["questions"] if old["id"] in asked and now.get(old["id"]) != old
+        old["id"]
+        for old in workspace.header["questions"]
+        if old["id"] in asked and not _is_as_asked(old, now.get(old["id"], {}))
     ]:
         raise InputError(
             f"The questions {some_of(changed)} were changed or removed after {workspace.folder} drafted them. "
             "Restore them, and add any new version under a new id."
         )
+
+
+def _is_as_asked(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    """Other columns never reach a model. Format 1 kept no context and only a first page, so those may be added."""
+    same_text = all(old[name] == new.get(name) for name in ("question", "context", "choices", "answer") if name in old)
+    return same_text and picture_cells(old) in (picture_cells(new), picture_cells(new)[:1])
 
 
 def _header(config: DraftConfig, questions: list[dict[str, Any]]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from crystal_bench.data.columns import Columns
 from crystal_bench.data.tables import blaming, json_lines
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.files import write_whole
-from crystal_bench.scoring.inputs import reference_steps
+from crystal_bench.inputs.questions import reference_steps
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crystal_bench.prompt import with_options
-from crystal_bench.records import Reference
+from crystal_bench.records import Question
 
 GENERATOR = """\
 {question}
@@ -28,11 +28,11 @@ findings, then answer yes only if all three hold, and otherwise no. Reply with o
 {{"reasoning_steps": ["...", "..."], "answer": "..."}}"""
 
 
-def generator_prompt(row: Reference, objections: Sequence[str]) -> str:
+def generator_prompt(row: Question, objections: Sequence[str]) -> str:
     feedback = f"\nAn earlier draft was rejected. The objections were: {' '.join(objections)}" if objections else ""
-    return GENERATOR.format(question=with_options(row.question, row.choices), answer=row.gold[0], feedback=feedback)
+    return GENERATOR.format(question=with_options(row.text, row.choices), answer=row.gold[0], feedback=feedback)
 
 
-def validator_prompt(row: Reference, steps: Sequence[str]) -> str:
+def validator_prompt(row: Question, steps: Sequence[str]) -> str:
     numbered = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, start=1))
-    return VALIDATOR.format(question=with_options(row.question, row.choices), answer=row.gold[0], steps=numbered)
+    return VALIDATOR.format(question=with_options(row.text, row.choices), answer=row.gold[0], steps=numbered)

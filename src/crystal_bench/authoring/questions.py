@@ -5,20 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.data.columns import REFERENCES, Row
-from crystal_bench.data.images import file_suffix, image_bytes, normalised
-from crystal_bench.data.own import check_own, read_own
-from crystal_bench.data.references import row_reference
-from crystal_bench.errors import InputError
+from crystal_bench.data.columns import REFERENCES
+from crystal_bench.data.own import read_own
+from crystal_bench.data.schema import free_name
 from crystal_bench.files import write_whole
+from crystal_bench.images import file_suffix, question_pages
+from crystal_bench.records import Question
 
 _QUESTIONS = replace(
     REFERENCES,
-    names={
-        field: names
-        for field, names in REFERENCES.names.items()
-        if field not in ("reference_steps", "review", "difficulty")
-    },
+    names={field: names for field, names in REFERENCES.names.items() if field not in ("reference_steps", "review")},
     required=("question",),
     flag="the config's columns, as",
 )
@@ -27,18 +23,27 @@ _QUESTIONS = replace(
 def import_questions(path: Path, images: Path | None, columns: dict[str, str], folder: Path) -> list[dict[str, Any]]:
     """The checks are those of `crystal dataset build`, so what is drafted can be built."""
     data = read_own(path, _QUESTIONS.renamed(f"{field}={name}" for field, name in columns.items()), images)
-    data = replace(
-        data, rows=[Row(row.place, row.values | {"reference_steps": ["to be drafted"]}) for row in data.rows]
-    )
-    if problems := check_own(data)[1]:
-        raise InputError("\n".join([f"{path}: nothing was drafted. Mend these and try again:", *problems]))
-    questions = []
-    for position, row in enumerate(data.rows):
-        reference, stored = row_reference(row.values, position), image_bytes(row.values.get("image"), data.images)
-        fields = {"id": reference.id, "question": reference.question, "choices": list(reference.choices)}
-        picture = _store(normalised(stored), folder) if stored else None
-        questions.append(fields | {"answer": reference.gold[0], "source": reference.source, "image": picture})
-    return questions
+    data.refuse_problems("drafted")
+    return [_row(question, [_store(page, folder) for page in question_pages(question)]) for question in data.questions]
+
+
+def _row(question: Question, pictures: list[str]) -> dict[str, Any]:
+    """Chains that the file already has stay, as further valid ones."""
+    optional = {
+        "context": question.context,
+        "other_references": list(map(list, question.chains)),
+        "difficulty": not question.difficulty_is_estimate and question.difficulty,
+    }
+    return {
+        "id": question.id,
+        "question": question.question,
+        "choices": list(question.choices),
+        "answer": question.gold[0],
+        "source": question.source,
+        **({"images": pictures} if len(pictures) > 1 else {"image": pictures[0] if pictures else None}),
+        **{name: value for name, value in optional.items() if value},
+        **{free_name(name): value for name, value in question.groups.items()},
+    }
 
 
 def _store(picture: bytes, folder: Path) -> str:

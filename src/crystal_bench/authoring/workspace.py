@@ -9,10 +9,13 @@ from typing import Any, Literal
 
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
-from crystal_bench.records import Reference
+from crystal_bench.images import read_pictures
+from crystal_bench.inputs.questions import read_question
+from crystal_bench.inputs.rows import picture_cells
+from crystal_bench.records import Question
 from crystal_bench.running.journal import Journal, read_header
 
-WORKSPACE_FORMAT = 1
+WORKSPACE_FORMAT = 2
 HEADER = "draft.json"
 DRAFTS = "drafts.jsonl"
 DECISIONS = "decisions.jsonl"
@@ -44,10 +47,10 @@ class Decision:
 
 @dataclass
 class Entry:
-    """One question and its history. `image` is a path inside the folder."""
+    """One question and its history. `images` are paths inside the folder."""
 
-    row: Reference
-    image: str | None
+    row: Question
+    images: list[str]
     drafts: list[Draft] = field(default_factory=list)
     decision: Decision | None = None
 
@@ -96,18 +99,15 @@ class Workspace:
     def entries(self) -> dict[str, Entry]:
         entries = {}
         for row in self.header["questions"]:
-            reference = Reference(
-                row["id"], (), (row["answer"],), row["question"], tuple(row["choices"]), row["source"]
-            )
-            entries[reference.id] = Entry(reference, row["image"])
+            entries[row["id"]] = Entry(read_question(row, row["id"]), picture_cells(row))
         for draft in self._drafts:
             entries[draft["id"]].drafts.append(Draft(**draft))
         for decision in self._decisions:
             entries[decision["id"]].decision = Decision(**decision)
         return entries
 
-    def picture(self, entry: Entry) -> bytes | None:
-        return (self.folder / entry.image).read_bytes() if entry.image else None
+    def pictures(self, entry: Entry) -> list[bytes]:
+        return read_pictures(entry.images, self.folder)
 
     def add_draft(self, draft: Draft) -> None:
         self._drafts.append(asdict(draft))

@@ -1,13 +1,13 @@
 """`crystal compare`, `crystal report` and `crystal sweep`: the commands that take several runs."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from crystal_bench.cli.options import Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
+from crystal_bench.cli.options import By, Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import show, tell
 from crystal_bench.data.columns import PREDICTIONS
 from crystal_bench.data.predictions import run_names
@@ -47,6 +47,7 @@ def compare(
     source: ReferenceOptions,
     scoring: ScoringOptions,
     layout: Annotated[Literal["table", "markdown", "latex", "csv", "json"], typer.Option("--format")] = "table",
+    by: By = None,
     as_json: Json = False,
 ) -> None:
     """Rank runs, with intervals, paired tests and what no reasoning earns."""
@@ -56,7 +57,7 @@ def compare(
         raise InputError("Give either --json or --format.")
     scorer = scoring.scorer()
     result = comparison.compare(
-        {name: run.score(scorer) for name, run in given.open(source, scorer.signature).items()}, scorer
+        {name: run.score(scorer, by or ()) for name, run in given.open(source, scorer.signature).items()}, scorer
     )
     if as_json or layout == "json":
         print(json.dumps(result, indent=2))
@@ -72,10 +73,11 @@ def report(
     source: ReferenceOptions,
     scoring: ScoringOptions,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
+    by: By = None,
 ) -> None:
     """Write scores, breakdowns and every alignment as one HTML file that needs no network."""
     scorer = scoring.scorer()
-    reports = {name: run.score(scorer) for name, run in given.open(source, scorer.signature).items()}
+    reports = {name: run.score(scorer, by or ()) for name, run in given.open(source, scorer.signature).items()}
     out = out / "report.html" if out.is_dir() else out
     out.parent.mkdir(parents=True, exist_ok=True)
     write_whole(out, report_page(reports))
@@ -101,11 +103,8 @@ def sweep(
         raise InputError(f"--plot {plot} must end in .png, .svg or .pdf.")
     plot.parent.mkdir(parents=True, exist_ok=True)
     runs = given.open(source, signature=None)
-    # The sweep needs only steps. Bare chains are not graded, and get no note about their gold answers.
-    runs = {
-        name: replace(run, references=[replace(row, gold=(), question="") for row in run.references])
-        for name, run in runs.items()
-    }
+    if not any(question.steps for run in runs.values() for question in run.references):
+        raise InputError("No question has reference steps, so there is nothing to sweep.")
     scorers = {str(identify_encoder(name)): Scorer(name, device=device) for name in encoder or ENCODERS}
     cells = []
     notes: dict[str, list[str]] = {}

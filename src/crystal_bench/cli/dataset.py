@@ -13,7 +13,7 @@ from crystal_bench.data.benchmark import build_benchmark, build_sample
 from crystal_bench.data.columns import REFERENCES
 from crystal_bench.data.folder import DEFAULT_FOLDER
 from crystal_bench.data.hub_source import UPSTREAM
-from crystal_bench.data.own import OwnData, build_own, check_own, read_own
+from crystal_bench.data.own import OwnData, build_own, read_own
 from crystal_bench.data.sample import SAMPLE_SIZE
 from crystal_bench.data.schema import Statistics
 from crystal_bench.errors import InputError
@@ -62,8 +62,9 @@ def setup(
 @with_option_groups
 def check(own: OwnFile) -> None:
     """List every bad row of a questions file, with statistics of the good ones."""
-    statistics, problems = check_own(own.read())
-    _show_statistics({"Good rows": statistics})
+    data = own.read()
+    problems = data.problems
+    _show_statistics({"Good rows": data.statistics()})
     for problem in problems:
         print(printable(f"{own.file}: {problem}"))
     if problems:

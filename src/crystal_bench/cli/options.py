@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from crystal_bench.data.columns import REFERENCES
-from crystal_bench.data.references import Location
+from crystal_bench.data.location import Location
 from crystal_bench.encoding import PAPER_ENCODER
 from crystal_bench.errors import InputError
 from crystal_bench.running.judge import ModelJudge
@@ -18,6 +18,10 @@ from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+By = Annotated[
+    list[str] | None,
+    typer.Option("--by", metavar="COLUMN", help="Break the scores down by a column of the references."),
+]
 PredictionColumns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="FIELD=COLUMN", help="Name a predictions column, as in response=model_answer."),

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from crystal_bench.cli.options import Json, ReferenceOptions, ScoringOptions, with_option_groups
+from crystal_bench.cli.options import By, Json, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import show_summary, tell
 from crystal_bench.data.config_file import merge_settings
+from crystal_bench.data.references import load_references
 from crystal_bench.data.results import write_results
 from crystal_bench.data.tables import blaming
 from crystal_bench.errors import InputError
@@ -19,6 +20,7 @@ from crystal_bench.running.local import LocalModel
 from crystal_bench.running.runner import Plan, run_model
 from crystal_bench.running.runs import open_run
 from crystal_bench.running.selection import read_shard
+from crystal_bench.scoring.summary import breakdown_columns
 
 
 def _endpoint(help: str, **options: Any) -> Any:
@@ -61,10 +63,18 @@ def run(
     shard: Annotated[
         str | None, typer.Option(metavar="i/n", help="Ask one of n parts, into a folder inside --out.")
     ] = None,
+    samples: Annotated[
+        int | None, typer.Option(min=1, metavar="K", help="Ask each question K times. A run can be given more later.")
+    ] = None,
+    by: By = None,
     as_json: Json = False,
 ) -> None:
     """Ask a model, then score it. The same command resumes, and retries only failures."""
     scorer, location = scoring.scorer(), source.location()
+    if by:
+        breakdown_columns(by, load_references(location))
+    if (samples or 1) > 1 and temperature <= PAPER_TEMPERATURE:
+        tell(f"Warning: at a temperature of {temperature}, a question's samples will be alike. See --temperature.")
     sampling = Sampling(temperature, max_tokens, merge_settings(option or ()))
     backend: Backend
     if endpoint.base_url:
@@ -84,13 +94,15 @@ def run(
         limit,
         seed,
         read_shard(shard) if shard else None,
+        samples,
     )
     folder, unanswered = run_model(plan, backend, location, out, concurrency)
-    report = open_run([folder], location).score(scorer)
+    report = open_run([folder], location).score(scorer, by or ())
     write_results(report, folder)
     show_summary(report.summary, as_json)
     if unanswered:
-        tell(f"Error: {unanswered:,} question(s) failed and score 0. Run the same command again to retry them.")
+        unit = "question" if report.summary["samples_per_question"] == 1 else "sample"
+        tell(f"Error: {unanswered:,} {unit}(s) failed and score 0. Run the same command again to retry them.")
         raise typer.Exit(1)
 
 

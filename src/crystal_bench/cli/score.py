@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from crystal_bench.cli.options import Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
+from crystal_bench.cli.options import By, Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import show, show_footer, show_summary, tell
 from crystal_bench.data.columns import PREDICTIONS
 from crystal_bench.data.results import check_results_folder, write_results
@@ -25,14 +25,14 @@ def demo(scoring: ScoringOptions) -> None:
         for style in STYLES
     }
     summary = reports["thorough"].summary
-    shown = [name for name in wording.BREAKDOWN_RATES if name in summary]
-    rows = [(style, *(wording.rate(report.summary[name]) for name in shown)) for style, report in reports.items()]
+    shown = wording.headline_metrics(summary)
+    rows = [(style, *(wording.mean(report.summary, metric) for metric in shown)) for style, report in reports.items()]
     show(
         as_text(
             f"{SAMPLE_SIZE} questions. Every scripted response has the right answer; only the steps differ.", "bold"
         )
     )
-    show(table(("Scripted response", *(wording.LABELS[name] for name in shown)), rows))
+    show(table(("Scripted response", *(metric.label for metric in shown)), rows))
     show(as_text("One cherry-picking response:"))
     show(alignment_view(reports["cherry-picking"].samples[0]))
     print()
@@ -49,6 +49,7 @@ def score(
     as_json: Json = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write samples.jsonl and summary.json here.")] = None,
     column: PredictionColumns = None,
+    by: By = None,
 ) -> None:
     """Score a model's responses against reference chains."""
     scorer = scoring.scorer()
@@ -56,7 +57,7 @@ def score(
     if out:
         check_results_folder(out)
         out.mkdir(parents=True, exist_ok=True)
-    report = run.score(scorer)
+    report = run.score(scorer, by or ())
     if out:
         write_results(report, out)
         tell(f"Wrote {out / 'samples.jsonl'} and {out / 'summary.json'}.")

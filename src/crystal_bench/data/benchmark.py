@@ -2,17 +2,18 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from crystal_bench.data.columns import Row
 from crystal_bench.data.hub_source import UPSTREAM, Source, explaining_hub_errors, open_source
-from crystal_bench.data.images import image_bytes
-from crystal_bench.data.references import row_reference
+from crystal_bench.data.references import row_question
 from crystal_bench.data.sample import SAMPLE_SIZE, sample_rows
-from crystal_bench.data.schema import Statistics, dataset_row
+from crystal_bench.data.schema import Layout, Statistics
 from crystal_bench.data.writer import Origin, write_dataset
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.images import read_pictures
+from crystal_bench.inputs.questions import to_question
 
 logger = logging.getLogger(__name__)
 
@@ -27,19 +28,19 @@ def build_benchmark(folder: Path, source: str = UPSTREAM) -> dict[str, Statistic
     opened = open_source(source)
     splits = {split: upstream_rows(opened, split) for split in sorted(opened.splits)}
     name = source if opened.revision else f"a local copy ({Path(source).resolve().name})"
-    statistics = write_dataset(splits, folder, Origin("benchmark", name, opened.revision))
+    statistics = write_dataset(splits, folder, Origin("benchmark", name, opened.revision), Layout())
     _warn_of_differences(statistics)
     return statistics
 
 
 def build_sample(folder: Path, rows: int = SAMPLE_SIZE) -> dict[str, Statistics]:
     splits = {split: sample_dataset_rows(rows, seed) for split, seed in SAMPLE_SEEDS.items()}
-    return write_dataset(splits, folder, Origin("sample", "the built-in sample", "1"))
+    return write_dataset(splits, folder, Origin("sample", "the built-in sample", "1"), Layout())
 
 
 def sample_dataset_rows(count: int, seed: int) -> Iterator[dict[str, Any]]:
     for position, row in enumerate(sample_rows(count, seed, images=True)):
-        yield dataset_row(row_reference(row, position), image_bytes(row["image"]))
+        yield Layout().row(to_question(row, position), read_pictures([row["image"]]))
 
 
 def upstream_rows(source: Source, split: str) -> Iterator[dict[str, Any]]:
@@ -54,21 +55,17 @@ def upstream_rows(source: Source, split: str) -> Iterator[dict[str, Any]]:
                 )
             text = {column: row.get(column) for column in (*_REQUIRED[1:], "choices", "options")}
             try:
-                # The training split's references were not validated. A row without steps keeps its place there.
-                has_steps = any(str(step or "").strip() for step in text["reference_steps"] or ())
-                reference = row_reference(text if has_steps else text | {"reference_steps": ["-"]}, position)
-                image = image_bytes(row["image"], Path(source.name))
+                question = row_question(Row("", text), position)
+                pictures = read_pictures([row["image"]], Path(source.name))
             except InputError as error:
                 raise InputError(f"{source.name}, split {split}, row {position}: {error}") from error
-            if not has_steps:
+            if not question.steps:
                 stepless.append(position)
-            yield dataset_row(reference if has_steps else replace(reference, steps=(), difficulty=None), image)
+            yield Layout().row(question, pictures)
     if stepless:
         logger.warning(
-            "%d %s rows have no reference steps: %s. Rewards skip them, and scoring refuses the split.",
-            len(stepless),
-            split,
-            some_of(stepless),
+            "%d %s rows have no reference steps: %s. Step metrics and step rewards skip them.",
+            *(len(stepless), split, some_of(stepless)),
         )
 
 

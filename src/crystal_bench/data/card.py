@@ -9,7 +9,8 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from crystal_bench.data.folder import MANIFEST_KEY, Manifest
-from crystal_bench.data.schema import Statistics, features
+from crystal_bench.data.schema import Layout, Statistics
+from crystal_bench.inputs.rows import text_columns
 
 _TITLES = {
     "benchmark": "CRYSTAL",
@@ -18,8 +19,8 @@ _TITLES = {
 }
 
 
-def render_card(manifest: Manifest, statistics: Mapping[str, Statistics]) -> str:
-    configs = _configs(manifest, statistics)
+def render_card(manifest: Manifest, statistics: Mapping[str, Statistics], layout: Layout) -> str:
+    configs = _configs(manifest, statistics, layout)
     metadata = {
         "pretty_name": _TITLES[manifest.kind],
         **({"license": "cc-by-nc-sa-4.0"} if manifest.kind == "benchmark" else {}),
@@ -35,7 +36,7 @@ def render_card(manifest: Manifest, statistics: Mapping[str, Statistics]) -> str
     )
     templates.filters["as_text"] = markdown_text
     body = templates.get_template("card.md.jinja").render(
-        title=_TITLES[manifest.kind], manifest=manifest, statistics=statistics, configs=configs
+        title=_TITLES[manifest.kind], manifest=manifest, statistics=statistics, configs=configs, layout=layout
     )
     return f"---\n{yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True)}---\n\n{body}"
 
@@ -45,7 +46,7 @@ def markdown_text(text: object) -> str:
     return re.sub(r"([\\`*_<>\[\]|&$~])", r"\\\1", " ".join(str(text).split()))
 
 
-def _configs(manifest: Manifest, statistics: Mapping[str, Statistics]) -> list[dict[str, Any]]:
+def _configs(manifest: Manifest, statistics: Mapping[str, Statistics], layout: Layout) -> list[dict[str, Any]]:
     """Every config reads the same shards, so none costs disk space."""
     configs: dict[str, dict[str, Any]] = {}
 
@@ -60,9 +61,8 @@ def _configs(manifest: Manifest, statistics: Mapping[str, Statistics]) -> list[d
             **options,
         }
 
-    reviewed = any(counts.review for counts in statistics.values())
     add("default", list(statistics), default=True)
-    add("text", list(statistics), columns=[column for column in features(reviewed) if column != "image"])
+    add("text", list(statistics), columns=text_columns(layout.features().arrow_schema))
     for column in ("difficulty", "source"):
         for value in sorted({value for counts in statistics.values() for value in getattr(counts, column)}):
             splits = [split for split, counts in statistics.items() if value in getattr(counts, column)]

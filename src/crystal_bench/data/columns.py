@@ -1,11 +1,13 @@
 """Match a file's column names to ours, whatever their case and spacing."""
 
+import dataclasses
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.inputs.rows import text_columns
 
 
 def plain_name(name: object) -> str:
@@ -18,6 +20,8 @@ class Row:
 
     place: str
     values: dict[str, Any]
+    others: dict[str, Any] = dataclasses.field(default_factory=dict)
+    """The cells of the columns that are none of our fields."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,14 @@ class Columns:
     required: tuple[str, ...]
     flag: str
     named_by_user: tuple[str, ...] = ()
+    bare_list: str | None = None
+    """The field that a record is taken for if it is only a list. A bare text is the first required field."""
+    reads_bytes: bool = False
+    """Whether columns of embedded pictures are read."""
+
+    def to_read(self, schema: Any) -> list[str]:
+        """Pick from an Arrow schema. Leaving bytes out is what keeps pictures out of scoring."""
+        return list(schema.names) if self.reads_bytes else text_columns(schema)
 
     def renamed(self, settings: Iterable[str]) -> Self:
         """Apply FIELD=COLUMN settings."""
@@ -80,15 +92,18 @@ REFERENCES = Columns(
         "id": ("id", "question_id", "sample_id", "index", "idx"),
         "reference_steps": ("reference_steps", "steps", "reference", "reasoning_steps"),
         "answer": ("answer", "gold", "gold_answer", "ground_truth", "correct_answer"),
+        "other_references": ("other_references",),
         "question": ("question",),
+        "context": ("context", "hint", "passage"),
         "choices": ("choices",),
         "options": ("options",),
         "source": ("source",),
         "difficulty": ("difficulty",),
         "image": ("image", "image_path", "image_file", "file_name"),
+        "images": ("images", "image_paths", "image_files"),
         "review": ("review",),
     },
-    required=("reference_steps",),
+    required=("reference_steps", "answer"),
     flag="--reference-column",
 )
 
@@ -105,7 +120,13 @@ PREDICTIONS = Columns(
         "predicted_answer": ("predicted_answer",),
         "error": ("error",),
         "finish_reason": ("finish_reason",),
+        "sample": ("sample",),
+        "usage": ("usage",),
+        "prompt_tokens": ("prompt_tokens", "input_tokens"),
+        "completion_tokens": ("completion_tokens", "output_tokens"),
+        "latency": ("latency",),
     },
     required=("response", "reasoning_steps"),
     flag="--column",
+    bare_list="reasoning_steps",
 )

@@ -9,7 +9,7 @@ import yaml
 from crystal_bench.errors import InputError
 
 DEFAULT_FOLDER = Path("crystal")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CARD = "README.md"
 MANIFEST_KEY = "crystal_bench"
 

@@ -31,7 +31,7 @@ def is_hub_id(name: str) -> bool:
 
 
 def open_source(name: str, columns: Columns | None = None) -> Source:
-    """With `columns`, Parquet files are read for those columns alone."""
+    """With `columns`, Parquet files are read without the columns that it passes over."""
     import datasets
 
     if not is_hub_id(name) and not Path(name).is_dir():
@@ -48,7 +48,7 @@ def open_source(name: str, columns: Columns | None = None) -> Source:
         narrowed = {}
         if columns and builder.name == "parquet":
             present = builder.info.features or next(iter(builder.as_streaming_dataset().values())).features
-            wanted = list(dict.fromkeys(columns.find(present).values())) if columns.fits(present) else list(present)
+            wanted = columns.to_read(present.arrow_schema)
             narrowed = {"columns": wanted, "features": datasets.Features({name: present[name] for name in wanted})}
         return Source(name, revision, dict(datasets.load_dataset(name, revision=revision, streaming=True, **narrowed)))
 

@@ -1,120 +1,119 @@
 """Check a team's own questions, and build them into a dataset folder."""
 
 import hashlib
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from crystal_bench.answers import grade
-from crystal_bench.data.columns import REFERENCES, Columns, Row
+from crystal_bench.data.columns import Columns, Row
 from crystal_bench.data.folder import read_manifest
-from crystal_bench.data.images import image_bytes, normalised
-from crystal_bench.data.references import check_references, doubtful_date, row_reference, stream_split
-from crystal_bench.data.schema import REVIEW_STATES, Statistics, dataset_row, features
+from crystal_bench.data.location import Location
+from crystal_bench.data.pictures import row_pictures
+from crystal_bench.data.references import (
+    check_references,
+    doubtful_date,
+    load_references,
+    row_question,
+    warn_of_absent_steps,
+)
+from crystal_bench.data.schema import REVIEW_STATES, Layout, Statistics
 from crystal_bench.data.tables import read_table
 from crystal_bench.data.writer import Origin, write_dataset
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.images import pages, question_pages, read_pictures
 from crystal_bench.prompt import MAX_OPTIONS
-from crystal_bench.records import Reference
-
-logger = logging.getLogger(__name__)
-
-_BUILT_COLUMNS = replace(REFERENCES, names={**REFERENCES.names, "complexity": ("complexity",)})
+from crystal_bench.records import Question
 
 
 @dataclass(frozen=True, slots=True)
 class OwnData:
+    """A questions file, checked. `questions` are its good rows, and `problems` are in the file's order."""
+
     path: Path
-    images: Path
-    rows: list[Row]
+    questions: list[Question]
+    page_counts: list[int]
+    problems: list[str]
+
+    def statistics(self) -> Statistics:
+        statistics, layout = Statistics(), Layout.of(self.questions, several_pictures=True)
+        for question, count in zip(self.questions, self.page_counts, strict=True):
+            statistics.add(layout.row(question, [b""] * count))
+        return statistics
+
+    def refuse_problems(self, undone: str) -> None:
+        if self.problems:
+            raise InputError(
+                "\n".join([f"{self.path}: nothing was {undone}. Mend these and try again:", *self.problems])
+            )
 
 
 def read_own(path: Path, columns: Columns, images: Path | None = None) -> OwnData:
     """Image names are relative to `images`, or else to the file's folder."""
-    table = read_table(path, columns)
-    if table.unused_columns:
-        logger.warning("%s: the columns %s are not part of the dataset.", path.name, some_of(table.unused_columns, 12))
-    if images and not any(row.values.get("image") for row in table.rows):
+    rows = read_table(path, replace(columns, reads_bytes=True))
+    if "reference_steps" in columns.names:
+        warn_of_absent_steps(path.name, rows, columns)
+    if images and not any(map(row_pictures, rows)):
         raise InputError(
             f"{path}: no row names an image. Add an 'image' column, or name it with {columns.flag} image=COLUMN."
         )
-    return OwnData(path, images or path.parent, table.rows)
-
-
-def check_own(data: OwnData) -> tuple[Statistics, list[str]]:
-    """Return the good rows' statistics, and every problem in the file's order."""
-    statistics = Statistics()
-    problems = check_references(data.rows)[1]
-    for position, row in enumerate(data.rows):
-        faults = list(_faults(row, position, data))
-        problems += [f"{row.place}: {fault}" for fault in faults]
+    questions, page_counts = [], []
+    problems = check_references(rows)[1]
     bad_places = {problem.partition(": ")[0] for problem in problems}
-    for position, row in enumerate(data.rows):
-        if row.place not in bad_places:
-            statistics.add(_dataset_row(row, position, b"-" if row.values.get("image") else None))
-    order = {row.place: position for position, row in enumerate(data.rows)}
-    return statistics, sorted(problems, key=lambda problem: order.get(problem.partition(": ")[0], 0))
+    for position, row in enumerate(rows):
+        faults = list(_faults(row, position))
+        try:
+            pictures = partial(read_pictures, row_pictures(row), images or path.parent)
+            count = len(pages(pictures()))
+        except InputError as error:
+            faults.insert(0, str(error))
+        problems += [f"{row.place}: {fault}" for fault in faults]
+        if not faults and row.place not in bad_places:
+            questions.append(replace(row_question(row, position), pictures=pictures))
+            page_counts.append(count)
+    order = {row.place: position for position, row in enumerate(rows)}
+    return OwnData(
+        path, questions, page_counts, sorted(problems, key=lambda text: order.get(text.partition(": ")[0], 0))
+    )
 
 
 def build_own(data: OwnData, folder: Path, split: str = "test") -> dict[str, Statistics]:
     """Replace one split of the folder, and keep its others."""
     if not re.fullmatch(r"\w+", split, re.ASCII) or split == "all":
         raise InputError(f"{split!r} cannot name a split. Use letters and digits, such as 'test' or 'train'.")
-    if problems := check_own(data)[1]:
-        raise InputError("\n".join([f"{data.path}: nothing was built. Mend these and try again:", *problems]))
+    data.refuse_problems("built")
     manifest = read_manifest(folder)
-    kept = [name for name in manifest.rows if name != split] if manifest and manifest.kind == "own" else []
-    splits = {name: partial(stream_split, str(folder), name, _BUILT_COLUMNS) for name in kept}
-    reviewed = any(row.values.get("review") for row in data.rows) or any(
-        "review" in next(rows()) for rows in splits.values()
+    others = [name for name in manifest.rows if name != split] if manifest and manifest.kind == "own" else []
+    kept = {name: load_references(Location(str(folder), name)) for name in others}
+    several_pictures = max(data.page_counts) > 1 or any(
+        len(question.pictures()) > 1 for questions in kept.values() for question in questions if question.pictures
     )
-
-    def new_rows() -> Iterator[dict[str, Any]]:
-        for position, row in enumerate(data.rows):
-            stored = image_bytes(row.values.get("image"), data.images)
-            yield _dataset_row(row, position, stored and normalised(stored))
-
+    splits = kept | {split: data.questions}
+    layout = Layout.of([question for questions in splits.values() for question in questions], several_pictures)
+    rows = {name: (layout.row(one, question_pages(one)) for one in questions) for name, questions in splits.items()}
     with data.path.open("rb") as file:
         revision = hashlib.file_digest(file, "sha256").hexdigest()[:16]
     source = f"{data.path.name} ({split})" if kept else data.path.name
-    names = list(features(reviewed))
-    sources = {name: rows() for name, rows in splits.items()} | {split: new_rows()}
-    shaped = {name: ({column: row.get(column) for column in names} for row in rows) for name, rows in sources.items()}
-    return write_dataset(shaped, folder, Origin("own", source, revision))
+    return write_dataset(rows, folder, Origin("own", source, revision), layout)
 
 
-def _dataset_row(row: Row, position: int, image: bytes | None) -> dict[str, Any]:
-    return dataset_row(row_reference(row.values, position), image) | {"review": row.values.get("review") or None}
-
-
-def _faults(row: Row, position: int, data: OwnData) -> Iterator[str]:
-    try:
-        if stored := image_bytes(row.values.get("image"), data.images):
-            normalised(stored)
-    except InputError as error:
-        yield str(error)
+def _faults(row: Row, position: int) -> Iterator[str]:
     if row.values.get("review") not in (None, "", *REVIEW_STATES):
         yield f"its review is {row.values['review']!r}. Use {some_of(REVIEW_STATES)}, or leave it empty."
     try:
-        # Steps are checked elsewhere, and their faults must not hide these.
-        reference = row_reference(row.values | {"reference_steps": ["-"]}, position)
+        question = row_question(row, position)
     except InputError:
+        # `check_references` reports it.
         return
-    yield from _question_faults(reference)
-
-
-def _question_faults(reference: Reference) -> Iterator[str]:
-    if not reference.question:
+    if not question.question:
         yield "it has no question."
-    if len(reference.choices) > MAX_OPTIONS:
-        yield f"it has {len(reference.choices)} choices, and letters can label {MAX_OPTIONS}."
-    if len(reference.gold) != 1:
-        yield "it has several answers, and a dataset holds one." if reference.gold else "it has no answer."
-    elif reference.choices and grade("A", reference.gold, reference.choices).rule != "choice":
-        yield f"its answer {reference.gold[0]!r} is none of its choices, by letter or by text."
-    elif doubt := doubtful_date(reference):
+    if len(question.choices) > MAX_OPTIONS:
+        yield f"it has {len(question.choices)} choices, and letters can label {MAX_OPTIONS}."
+    if len(question.gold) != 1:
+        yield "it has several answers, and a dataset holds one." if question.gold else "it has no answer."
+    elif question.choices and grade("A", question.gold, question.choices).rule != "choice":
+        yield f"its answer {question.gold[0]!r} is none of its choices, by letter or by text."
+    elif doubt := doubtful_date(question):
         yield doubt

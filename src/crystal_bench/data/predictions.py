@@ -2,52 +2,49 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from crystal_bench.data.columns import PREDICTIONS, Columns, Row
 from crystal_bench.data.tables import blaming, list_cell, load_json, read_table, to_table
 from crystal_bench.errors import InputError
-from crystal_bench.parsing import message_text
-from crystal_bench.records import Reference
-from crystal_bench.scoring.inputs import canonical_id, native, to_parsed
+from crystal_bench.inputs.join import join
+from crystal_bench.inputs.predictions import read_finish, read_usage, to_prediction, whole_number
+from crystal_bench.inputs.rows import canonical_id, native
+from crystal_bench.parsing import from_fields, message_text, parse_prediction
+from crystal_bench.records import Prediction, Question, Usage
 
 _FAILED_CALL = re.compile(r"\s*(?:Failed to obtain answer|\[LMMS_EVAL_REQUEST_FAILED)")
 # crystal-metrics writes this, without steps, for a failed call. After real steps it is the model's own refusal.
 _PEER_FAILURE = "insufficient information"
+_FAILED = Prediction(finish="failed")
 _NO_ERROR = ("", "none", "null", "false", "0", "nan")
 
 
 def read_predictions(
-    path: Path, references: Sequence[Reference], columns: Columns = PREDICTIONS, most_rows: int | None = None
-) -> list[dict[str, Any]]:
-    """Return the predictions, each with its reference's id."""
-    rows = _read_folder(path, columns) if path.is_dir() else read_table(path, columns, most_rows).rows
-    known = {reference.id for reference in references}
+    path: Path, questions: Sequence[Question], columns: Columns = PREDICTIONS, most_rows: int | None = None
+) -> list[Prediction]:
+    """Return the predictions, each with its question's id."""
+    rows = _read_folder(path, columns) if path.is_dir() else read_table(path, columns, most_rows)
     numbered = any(row.values.keys() & {"id", "position"} for row in rows)
     predictions = []
-    places: dict[str, str] = {}
     with blaming(path):
-        if not numbered and len(rows) != len(references):
+        if not numbered and len(rows) != len(questions):
             raise InputError(
-                f"it has no id column, and {len(rows):,} rows for {len(references):,} references. "
+                f"it has no id column, and {len(rows):,} rows for {len(questions):,} references. "
                 "Add an 'id' column, or name it with --column id=COLUMN."
             )
-        for position, row in enumerate(rows):
+        for row in rows:
             try:
-                key = _reference_id(row.values, references) if numbered else references[position].id
-                if key not in known:
-                    raise InputError(
-                        f"unknown id {key!r}. The references have ids such as {references[0].id!r}; "
-                        "check that they are the ones these predictions were made for."
-                    )
-                if key in places:
-                    raise InputError(f"duplicate id {key!r}, first seen at {places[key]}. Keep one row for each id.")
-                predictions.append({"id": key, **_prediction(row.values, "answer" in columns.named_by_user)})
-                places[key] = row.place
+                content = _prediction(row.values, "answer" in columns.named_by_user)
+                key = _question_id(row.values, questions) if numbered else None
             except InputError as error:
                 raise InputError(f"{row.place}: {error}") from error
-    return predictions
+            usage = content.usage if content.usage != Usage() else read_usage(row.values)
+            sample = whole_number(row.values.get("sample"))
+            predictions.append(replace(content, id=key, sample=sample, usage=usage, place=row.place))
+        return [prediction for _, prediction in join(predictions, questions) if prediction.finish != "missing"]
 
 
 def numbered_files(folder: Path) -> list[Path]:
@@ -66,10 +63,10 @@ def _read_folder(folder: Path, columns: Columns) -> list[Row]:
     with blaming(folder):
         if not records:
             raise InputError("this folder is not a run folder, and has no files named 0.json, 1.json and so on.")
-        return to_table(records, columns).rows
+        return to_table(records, columns)
 
 
-def _reference_id(values: Mapping[str, Any], references: Sequence[Reference]) -> str:
+def _question_id(values: Mapping[str, Any], references: Sequence[Question]) -> str:
     field = "id" if "id" in values else "position"
     key = "" if native(values.get(field)) is None else canonical_id(values[field])
     if not key:
@@ -81,47 +78,48 @@ def _reference_id(values: Mapping[str, Any], references: Sequence[Reference]) ->
     return references[int(key)].id
 
 
-def _prediction(values: Mapping[str, Any], answer_is_named: bool) -> dict[str, Any]:
+def _prediction(values: Mapping[str, Any], answer_is_named: bool) -> Prediction:
     """Beside a response, a column called `answer` is a harness's copy of the gold, unless the user named it."""
     if values.get("error") and str(values["error"]).strip().lower() not in _NO_ERROR:
-        return {"error": str(values["error"])}
+        return _FAILED
     if not values.keys() & {"response", "reasoning_steps"}:
         raise InputError("it has neither 'response' nor 'reasoning_steps'. For a failed call, give it an 'error'.")
-    raw, steps = _raw_prediction(values), list_cell(values.get("reasoning_steps")) or []
-    has_response = bool(raw.get("response") or raw.get("error"))
+    response, steps = _response(values), list_cell(values.get("reasoning_steps")) or []
+    has_response = bool(response.text or response.parsed) or response.finish == "failed"
     answers_alone = answer_is_named or ("reasoning_steps" in values and not has_response)
     answer = values.get("predicted_answer", values.get("answer") if answers_alone else None)
     if not has_response and all(str(text).strip().lower() == _PEER_FAILURE for text in (answer, *steps)):
-        return {"error": _PEER_FAILURE}
-    if "error" in raw or (not steps and answer in (None, "")):
-        return raw
-    parsed = to_parsed(raw)
-    return {"reasoning_steps": steps or parsed.steps, "answer": parsed.answer if answer in (None, "") else answer}
+        return _FAILED
+    if response.finish == "failed" or (not steps and answer in (None, "")):
+        return response
+    parsed = parse_prediction(response)
+    apart = from_fields(steps or parsed.steps, parsed.answer if answer in (None, "") else answer)
+    return replace(response, text=response.text or None, parsed=apart)
 
 
-def _raw_prediction(values: Mapping[str, Any]) -> dict[str, Any]:
+def _response(values: Mapping[str, Any]) -> Prediction:
     response = native(values.get("response"))
     if "position" in values:
         response = _only_text(response or values.get("filtered_response"))
     if isinstance(response, Mapping) and response.keys() & {"body", "status_code"}:
         return _batch_reply(response)
     if isinstance(response, list | Mapping):
-        return {"response": response}
-    return text_prediction(response, native(values.get("thinking"))) | {"finish_reason": values.get("finish_reason")}
+        return to_prediction(response) if response else Prediction(text="")
+    return text_prediction(response, native(values.get("thinking")), values.get("finish_reason"))
 
 
-def text_prediction(text: Any, thinking: Any = None) -> dict[str, Any]:
+def text_prediction(text: Any, thinking: Any = None, finish_reason: Any = None) -> Prediction:
     """Harnesses store a failed call as a placeholder where the reply would be."""
     if isinstance(text, str) and _FAILED_CALL.match(text):
-        return {"error": text}
-    return {"response": message_text({"content": text, "thinking": thinking})}
+        return _FAILED
+    return Prediction(text=message_text({"content": text, "thinking": thinking}), finish=read_finish(finish_reason))
 
 
-def completion_prediction(body: Mapping[str, Any]) -> dict[str, Any]:
+def completion_prediction(body: Mapping[str, Any]) -> Prediction:
     """Read a chat completion's body. A refusal has a field of its own, and no content."""
     choice = body["choices"][0]
-    finish_reason = "content_filter" if choice["message"].get("refusal") else choice.get("finish_reason")
-    return {"response": message_text(choice["message"]), "finish_reason": finish_reason}
+    finish = "refused" if choice["message"].get("refusal") else read_finish(choice.get("finish_reason"))
+    return Prediction(text=message_text(choice["message"]), finish=finish, usage=read_usage(body))
 
 
 def _only_text(value: Any) -> Any:
@@ -133,10 +131,10 @@ def _only_text(value: Any) -> Any:
     return value
 
 
-def _batch_reply(response: Mapping[str, Any]) -> dict[str, Any]:
+def _batch_reply(response: Mapping[str, Any]) -> Prediction:
     body = response.get("body")
     if response.get("status_code", 200) != 200 or not isinstance(body, Mapping) or body.get("error"):
-        return {"error": f"status {response.get('status_code')}"}
+        return _FAILED
     try:
         return completion_prediction(body)
     except (LookupError, TypeError, AttributeError) as error:

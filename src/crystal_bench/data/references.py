@@ -4,55 +4,42 @@ import hashlib
 import json
 import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from crystal_bench.answers.dates import is_ambiguous
-from crystal_bench.data.columns import REFERENCES, Columns, Row
-from crystal_bench.data.folder import DEFAULT_FOLDER, read_manifest, shard_paths
-from crystal_bench.data.hub_source import UPSTREAM, explaining_hub_errors, is_hub_id, open_source
-from crystal_bench.data.tables import FILE_TYPES, blaming, list_cell, read_table, to_table
+from crystal_bench.data.columns import Columns, Row
+from crystal_bench.data.folder import read_manifest, shard_paths
+from crystal_bench.data.hub_source import explaining_hub_errors, open_source
+from crystal_bench.data.location import Location, is_file_name, pick_split
+from crystal_bench.data.pictures import Pictures
+from crystal_bench.data.tables import blaming, list_cell, read_table, to_table
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.records import Reference
-from crystal_bench.scoring.difficulty import LEVELS
-from crystal_bench.scoring.inputs import native, to_reference
+from crystal_bench.inputs.difficulty import LEVELS
+from crystal_bench.inputs.questions import split_chains, to_question, with_estimates_marked
+from crystal_bench.inputs.rows import native
+from crystal_bench.records import Question
 
 logger = logging.getLogger(__name__)
 
+_INNER_LIST = re.compile(r"""\[(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^\]])*+\]?""", re.DOTALL)
 _ASKS_FOR_DATE = re.compile(r"^when (?:is|was|did|does)\b|\b(?:what|which) (?:is the )?(?:\w+ )?date\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Location:
-    """Where references are. Without a name, that is the benchmark, and never the sample."""
-
-    name: str | None = None
-    split: str | None = None
-    columns: Columns = REFERENCES
-
-    def resolved(self) -> str:
-        if self.name is None:
-            manifest = read_manifest(DEFAULT_FOLDER)
-            return str(DEFAULT_FOLDER) if manifest and manifest.kind == "benchmark" else UPSTREAM
-        path = Path(self.name)
-        loose = [file for suffix in FILE_TYPES if (file := path / f"references{suffix}").is_file()]
-        return str(loose[0]) if len(loose) == 1 and not read_manifest(path) else self.name
-
-
-def load_references(location: Location, most_rows: int | None = None) -> list[Reference]:
-    """Read the text columns, and no image bytes."""
-    name = location.resolved()
-    columns = replace(location.columns, names={**location.columns.names, "image": ()})
+def load_references(location: Location, most_rows: int | None = None) -> list[Question]:
+    """Read the text columns. A question's pictures are read only when something asks it for them."""
+    name, columns = location.resolved(), location.columns
     if is_file_name(name):
         if location.split:
             raise InputError(f"{name} is a file, which has no splits. Leave out --split.")
-        rows = read_table(Path(name), columns, most_rows).rows
+        rows = read_table(Path(name), columns, most_rows)
     else:
-        records = [(f"row {number}", row) for number, row in enumerate(stream_split(name, location.split, columns))]
+        records = [(f"row {n}", row) for n, row in enumerate(_stream_split(name, location.split, columns))]
         with blaming(Path(name)):
-            rows = to_table(records, columns).rows
+            rows = to_table(records, columns)
     references, problems = check_references(rows)
     if problems:
         more = f" ({len(problems) - 1} more problems: `crystal dataset check` lists them.)" if problems[1:] else ""
@@ -61,38 +48,44 @@ def load_references(location: Location, most_rows: int | None = None) -> list[Re
         logger.warning("%s: every reference has one step. To give several in a cell, put each on its own line.", name)
     if doubts := [f"reference {row.id}: {doubt}" for row in references if (doubt := doubtful_date(row))]:
         logger.warning("%s: %s (%d such answer(s) in all.)", name, doubts[0], len(doubts))
-    return references
+    warn_of_absent_steps(name, rows, columns)
+    pictures = Pictures(location)
+    return [replace(row, pictures=partial(pictures.of_row, position)) for position, row in enumerate(references)]
 
 
-def is_file_name(name: str) -> bool:
-    path = Path(name)
-    return not path.is_dir() and (path.suffix.lower() in FILE_TYPES or not is_hub_id(name))
+def warn_of_absent_steps(name: str, rows: Sequence[Row], columns: Columns) -> None:
+    """Steps are optional, so a column of them under another name would otherwise be passed over."""
+    if rows[0].others and not any("reference_steps" in row.values for row in rows):
+        logger.warning(
+            "%s has no reference steps. If one of %s holds them, name it with %s reference_steps=COLUMN.",
+            *(name, some_of(rows[0].others, 12), columns.flag),
+        )
 
 
-def stream_split(name: str, split: str | None, columns: Columns) -> Iterator[dict[str, Any]]:
-    """Yield a dataset's raw rows. Images stay undecoded, and are read only if `columns` names them."""
+def _stream_split(name: str, split: str | None, columns: Columns) -> Iterator[dict[str, Any]]:
+    """Yield a dataset's raw rows, without their pictures."""
     if manifest := read_manifest(Path(name)):
         import pyarrow.parquet
 
         for path in shard_paths(Path(name), manifest, pick_split(name, split, manifest.rows)):
             with blaming(path), pyarrow.parquet.ParquetFile(path) as file:
-                for batch in file.iter_batches(64, columns=list(columns.find(file.schema_arrow.names).values())):
+                for batch in file.iter_batches(64, columns=columns.to_read(file.schema_arrow)):
                     yield from batch.to_pylist()
         return
     splits = open_source(name, columns).splits
     stream = splits[pick_split(name, split, splits)]
     with explaining_hub_errors(name):
-        yield from stream.decode(False) if stream.features else stream
+        yield from stream.select_columns(columns.to_read(stream.features.arrow_schema)) if stream.features else stream
 
 
-def check_references(rows: Sequence[Row]) -> tuple[list[Reference], list[str]]:
+def check_references(rows: Sequence[Row]) -> tuple[list[Question], list[str]]:
     """Return the usable references, and a message for every row that is not."""
     references, problems = [], []
     places: dict[str, str] = {}
     has_ids = any("id" in row.values for row in rows)
     for position, row in enumerate(rows):
         try:
-            reference = row_reference(row.values, position)
+            reference = row_question(row, position)
             if has_ids and not _is_filled(row.values.get("id")):
                 raise InputError("it has no id. Give every row one.")
             if reference.id in places:
@@ -102,10 +95,10 @@ def check_references(rows: Sequence[Row]) -> tuple[list[Reference], list[str]]:
         else:
             references.append(reference)
             places[reference.id] = row.place
-    return references, problems
+    return with_estimates_marked(references, [row.others | row.values for row in rows]), problems
 
 
-def doubtful_date(reference: Reference) -> str | None:
+def doubtful_date(reference: Question) -> str | None:
     """Describe a gold date that a spreadsheet may have left unreadable."""
     for gold in reference.gold:
         if is_ambiguous(gold):
@@ -115,32 +108,36 @@ def doubtful_date(reference: Reference) -> str | None:
     return None
 
 
-def row_reference(values: Mapping[str, Any], position: int) -> Reference:
-    row = {field: value.strip() if isinstance(value, str) else value for field, value in values.items()}
+def row_question(row: Row, position: int) -> Question:
+    values = {field: value.strip() if isinstance(value, str) else value for field, value in row.values.items()}
     for field in ("reference_steps", "choices", "options"):
-        row[field] = list_cell(native(row.get(field)))
-        if field != "reference_steps" and isinstance(values.get(field), str) and len(row[field]) == 1:
+        values[field] = list_cell(native(values.get(field)))
+        if field != "reference_steps" and isinstance(row.values.get(field), str) and len(values[field]) == 1:
             raise InputError(
-                f"its {field} are one text, {row[field][0][:40]!r}. Put each on its own line, or in a JSON list."
+                f"its {field} are one text, {values[field][0][:40]!r}. Put each on its own line, or in a JSON list."
             )
-    if str(row.get("difficulty")).lower() in LEVELS:
-        row["difficulty"] = row["difficulty"].lower()
-    return to_reference(row, position)
+    if isinstance(chains := values.get("other_references"), str):
+        values["other_references"] = _chains_cell(chains)
+    if str(values.get("difficulty")).lower() in LEVELS:
+        values["difficulty"] = values["difficulty"].lower()
+    return to_question(values, position, row.others | {"review": values.get("review")})
 
 
-def fingerprint(references: Sequence[Reference]) -> str:
-    """A hash of all in the references that can change a prompt or a score."""
-    # Stored runs hold this hash, so the fields are named, and None stands where the difficulty once did.
-    content = [[row.id, row.steps, row.gold, row.question, row.choices, row.source, None] for row in references]
+def fingerprint(questions: Sequence[Question]) -> str:
+    """A hash of what a model was asked, with the gold and the first chain."""
+    # Stored runs hold this hash. A row without a context must keep the None that ends it.
+    content = [
+        [row.id, row.steps, row.gold, row.question, row.choices, row.source, row.context or None] for row in questions
+    ]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+
+
+def _chains_cell(text: str) -> list[Any]:
+    """Read lists within a list, as JSON or Python prints them, or chains that an empty line parts."""
+    if re.match(r"\[\s*[\[\]]", text):
+        return [list_cell(chain) for chain in _INNER_LIST.findall(text[1:])]
+    return [list_cell(chain) for chain in split_chains(text)]
 
 
 def _is_filled(value: Any) -> bool:
     return native(value) is not None and bool(str(value).strip())
-
-
-def pick_split(name: str, split: str | None, splits: Mapping[str, Any]) -> str:
-    chosen = split or (next(iter(splits)) if len(splits) == 1 else "test")
-    if chosen not in splits:
-        raise InputError(f"{name} has no {chosen!r} split. It has {some_of(splits)}; pick one with --split.")
-    return chosen

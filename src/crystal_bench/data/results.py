@@ -7,37 +7,47 @@ from typing import Any
 
 from crystal_bench.errors import InputError
 from crystal_bench.files import staged
-from crystal_bench.records import Parsed, Reference, Report, SampleScore, Status
+from crystal_bench.inputs.predictions import read_usage
+from crystal_bench.records import Finish, Parsed, Prediction, Question, Report, SampleScore, Status
+from crystal_bench.scoring.metrics import METRICS
 
-RESULTS_FORMAT = 1
+RESULTS_FORMAT = 2
 SAMPLES = "samples.jsonl"
 SUMMARY = "summary.json"
 
-_SCORE_FIELDS = (
-    *("status", "answer", "correct", "exact_correct", "rule", "diagnosis", "match_f1", "precision", "recall"),
-    *("lis_ratio", "ordered_f1", "count_ceiling", "verified_f1", "cut_steps"),
-)
+_VERDICT_FIELDS = ("status", "answer", "correct", "exact_correct", "rule", "diagnosis")
+# These two stand in a row as the verdicts `correct` and `exact_correct`.
+_ACCURACIES = ("accuracy", "exact_accuracy")
 
 
 def sample_scores(sample: SampleScore) -> dict[str, Any]:
     """The flat part of a sample's row, which also fits a spreadsheet."""
-    reference = sample.reference
     return {
-        "id": reference.id,
-        "source": reference.source,
-        "difficulty": reference.difficulty,
-        **{name: getattr(sample, name) for name in _SCORE_FIELDS},
+        "id": sample.id,
+        "source": sample.reference.source,
+        "difficulty": sample.reference.difficulty,
+        **{name: getattr(sample, name) for name in _VERDICT_FIELDS},
+        **{key: one.of_sample(sample) for key, one in METRICS.items() if one.of_sample and key not in _ACCURACIES},
+        "cut_steps": sample.cut_steps,
+        "sample": sample.sample,
+        "chain": sample.chain,
+        **asdict(sample.usage),
     }
 
 
 def sample_row(sample: SampleScore) -> dict[str, Any]:
-    alignment = sample.alignment
+    alignment, question = sample.alignment, sample.reference
     return {
         "format": RESULTS_FORMAT,
         **sample_scores(sample),
-        "question": sample.reference.question,
-        "choices": list(sample.reference.choices),
-        "gold": list(sample.reference.gold),
+        "response": sample.response,
+        "context": question.context,
+        "question": question.question,
+        "choices": list(question.choices),
+        "gold": list(question.gold),
+        "chains": list(map(list, question.chains)),
+        "difficulty_is_estimate": question.difficulty_is_estimate,
+        "columns": dict(question.groups),
         "alignment": {
             "predicted": list(alignment.predicted),
             "reference": list(alignment.reference),
@@ -50,12 +60,26 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
     }
 
 
-def stored_pair(row: dict[str, Any]) -> tuple[Parsed, Reference]:
-    """Recover from a stored row what it was scored from."""
-    steps, gold, choices = tuple(row["alignment"]["reference"]), tuple(row["gold"]), tuple(row["choices"])
-    reference = Reference(row["id"], steps, gold, row["question"], choices, row["source"], row["difficulty"])
+def stored_pair(row: dict[str, Any]) -> tuple[Question, Prediction]:
+    """Recover from a stored row what it was scored from. Format 1 lacks the keys that are read with `get`."""
+    steps, *other_chains = map(tuple, row.get("chains") or [row["alignment"]["reference"]])
+    question = Question(
+        id=row["id"],
+        steps=steps,
+        gold=tuple(row["gold"]),
+        question=row["question"],
+        choices=tuple(row["choices"]),
+        source=row["source"],
+        difficulty=row["difficulty"],
+        difficulty_is_estimate=row.get("difficulty_is_estimate", False),
+        other_chains=tuple(other_chains),
+        context=row.get("context", ""),
+        groups=row.get("columns", {}),
+    )
     status: Status = "ok" if row["status"] == "judge_failed" else row["status"]
-    return Parsed(row["alignment"]["predicted"], row["answer"], status), reference
+    parsed = Parsed(row["alignment"]["predicted"], row["answer"], status)
+    finish: Finish = "missing" if status == "missing" else "stop"
+    return question, Prediction(row["id"], row.get("sample", 0), row.get("response"), parsed, finish, read_usage(row))
 
 
 def check_results_folder(folder: Path) -> None:

@@ -7,7 +7,6 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,13 +19,7 @@ from crystal_bench.errors import InputError, some_of
 _LIST_ITEM = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
-    rows: list[Row]
-    unused_columns: list[str]
-
-
-def read_table(path: Path, columns: Columns, most_rows: int | None = None) -> Table:
+def read_table(path: Path, columns: Columns, most_rows: int | None = None) -> list[Row]:
     reader = _READERS.get(path.suffix.lower())
     with blaming(path):
         if not path.exists():
@@ -39,17 +32,19 @@ def read_table(path: Path, columns: Columns, most_rows: int | None = None) -> Ta
         return to_table(records, columns)
 
 
-def to_table(records: list[Record], columns: Columns) -> Table:
+def to_table(records: list[Record], columns: Columns) -> list[Row]:
     if not records:
         raise InputError("it has no rows.")
     headers = {header: columns.find(header) for header in dict.fromkeys(tuple(record) for _, record in records)}
     names = dict.fromkeys(name for header in headers for name in header)
     columns.check(next((header for header in headers if columns.fits(header)), names))
-    rows = [
-        Row(place, {field: record[name] for field, name in headers[tuple(record)].items()}) for place, record in records
-    ]
-    used = {name for found in headers.values() for name in found.values()}
-    return Table(rows, [name for name in names if name not in used])
+    return [_row(place, record, headers[tuple(record)]) for place, record in records]
+
+
+def _row(place: str, record: dict[str, Any], found: dict[str, str]) -> Row:
+    used = set(found.values())
+    others = {name.strip(): cell for name, cell in record.items() if name not in used and name.strip()}
+    return Row(place, {field: record[name] for field, name in found.items()}, others)
 
 
 @contextmanager
@@ -122,7 +117,7 @@ def _record(value: Any, columns: Columns) -> dict[str, Any]:
     """A bare text is a response, and a bare list is steps."""
     if isinstance(value, dict):
         return value
-    return {columns.names[columns.required[-1 if isinstance(value, list) else 0]][0]: value}
+    return {columns.names[(isinstance(value, list) and columns.bare_list) or columns.required[0]][0]: value}
 
 
 def json_lines(path: Path, keep_spelling: bool = True) -> Iterator[tuple[str, Any]]:
@@ -166,8 +161,7 @@ def _read_parquet(path: Path, columns: Columns) -> Iterator[Record]:
     with pyarrow.parquet.ParquetFile(path) as file:
         header = file.schema_arrow.names
         columns.check(header)
-        # Only our columns are read, which keeps image bytes out of scoring.
-        wanted = list(dict.fromkeys(columns.find(header).values()))
+        wanted = columns.to_read(file.schema_arrow)
         rows = (row for batch in file.iter_batches(256, columns=wanted) for row in batch.to_pylist())
         yield from ((f"row {number}", dict.fromkeys(header) | row) for number, row in enumerate(rows, start=1))
 

@@ -14,8 +14,9 @@ from tqdm import tqdm
 
 from crystal_bench.data.card import render_card
 from crystal_bench.data.folder import CARD, FORMAT_VERSION, Kind, Manifest, read_manifest
-from crystal_bench.data.schema import Statistics, features
+from crystal_bench.data.schema import Layout, Statistics
 from crystal_bench.errors import InputError
+from crystal_bench.inputs.rows import picture_cells
 
 _ROWS_IN_A_GROUP = 100
 _BYTES_IN_A_GROUP = 32_000_000
@@ -31,7 +32,9 @@ class Origin:
     revision: str | None = None
 
 
-def write_dataset(splits: Mapping[str, Iterable[_Row]], folder: Path, origin: Origin) -> dict[str, Statistics]:
+def write_dataset(
+    splits: Mapping[str, Iterable[_Row]], folder: Path, origin: Origin, layout: Layout
+) -> dict[str, Statistics]:
     folder = folder.resolve()
     _check_replaceable(folder, origin)
     staging = folder.with_name(f".{folder.name}.building")
@@ -40,7 +43,7 @@ def write_dataset(splits: Mapping[str, Iterable[_Row]], folder: Path, origin: Or
             shutil.rmtree(staging, ignore_errors=True)
             (staging / "data").mkdir(parents=True)
             try:
-                statistics = _write_staged(splits, staging, origin)
+                statistics = _write_staged(splits, staging, origin, layout)
                 _publish(staging, folder)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
@@ -60,7 +63,9 @@ def _check_replaceable(folder: Path, origin: Origin) -> None:
         raise InputError(f"{folder} holds {what}. Remove it first, or pick another folder with --out.")
 
 
-def _write_staged(splits: Mapping[str, Iterable[_Row]], staging: Path, origin: Origin) -> dict[str, Statistics]:
+def _write_staged(
+    splits: Mapping[str, Iterable[_Row]], staging: Path, origin: Origin, layout: Layout
+) -> dict[str, Statistics]:
     digest = hashlib.sha256()
     statistics = {split: Statistics() for split in splits}
 
@@ -68,10 +73,10 @@ def _write_staged(splits: Mapping[str, Iterable[_Row]], staging: Path, origin: O
         digest.update(split.encode())
         for row in tqdm(splits[split], desc=f"Writing {split}", unit="row", delay=2, leave=False, disable=None):
             statistics[split].add(row)
-            digest.update(json.dumps({**row, "image": None}).encode() + _image(row))
+            digest.update(json.dumps(row, default=lambda picture: hashlib.sha256(picture).hexdigest()).encode())
             yield row
 
-    written = {split: _write_shards(counted(split), staging / "data", split) for split in splits}
+    written = {split: _write_shards(counted(split), staging / "data", split, layout) for split in splits}
     content = digest.hexdigest()[:16]
     # The hash in each name lets old and new shards stand side by side until the card changes.
     shards = {
@@ -80,18 +85,17 @@ def _write_staged(splits: Mapping[str, Iterable[_Row]], staging: Path, origin: O
     }
     rows = {split: counts.rows for split, counts in statistics.items()}
     manifest = Manifest(FORMAT_VERSION, origin.kind, origin.source, origin.revision, content, rows, shards)
-    (staging / CARD).write_text(render_card(manifest, statistics), "utf-8", newline="\n")
+    (staging / CARD).write_text(render_card(manifest, statistics, layout), "utf-8", newline="\n")
     return statistics
 
 
-def _write_shards(rows: Iterator[_Row], folder: Path, split: str) -> list[Path]:
+def _write_shards(rows: Iterator[_Row], folder: Path, split: str, layout: Layout) -> list[Path]:
     import pyarrow
     import pyarrow.parquet
 
     paths: list[Path] = []
-    groups = _groups(rows)
+    groups, schema = _groups(rows), layout.features().arrow_schema
     for first in groups:
-        schema = features(reviewed="review" in first[0]).arrow_schema
         paths.append(folder / f"{split}-{len(paths):05}.parquet")
         with pyarrow.parquet.ParquetWriter(paths[-1], schema) as writer:
             for group in chain([first], groups):
@@ -108,16 +112,12 @@ def _groups(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
     size = 0
     for row in rows:
         group.append(row)
-        size += len(_image(row))
+        size += sum(len(cell["bytes"]) for cell in picture_cells(row))
         if len(group) == _ROWS_IN_A_GROUP or size > _BYTES_IN_A_GROUP:
             yield group
             group, size = [], 0
     if group:
         yield group
-
-
-def _image(row: _Row) -> bytes:
-    return bytes(row["image"]["bytes"]) if row["image"] else b""
 
 
 def _publish(staging: Path, folder: Path) -> None:

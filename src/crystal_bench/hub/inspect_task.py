@@ -1,5 +1,6 @@
 """The benchmark as an Inspect task: `inspect eval crystal_bench/crystal`."""
 
+import math
 from typing import Any
 
 import anyio
@@ -9,15 +10,16 @@ from inspect_ai.model import ChatMessageUser, ContentImage, ContentText, Generat
 from inspect_ai.scorer import Score, mean, scorer, stderr
 from inspect_ai.solver import generate, solver
 
-from crystal_bench.data.images import data_url
-from crystal_bench.data.pictures import Pictures, open_pictures
-from crystal_bench.data.references import Location, load_references
+from crystal_bench.data.location import Location
+from crystal_bench.data.references import load_references
+from crystal_bench.images import data_url, question_pages
 from crystal_bench.parsing import message_text
 from crystal_bench.prompt import build_prompt
-from crystal_bench.records import Reference
+from crystal_bench.records import Prediction, Question
 from crystal_bench.running.backend import PAPER_MAX_TOKENS, PAPER_TEMPERATURE
 from crystal_bench.scoring import Scorer
-from crystal_bench.scoring.summary import RATES, sample_note
+from crystal_bench.scoring.metrics import METRICS
+from crystal_bench.scoring.notes import sample_note
 
 
 @task  # type: ignore[untyped-decorator]
@@ -26,35 +28,36 @@ def crystal(references: str | None = None, split: str | None = None, verify: boo
     location = Location(references, split)
     rows, crystal_scorer = load_references(location), Scorer(verify=verify)
     samples = [
-        Sample(
-            build_prompt(row.question, row.choices), target=list(row.gold), id=row.id, metadata={"position": position}
-        )
+        Sample(build_prompt(row.text, row.choices), target=list(row.gold), id=row.id, metadata={"position": position})
         for position, row in enumerate(rows)
     ]
     return Task(
         dataset=samples,
-        solver=[solver(_with_picture)(open_pictures(location)), generate()],
-        scorer=scorer(metrics={"*": [mean(), stderr()]}, name="crystal")(lambda: _score(rows, crystal_scorer))(),
+        solver=[solver(_with_pictures)(rows), generate()],
+        scorer=scorer(metrics={"*": [mean(), stderr()]}, name="crystal")(
+            lambda: _score(rows, crystal_scorer, verify)
+        )(),
         config=GenerateConfig(temperature=PAPER_TEMPERATURE, max_tokens=PAPER_MAX_TOKENS),
         metadata={"signature": crystal_scorer.signature, "notes": sample_note(rows)},
     )
 
 
-def _with_picture(pictures: Pictures) -> Any:
+def _with_pictures(rows: list[Question]) -> Any:
     """Pictures join a sample when its turn comes, so the dataset is never in memory at once."""
 
     async def solve(state: Any, generate: Any) -> Any:
-        if stored := pictures(state.metadata["position"]):
-            state.messages[-1] = ChatMessageUser(
-                content=[ContentImage(image=data_url(stored)), ContentText(text=state.input_text)]
-            )
+        if pages := question_pages(rows[state.metadata["position"]]):
+            pictures = [ContentImage(image=data_url(page)) for page in pages]
+            state.messages[-1] = ChatMessageUser(content=[*pictures, ContentText(text=state.input_text)])
         return state
 
     return solve
 
 
-def _score(rows: list[Reference], crystal_scorer: Scorer) -> Any:
-    rates = [rate for rate in RATES if "accuracy" not in rate or all(row.gold for row in rows)]
+def _score(rows: list[Question], crystal_scorer: Scorer, checked: bool) -> Any:
+    """Inspect wants the same keys from every sample, and leaves NaN out of a mean."""
+
+    rates = [key for key, metric in METRICS.items() if metric.always or (checked and metric.of_sample)]
 
     async def score(state: Any, target: Any) -> Any:
         content = state.output.message.content
@@ -63,13 +66,13 @@ def _score(rows: list[Reference], crystal_scorer: Scorer) -> Any:
             if isinstance(content, str)
             else "\n".join(part.reasoning for part in content if part.type == "reasoning")
         )
-        prediction = {
-            "response": message_text({"content": state.output.completion, "thinking": thinking}),
-            "finish_reason": "length" if state.output.stop_reason == "max_tokens" else "stop",
-        }
+        prediction = Prediction(
+            text=message_text({"content": state.output.completion, "thinking": thinking}),
+            finish="length" if state.output.stop_reason == "max_tokens" else "stop",
+        )
         report = await anyio.to_thread.run_sync(crystal_scorer.score, [prediction], [rows[state.metadata["position"]]])
         sample = report.samples[0]
-        values = {rate: report.summary[rate] for rate in rates if rate in report.summary}
+        values = {rate: math.nan if (value := report.summary.get(rate)) is None else value for rate in rates}
         return Score(
             value=values, answer=sample.answer, explanation=sample.diagnosis, metadata={"status": sample.status}
         )

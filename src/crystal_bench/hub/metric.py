@@ -3,24 +3,32 @@
 import inspect
 import json
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import datasets
 import evaluate
+from PIL.Image import Image
 
 from crystal_bench.errors import InputError
 from crystal_bench.hub.metric_script import METRIC_SCRIPT
+from crystal_bench.inputs.predictions import prediction_rows
+from crystal_bench.inputs.rows import as_rows, is_picture_column, native
 from crystal_bench.scoring import Scorer
-from crystal_bench.scoring.inputs import PREDICTION_COLUMNS, REFERENCE_COLUMNS, as_rows, has_id, keyed_rows, native
+from crystal_bench.summary import Summary
 
-_SCORER_OPTIONS = tuple(inspect.signature(Scorer).parameters)
+# A checker may need the pictures, which do not travel through evaluate.
+_SCORER_OPTIONS = tuple(name for name in inspect.signature(Scorer).parameters if name != "checker")
+# evaluate wants as many predictions as references, so this fills up the shorter side.
+_FILLER = ""
 _MODULE_OPTIONS = tuple(inspect.signature(evaluate.EvaluationModule.__init__).parameters)
 _INPUTS = f"""
 Args:
     predictions: raw responses, lists of steps, or mappings with `response`, or with `reasoning_steps` and `answer`.
     references: lists of steps, or dataset rows with `reference_steps` and, for accuracy, `answer`.
     {", ".join(_SCORER_OPTIONS)}: as for `crystal_bench.Scorer`, given to `load` or to `compute`.
+    by: columns of the references to break the scores down by, given to `compute`.
 Returns:
     The scorer's summary: accuracy, match_f1, precision, recall, ordered_f1, intervals, statuses, signature and more.
 """
@@ -57,17 +65,17 @@ class Crystal(evaluate.Metric):  # type: ignore[misc]
 
     def add_batch(self, *, predictions: Any = None, references: Any = None, **unknown: Any) -> None:
         """Add several predictions and their references."""
-        given = as_rows(keyed_rows(predictions), "predictions", PREDICTION_COLUMNS)
-        wanted = as_rows(references, "references", REFERENCE_COLUMNS)
-        if len(given) < len(wanted) and all(map(has_id, given)):
-            given += [None] * (len(wanted) - len(given))
-        if len(given) != len(wanted):
+        given, wanted = prediction_rows(predictions), as_rows(references, "references")
+        have_ids = all(isinstance(row, Mapping) and row.get("id") is not None for row in given)
+        if len(given) != len(wanted) and not have_ids:
             raise InputError(f"There are {len(given):,} predictions for {len(wanted):,} references.")
-        super().add_batch(predictions=list(map(_dump, given)), references=list(map(_dump, wanted)), **unknown)
+        size = max(len(given), len(wanted))
+        given, wanted = ([*map(_dump, side), *[_FILLER] * (size - len(side))] for side in (given, wanted))
+        super().add_batch(predictions=given, references=wanted, **unknown)
 
-    def _compute(self, predictions: list[str], references: list[str], **options: Any) -> dict[str, Any]:
-        scorer = Scorer(**{**self._options, **options})
-        return scorer.score(map(json.loads, predictions), map(json.loads, references)).summary
+    def _compute(self, predictions: list[str], references: list[str], by: Any = (), **options: Any) -> Summary:
+        given, wanted = ([json.loads(item) for item in side if item != _FILLER] for side in (predictions, references))
+        return Scorer(**{**self._options, **options}).score(given, wanted, by=by).summary
 
 
 def register_metric() -> None:
@@ -80,4 +88,11 @@ def register_metric() -> None:
 
 
 def _dump(item: Any) -> str:
-    return json.dumps(item, default=lambda value: native(value) if hasattr(value, "tolist") else str(value))
+    if isinstance(item, Mapping):
+        item = {str(name): cell for name, cell in item.items() if not is_picture_column(name)}
+    return json.dumps(item, default=lambda value: native(value) if hasattr(value, "tolist") else _as_text(value))
+
+
+def _as_text(value: Any) -> str | None:
+    """Pictures and other objects mean nothing as text."""
+    return None if isinstance(value, bytes | Image) else str(value)

@@ -3,6 +3,6 @@
 Every pattern here must run in linear time, because a policy in training writes the worst case sooner or later.
 """
 
-from crystal_bench.parsing.response import completion_text, from_fields, message_text, parse, parse_cut_off
+from crystal_bench.parsing.response import completion_text, from_fields, message_text, parse, parse_prediction
 
-__all__ = ["completion_text", "from_fields", "message_text", "parse", "parse_cut_off"]
+__all__ = ["completion_text", "from_fields", "message_text", "parse", "parse_prediction"]

@@ -6,7 +6,7 @@ from typing import Any
 
 from crystal_bench.parsing.final_answer import marked_answer, read_prose
 from crystal_bench.parsing.json_reply import JsonReply, answer_text, read_embedded, read_whole, step_texts
-from crystal_bench.records import MAX_RESPONSE_CHARACTERS, MAX_STEPS, Parsed, Status
+from crystal_bench.records import MAX_RESPONSE_CHARACTERS, MAX_STEPS, Parsed, Prediction, Status
 
 _THINKING_TAG = re.compile(r"[<◁](/?)(?:think|thinking|thought|reasoning)[>▷]|\[(/?)THINK\]", re.IGNORECASE)
 _END_TOKEN = re.compile(
@@ -40,7 +40,19 @@ def parse(text: str | None) -> Parsed:
     return _finish(steps, answer, "truncated" if unfinished else "ok")
 
 
-def parse_cut_off(text: str) -> Parsed:
+def parse_prediction(prediction: Prediction) -> Parsed:
+    if prediction.parsed is not None:
+        return prediction.parsed
+    match prediction.finish:
+        case "stop":
+            return parse(prediction.text)
+        case "length":
+            return _parse_cut_off(prediction.text or "")
+        case status:
+            return Parsed([], "", status)
+
+
+def _parse_cut_off(text: str) -> Parsed:
     """Parse a reply that hit its token limit. Its last sentence is only where it stopped, so it is no answer."""
     parsed = parse(text)
     if parsed.status == "too_long":

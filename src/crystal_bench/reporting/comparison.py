@@ -6,55 +6,62 @@ from random import Random
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from crystal_bench.parsing import from_fields
 from crystal_bench.parsing.prose import split_steps
-from crystal_bench.records import Report
+from crystal_bench.records import Prediction, Report
 from crystal_bench.scoring import Scorer
+from crystal_bench.scoring.metrics import METRICS, Metric, by_question, clustered_values
 from crystal_bench.scoring.statistics import bootstrap_intervals, holm, paired_p_value
-from crystal_bench.scoring.summary import rate_values
 
 COMPARISON_FORMAT = 1
 
-_TESTED = ("accuracy", "match_f1", "ordered_f1", "verified_f1")
-
 
 def compare(reports: Mapping[str, Report], scorer: Scorer) -> dict[str, Any]:
-    """The reports must be of the same samples, scored by `scorer`. Runs are ranked by Match F1."""
-    ranked = dict(sorted(reports.items(), key=lambda item: -item[1].summary["match_f1"]))
+    """The reports must be of the same questions, scored by `scorer`. Runs are ranked by Match F1, if there is one."""
+    ranked = dict(sorted(reports.items(), key=lambda item: -_rank_score(item[1])))
     best = next(iter(ranked.values()))
+    tested = [metric for key, metric in METRICS.items() if metric.tested and best.summary.get(key) is not None]
     return {
         "format": COMPARISON_FORMAT,
         "signature": scorer.signature,
         "samples": len(best.samples),
+        "questions": best.summary["questions"],
         "runs": [{"name": name, **report.summary} for name, report in ranked.items()],
         "baselines": [{"name": name, **report.summary} for name, report in _baselines(best, scorer).items()],
-        "tests": [test for rate in _TESTED if best.summary.get(rate) is not None for test in _tests(ranked, rate)],
+        "tests": [test for metric in tested for test in _tests(ranked, metric)],
     }
 
 
+def _rank_score(report: Report) -> float:
+    return (report.summary["exact_accuracy"] if report.summary["match_f1"] is None else report.summary["match_f1"]) or 0
+
+
 def _baselines(best: Report, scorer: Scorer) -> dict[str, Report]:
-    references = [sample.reference for sample in best.samples]
+    firsts = [samples[0] for samples in by_question(best.samples)]
+    questions = [sample.reference for sample in firsts]
     predictions: dict[str, list[Any]] = {}
-    if all(reference.question for reference in references):
-        predictions["repeats the question"] = [[step.text for step in split_steps(row.question)] for row in references]
-    if len(references) > 1:
+    if all(question.question for question in questions):
+        predictions["repeats the question"] = [[step.text for step in split_steps(row.text)] for row in questions]
+    if len(questions) > 1:
         # A shuffled ring, so that no row keeps its own: neighbouring rows are often about one picture.
-        ring = Random(0).sample(range(len(references)), len(references))
+        ring = Random(0).sample(range(len(questions)), len(questions))
         following = dict(zip(ring, ring[1:] + ring[:1], strict=True))
-        others = [best.samples[following[position]] for position in range(len(references))]
+        others = [firsts[following[position]] for position in range(len(questions))]
         predictions["another question's response"] = [
-            {"reasoning_steps": other.alignment.predicted, "answer": other.answer} for other in others
+            Prediction(parsed=from_fields(other.alignment.predicted, other.answer)) for other in others
         ]
-    return {name: scorer.score(rows, references) for name, rows in predictions.items()}
+    return {name: scorer.score(rows, questions) for name, rows in predictions.items()}
 
 
-def _tests(ranked: Mapping[str, Report], rate: str) -> list[dict[str, Any]]:
-    values = {name: np.array(rate_values(report.samples, rate)) for name, report in ranked.items()}
+def _tests(ranked: Mapping[str, Report], metric: Metric) -> list[dict[str, Any]]:
+    values = {name: _question_values(report, metric) for name, report in ranked.items()}
     gaps = {(one, other): values[one] - values[other] for one, other in combinations(values, 2)}
     p_values = [paired_p_value(gap) for gap in gaps.values()]
     return [
         {
-            "metric": rate,
+            "metric": metric.key,
             "a": one,
             "b": other,
             "difference": float(gap.mean()),
@@ -64,3 +71,10 @@ def _tests(ranked: Mapping[str, Report], rate: str) -> list[dict[str, Any]]:
         }
         for ((one, other), gap), p_value, corrected in zip(gaps.items(), p_values, holm(p_values), strict=True)
     ]
+
+
+def _question_values(report: Report, metric: Metric) -> NDArray[np.float64]:
+    """One value for each distinct question, weighted so that their mean is the report's."""
+    clusters = clustered_values(metric, by_question(report.samples)).values()
+    weight = len(clusters) / sum(map(len, clusters))
+    return np.array([weight * sum(values) for values in clusters])

@@ -11,6 +11,7 @@ from crystal_bench.prompt import with_options
 from crystal_bench.records import DIAGNOSES, Report, SampleScore
 from crystal_bench.reporting import wording
 from crystal_bench.scoring.cpr import sample_reward
+from crystal_bench.scoring.metrics import METRICS
 
 STYLE = (files("crystal_bench.reporting") / "templates" / "style.css").read_text("utf-8")
 
@@ -20,13 +21,17 @@ _SCATTER_CELLS = 20
 
 def _scatter(report: Report) -> list[tuple[float, float, int]]:
     """Group samples by recall and precision, as many fall on one spot."""
-    cells = Counter((round(s.recall * _SCATTER_CELLS), round(s.precision * _SCATTER_CELLS)) for s in report.samples)
+    cells = Counter(
+        (round(s.recall * _SCATTER_CELLS), round(s.precision * _SCATTER_CELLS))
+        for s in report.samples
+        if s.recall is not None and s.precision is not None
+    )
     return [(x / _SCATTER_CELLS, y / _SCATTER_CELLS, count) for (x, y), count in cells.most_common()]
 
 
 def _fullest_cell(reports: Mapping[str, Report]) -> int:
     """Plots that stand side by side share one scale."""
-    return max(count for report in reports.values() for _, _, count in _scatter(report))
+    return max((count for report in reports.values() for _, _, count in _scatter(report)), default=1)
 
 
 _templates = Environment(
@@ -38,6 +43,7 @@ _templates = Environment(
 )
 _templates.globals.update(
     wording=wording,
+    metrics=METRICS,
     reward=sample_reward,
     scatter=_scatter,
     fullest_cell=_fullest_cell,
@@ -50,8 +56,10 @@ def sample_view(sample: SampleScore) -> str:
     return _view("sample", sample)
 
 
-def question_view(question: str, image_url: str | None, facts: Mapping[str, str], steps: tuple[str, ...] = ()) -> str:
-    return _view("question", question, image_url, facts, steps)
+def question_view(
+    question: str, image_urls: Sequence[str], facts: Mapping[str, str], steps: tuple[str, ...] = ()
+) -> str:
+    return _view("question", question, image_urls, facts, steps)
 
 
 def list_view(title: str, items: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich.console import Group, RenderableType
 
@@ -10,19 +10,24 @@ from crystal_bench.data.card import markdown_text
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.spreadsheet import to_csv
 from crystal_bench.reporting.terminal import as_text, table
+from crystal_bench.scoring.metrics import METRICS, Metric
 
-_WITH_INTERVALS = ("accuracy", "match_f1", "verified_f1")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--", "[": "{[}", "]": "{]}", "*": "{*}"}
 _LATEX |= {sign: f"\\{sign}" for sign in "&%$#_{}"}
 
 _Comparison = Mapping[str, Any]
-_Grid = list[list[str]]
+
+
+class _Grid(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int
 
 
 def as_terminal(comparison: _Comparison) -> RenderableType:
-    (scores, *score_rows), (tests, *test_rows) = _grids(comparison)
-    return Group(table(scores, score_rows), table(tests, test_rows, text_columns=3), *map(as_text, _footer(comparison)))
+    tables = (table(grid.header, grid.rows, grid.text_columns) for grid in _grids(comparison))
+    return Group(*tables, *map(as_text, _footer(comparison)))
 
 
 def as_markdown(comparison: _Comparison) -> str:
@@ -30,7 +35,8 @@ def as_markdown(comparison: _Comparison) -> str:
         return f"| {' | '.join(map(markdown_text, cells))} |"
 
     tables = (
-        "\n".join([line(header), "|---" * len(header) + "|", *map(line, rows)]) for header, *rows in _grids(comparison)
+        "\n".join([line(header), "|---" * len(header) + "|", *map(line, rows)])
+        for header, rows, _ in _grids(comparison)
     )
     return "\n\n".join([*tables, *map(markdown_text, _footer(comparison))]) + "\n"
 
@@ -40,7 +46,7 @@ def as_latex(comparison: _Comparison) -> str:
         return " & ".join(re.sub(r"\s", " ", cell).translate(str.maketrans(_LATEX)) for cell in cells) + r" \\"
 
     lines = [r"% Needs \usepackage{booktabs}.", *(f"% {' '.join(text.split())}" for text in _footer(comparison))]
-    for (header, *rows), text_columns in zip(_grids(comparison), (1, 3), strict=True):
+    for header, rows, text_columns in _grids(comparison):
         columns = "l" * text_columns + "r" * (len(header) - text_columns)
         lines += ["", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(header), r"\midrule", *map(line, rows)]
         lines += [r"\bottomrule", r"\end{tabular}"]
@@ -62,28 +68,47 @@ def as_csv(comparison: _Comparison) -> str:
     return to_csv(rows)
 
 
-def _grids(comparison: _Comparison) -> tuple[_Grid, _Grid]:
-    rates = [rate for rate in (*wording.BREAKDOWN_RATES, "count_ceiling") if rate in comparison["runs"][0]]
+def _grids(comparison: _Comparison) -> list[_Grid]:
+    runs = comparison["runs"]
+    shown = [m for m in wording.shown_metrics(runs[0]) if m.headline or m.of_question or m.key == "count_ceiling"]
 
-    def cell(run: Mapping[str, Any], rate: str) -> str:
-        bounds = wording.interval(run, rate) if rate in _WITH_INTERVALS else ""
-        return wording.rate(run[rate]) + (f" ({bounds})" if bounds else "")
+    def cell(run: Mapping[str, Any], metric: Metric) -> str:
+        bounds = wording.interval(run, metric.key) if metric.tested else ""
+        return wording.mean(run, metric) + (f" ({bounds})" if bounds else "")
 
-    named = [(run["name"], run) for run in comparison["runs"]]
+    named = [(run["name"], run) for run in runs]
     named += [(f"baseline: {run['name']}", run) for run in comparison["baselines"]]
-    scores = [[name, *(cell(run, rate) for rate in rates), f"{run['steps']:.1f}"] for name, run in named]
+    scores = [[name, *(cell(run, metric) for metric in shown), f"{run['steps']:.1f}"] for name, run in named]
     tests = [
         [
-            *(wording.LABELS[test["metric"]], test["a"], test["b"]),
+            *(METRICS[test["metric"]].label, test["a"], test["b"]),
             "{:+.3f} ({:+.3f} to {:+.3f})".format(test["difference"], *test["interval"]),
             *(f"{test[p]:.4f}" if test[p] >= 1e-4 else "<0.0001" for p in ("p_value", "p_holm")),
         ]
         for test in comparison["tests"]
     ]
-    header = ["Run", *(wording.LABELS[rate] for rate in rates), "Steps"]
-    return [header, *scores], [["Paired test", "A", "B", "A - B", "p", "p (Holm)"], *tests]
+    return [
+        _Grid(["Run", *(metric.label for metric in shown), "Steps"], scores, 1),
+        _Grid(["Paired test", "A", "B", "A - B", "p", "p (Holm)"], tests, 3),
+        *(_breakdown(runs, column) for column in runs[0].get("by_column", {})),
+    ]
+
+
+def _breakdown(runs: list[Mapping[str, Any]], column: str) -> _Grid:
+    shown = wording.headline_metrics(runs[0])
+    rows = [
+        [group, run["name"], f"{means['samples']:,}", *(wording.mean(means, metric) for metric in shown)]
+        for group in runs[0]["by_column"][column]
+        for run in runs
+        if (means := run["by_column"][column].get(group))
+    ]
+    return _Grid([column, "Run", "Samples", *(metric.label for metric in shown)], rows, 2)
 
 
 def _footer(comparison: _Comparison) -> list[str]:
     notes = [f"Note on {run['name']}: {note}" for run in comparison["runs"] for note in run["notes"]]
-    return [f"{comparison['samples']:,} samples, with 95% intervals.", f"Signature: {comparison['signature']}", *notes]
+    return [
+        f"{comparison['questions']:,} questions, with 95% intervals.",
+        f"Signature: {comparison['signature']}",
+        *notes,
+    ]

@@ -25,7 +25,7 @@ def sweep_cells(encoder: str, reports: Mapping[str, Report], thresholds: Sequenc
     """Match again at each threshold, from the cosines that one encoder gave."""
 
     def mean_f1(report: Report, threshold: float) -> float:
-        alignments = (sample.alignment for sample in report.samples)
+        alignments = (sample.alignment for sample in report.samples if sample.chain is not None)
         return fmean(match_f1(align(one.predicted, one.reference, one.similarity, threshold)) for one in alignments)
 
     return [

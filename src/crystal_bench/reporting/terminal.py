@@ -29,21 +29,20 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns:
 
 def summary_view(summary: Mapping[str, Any]) -> RenderableType:
     rates = [
-        (label, wording.rate(summary[name]), wording.interval(summary, name))
-        for name, label in wording.LABELS.items()
-        if name in summary
+        (wording.label(summary, metric), wording.mean(summary, metric), wording.interval(summary, metric.key))
+        for metric in wording.shown_metrics(summary)
     ]
     parts: list[RenderableType] = [table((f"{summary['samples']:,} samples", "Mean", "95% interval"), rates)]
-    shown = [name for name in wording.BREAKDOWN_RATES if name in summary]
-    for key, title in wording.BREAKDOWNS.items():
+    shown = wording.headline_metrics(summary)
+    for title, groups in wording.breakdowns(summary).items():
         rows = [
-            (group, f"{means['samples']:,}", *(wording.rate(means[name]) for name in shown))
-            for group, means in summary[key].items()
+            (group, f"{means['samples']:,}", *(wording.mean(means, metric) for metric in shown))
+            for group, means in groups.items()
         ]
-        if len(rows) > 1:
-            parts.append(table((title, "Samples", *(wording.LABELS[name] for name in shown)), rows))
+        parts.append(table((title, "Samples", *(metric.label for metric in shown)), rows))
+    in_reference = f" and {summary['reference_steps']:.1f} in the reference" if summary["reference_steps"] else ""
     facts = {
-        "Steps": f"{summary['steps']:.1f} predicted and {summary['reference_steps']:.1f} in the reference, on average",
+        "Steps": f"{summary['steps']:.1f} predicted{in_reference}, on average",
         "Diagnoses": wording.counts(summary["diagnoses"]),
         "Statuses": wording.counts(summary["statuses"]),
         "Tokens": wording.counts(summary.get("tokens", {})).replace("_tokens", ""),
@@ -71,7 +70,7 @@ def alignment_view(sample: SampleScore) -> RenderableType:
         as_text(sample.reference.question, "bold"),
         table(("Reference", "Cosine", "Predicted"), rows, text_columns=3),
         as_text(f"Answer {sample.answer!r}, gold {' or '.join(map(repr, sample.reference.gold))}."),
-        as_text(f"Match F1 {sample.match_f1:.3f}, Ordered F1 {sample.ordered_f1:.3f}."),
+        as_text(f"Match F1 {wording.rate(sample.match_f1)}, Ordered F1 {wording.rate(sample.ordered_f1)}."),
         as_text(wording.diagnosis_sentence(sample)),
     )
 

@@ -1,6 +1,6 @@
 """What every way of asking a model has in common."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from itertools import islice
@@ -23,8 +23,11 @@ class Sampling:
 
 
 class Backend(Protocol):
-    def ask(self, prompt: str, image: bytes | None = None) -> dict[str, Any]:
-        """Return {"reply": a chat completion's body}, or {"error": why}. Raise InputError if no call can succeed."""
+    def ask(self, prompt: str, pictures: Sequence[bytes] = (), sample: int = 0) -> dict[str, Any]:
+        """Return {"reply": a chat completion's body}, or {"error": why}. Raise InputError if no call can succeed.
+
+        `sample` numbers a question's responses, which must differ even under a fixed seed.
+        """
 
 
 def as_they_finish(work: Callable[[_Item], _Result], items: Iterable[_Item], concurrency: int) -> Iterator[_Result]:

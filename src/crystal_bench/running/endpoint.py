@@ -5,10 +5,11 @@ import logging
 import os
 import re
 import threading
+from collections.abc import Sequence
 from typing import Any
 
-from crystal_bench.data.images import data_url
 from crystal_bench.errors import InputError, require_extra
+from crystal_bench.images import data_url
 from crystal_bench.running.backend import Sampling
 
 logger = logging.getLogger(__name__)
@@ -65,14 +66,16 @@ class Endpoint:
         self._rejected: list[str] = []
         self._lock = threading.Lock()
 
-    def ask(self, prompt: str, image: bytes | None = None) -> dict[str, Any]:
+    def ask(self, prompt: str, pictures: Sequence[bytes] = (), sample: int = 0) -> dict[str, Any]:
         import openai
 
-        picture = [{"type": "image_url", "image_url": {"url": data_url(image)}}] if image else []
-        messages = [{"role": "user", "content": [*picture, {"type": "text", "text": prompt}] if image else prompt}]
+        parts = [{"type": "image_url", "image_url": {"url": data_url(page)}} for page in pictures]
+        messages = [{"role": "user", "content": [*parts, {"type": "text", "text": prompt}] if parts else prompt}]
         broken_bodies = 0
         while broken_bodies <= self._retries:
             fields = self._fields
+            if isinstance(fields.get("seed"), int):
+                fields = fields | {"seed": fields["seed"] + sample}
             try:
                 raw = self._client.post(
                     "/chat/completions", cast_to=bytes, body={"model": self._model, "messages": messages, **fields}

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from crystal_bench.answers.stance import yes_or_no
 from crystal_bench.data.predictions import completion_prediction
 from crystal_bench.encoding.cache import DiskCache
+from crystal_bench.parsing import parse_prediction
 from crystal_bench.running.backend import Sampling, as_they_finish
 from crystal_bench.running.endpoint import Endpoint
-from crystal_bench.scoring.inputs import to_parsed
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +41,9 @@ class ModelJudge:
 
     def _ask(self, text: str) -> bool | None:
         outcome = self._endpoint.ask(_PROMPT + text)
-        verdict = yes_or_no(to_parsed(completion_prediction(outcome["reply"])).answer) if "reply" in outcome else None
+        verdict = (
+            yes_or_no(parse_prediction(completion_prediction(outcome["reply"])).answer) if "reply" in outcome else None
+        )
         if verdict is None:
             logger.warning("The judge failed: %s", outcome.get("error", "its reply is neither yes nor no"))
         else:

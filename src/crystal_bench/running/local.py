@@ -2,13 +2,14 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.data.images import open_rgb
 from crystal_bench.encoding.model_id import ModelId, identify
 from crystal_bench.errors import InputError, require_extra
+from crystal_bench.images import open_rgb
 from crystal_bench.running.backend import Sampling
 
 
@@ -25,17 +26,15 @@ class LocalModel:
         self._options = dict(sampling.options)
         self._processor_options = self._options.pop("processor", {})
 
-    def ask(self, prompt: str, image: bytes | None = None) -> dict[str, Any]:
+    def ask(self, prompt: str, pictures: Sequence[bytes] = (), sample: int = 0) -> dict[str, Any]:
         import torch
 
         model, processor = self._loaded
         reads_images = hasattr(processor, "image_processor")
-        if image and not reads_images:
+        if pictures and not reads_images:
             raise InputError(f"{self.id.name} reads no images. Pass --no-images to ask it the questions' text alone.")
-        picture = [{"type": "image", "image": open_rgb(image)}] if image else []
-        messages = [
-            {"role": "user", "content": [*picture, {"type": "text", "text": prompt}] if reads_images else prompt}
-        ]
+        parts = [{"type": "image", "image": open_rgb(page)} for page in pictures]
+        messages = [{"role": "user", "content": [*parts, {"type": "text", "text": prompt}] if reads_images else prompt}]
         inputs = processor.apply_chat_template(
             messages, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
         )
@@ -48,7 +47,7 @@ class LocalModel:
         }
         settings |= {"temperature": temperature} if temperature > 0 else {}
         # Seeded by the question, so a reply does not depend on resuming or sharding.
-        torch.manual_seed(self._seed + zlib.crc32(prompt.encode(errors="replace") + (image or b"")))
+        torch.manual_seed(self._seed + zlib.crc32(b"".join([prompt.encode(errors="replace"), *pictures]), sample))
         asked = inputs["input_ids"].shape[1]
         try:
             tokens = model.generate(**inputs, **(settings | self._options))[0, asked:]

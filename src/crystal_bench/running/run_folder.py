@@ -2,18 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from crystal_bench.data.predictions import completion_prediction
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.records import Prediction
 from crystal_bench.running.journal import Journal, read_header
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
 HEADER = "run.json"
 REPLIES = "replies.jsonl"
 PARTIAL_NOTE = "Partial run:"
+
+# A question's id, and which of its samples.
+Call = tuple[str, int]
 
 _BY_SHARD = ("shard", "pictures")
 
@@ -24,9 +28,16 @@ class StoredRun:
 
     header: dict[str, Any]
     ids: set[str]
-    predictions: list[dict[str, Any]]
-    tokens: dict[str, int]
+    predictions: list[Prediction]
     notes: list[str]
+
+
+def call_of(record: dict[str, Any]) -> Call:
+    return record["id"], record.get("sample", 0)
+
+
+def samples_asked(header: dict[str, Any]) -> int:
+    return int(header.get("samples", 1))
 
 
 def shard_folder(folder: Path, shard: tuple[int, int] | None) -> Path:
@@ -41,26 +52,31 @@ def run_folders(path: Path) -> list[Path]:
 def read_run(folders: Sequence[Path]) -> StoredRun:
     headers = [read_header(folder / HEADER, RUN_FORMAT, ["settings", "references", "ids"]) for folder in folders]
     _check_one_run(folders, headers)
-    predictions: dict[str, dict[str, Any]] = {}
-    tokens = Counter({"prompt_tokens": 0, "completion_tokens": 0})
+    samples = max(map(samples_asked, headers))
+    ids = {key for header in headers for key in header["ids"]}
+    predictions: dict[Call, Prediction] = {}
     rejected: set[str] = set()
     for record in (record for folder in folders for record in Journal(folder / REPLIES)):
+        key, sample = call = call_of(record)
         if "reply" in record:
-            predictions[record["id"]] = {"id": record["id"], **completion_prediction(record["reply"])}
-            usage = record["reply"].get("usage") or {}
-            tokens.update({name: usage[name] for name in tokens if isinstance(usage.get(name), int)})
+            reply = completion_prediction(record["reply"])
+            usage = replace(reply.usage, latency=record.get("latency"))
+            predictions[call] = replace(reply, id=key, sample=sample, usage=usage)
             rejected.update(record.get("rejected_options", ()))
         else:
-            predictions.setdefault(record["id"], record)
-    ids = {key for header in headers for key in header["ids"]}
+            predictions.setdefault(call, Prediction(key, sample, finish="failed"))
     notes = []
+    if beyond := sum(sample >= samples for _, sample in predictions):
+        notes.append(f"{beyond:,} further replies are stored and not scored. Run again with a higher --samples.")
     if len(ids) < (total := headers[0]["references"]["rows"]):
         notes.append(
             f"{PARTIAL_NOTE} {len(ids):,} of {total:,} questions, so its scores are not those of the whole set."
         )
     if "temperature" in rejected:
         notes.append("The model rejected the temperature, and sampled at its own default.")
-    return StoredRun(headers[0], ids, list(predictions.values()), dict(tokens), notes)
+    calls = [(key, sample) for header in headers for key in header["ids"] for sample in range(samples)]
+    asked = [predictions.get(call) or Prediction(*call, finish="missing") for call in calls]
+    return StoredRun(headers[0], ids, asked, notes)
 
 
 def _check_one_run(folders: Sequence[Path], headers: list[dict[str, Any]]) -> None:

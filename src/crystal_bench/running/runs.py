@@ -4,32 +4,39 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from crystal_bench.data.columns import PREDICTIONS, REFERENCES, Columns
+from crystal_bench.data.location import Location
 from crystal_bench.data.predictions import numbered_files, read_predictions
-from crystal_bench.data.references import Location, fingerprint, load_references
+from crystal_bench.data.references import fingerprint, load_references
 from crystal_bench.data.results import RESULTS_FORMAT, SAMPLES, SUMMARY, stored_pair
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.records import Reference, Report
+from crystal_bench.records import Prediction, Question, Report
 from crystal_bench.running.journal import Journal, read_header
 from crystal_bench.running.run_folder import PARTIAL_NOTE, read_run, run_folders
 from crystal_bench.scoring import Scorer
+from crystal_bench.summary import Summary
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
     """`signature` is set for stored results, which may be set beside others only under the same one."""
 
-    predictions: list[dict[str, Any]]
-    references: list[Reference]
+    predictions: list[Prediction]
+    references: list[Question]
     signature: str | None = None
     notes: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
 
-    def score(self, scorer: Scorer) -> Report:
-        report = scorer.score(self.predictions, self.references)
-        return replace(report, summary=report.summary | self.facts | {"notes": self.notes + report.summary["notes"]})
+    def score(self, scorer: Scorer, by: Sequence[str] = ()) -> Report:
+        report = scorer.score(self.predictions, self.references, by=by)
+        summary = {**self.facts, **report.summary, "notes": self.notes + report.summary["notes"]}
+        return replace(report, summary=cast(Summary, summary))
+
+    @property
+    def answered(self) -> set[str | None]:
+        return {prediction.id for prediction in self.predictions if prediction.finish != "missing"}
 
 
 def open_run(paths: Sequence[Path], location: Location, columns: Columns = PREDICTIONS) -> Run:
@@ -58,14 +65,18 @@ def check_comparable(runs: dict[str, Run], signature: str | None) -> None:
                 f"{name} was scored with another signature.\n  It has:   {run.signature}\n  Here it is: {signature}\n"
                 "Pass the scoring options that it was made with, or give its predictions instead."
             )
-        answered, expected = ({row["id"] for row in one.predictions} for one in (run, first))
-        if answered != expected or fingerprint(run.references) != fingerprint(first.references):
-            odd = sorted(answered ^ expected)
+        answered, expected = run.answered, first.answered
+        if answered != expected or _content(run) != _content(first):
+            odd = sorted(map(str, answered ^ expected))
             cause = f"{some_of(odd)} are in only one of them" if odd else "their references differ"
             raise InputError(
                 f"{name} and {first_name} have different sample sets: {cause}. Use runs on the same questions. "
                 'To score a lost question as 0, give it a row with an "error".'
             )
+
+
+def _content(run: Run) -> object:
+    return fingerprint(run.references), [question.other_chains for question in run.references]
 
 
 def _from_run_folders(folders: list[Path], location: Location) -> Run:
@@ -83,7 +94,7 @@ def _from_run_folders(folders: list[Path], location: Location) -> Run:
     facts = {
         "model": stored.header["settings"]["model"],
         "partial": len(stored.ids) < len(references),
-        "tokens": stored.tokens,
+        "tokens": {"prompt_tokens": 0, "completion_tokens": 0},
     }
     return Run(
         stored.predictions, [reference for reference in references if reference.id in stored.ids], None, notes, facts
@@ -101,11 +112,11 @@ def _recorded_location(folder: Path, recorded: dict[str, Any], given: Location) 
 def _from_results(folder: Path, location: Location) -> Run:
     summary = read_header(folder / SUMMARY, RESULTS_FORMAT, ["signature", "notes"])
     pairs = [stored_pair(row) for row in Journal(folder / SAMPLES)]
-    references = [reference for _, reference in pairs]
+    references = list(dict.fromkeys(question for question, _ in pairs))
     if location.name:
         scored = {reference.id for reference in references}
         references = [row for row in load_references(location) if row.id in scored or not summary.get("partial")]
-    predictions = [{"id": row.id, "response": parsed} for parsed, row in pairs if parsed.status != "missing"]
+    predictions = [prediction for _, prediction in pairs]
     facts: dict[str, Any] = {name: summary[name] for name in ("model", "partial", "tokens") if name in summary}
     notes = [note for note in summary["notes"] if note.startswith(PARTIAL_NOTE)]
     return Run(predictions, references, summary["signature"], notes, facts)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from random import Random
 
 from crystal_bench.errors import InputError
-from crystal_bench.records import Reference
+from crystal_bench.records import Question
 
 
-def stratified(references: Sequence[Reference], limit: int | None, seed: int) -> list[int]:
+def stratified(references: Sequence[Question], limit: int | None, seed: int) -> list[int]:
     """Return the positions of a seeded sample in which each source keeps its share, by largest remainder."""
     if limit is None or limit >= len(references):
         return list(range(len(references)))

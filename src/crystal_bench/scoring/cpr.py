@@ -29,4 +29,6 @@ class CPRWeights:
 
 def sample_reward(sample: SampleScore) -> float | None:
     """What the default CPR reward would pay for a scored sample. Rewards use the exact verdict."""
-    return None if sample.exact_correct is None else CPRWeights().reward(sample.exact_correct, sample.match_f1)
+    if sample.exact_correct is None or sample.match_f1 is None:
+        return None
+    return CPRWeights().reward(sample.exact_correct, sample.match_f1)

@@ -8,11 +8,17 @@ from tqdm import tqdm
 
 from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError
-from crystal_bench.records import Parsed, Reference, Report, SampleScore
-from crystal_bench.scoring.inputs import pair, to_parsed
-from crystal_bench.scoring.matching import PAPER_THRESHOLD, align, cosines
-from crystal_bench.scoring.measures import PAPER_ALPHA, Judge, graded_with_judge, measure
-from crystal_bench.scoring.summary import summarise
+from crystal_bench.inputs.join import Pair, join
+from crystal_bench.inputs.predictions import to_predictions
+from crystal_bench.inputs.questions import to_questions
+from crystal_bench.records import Attempt, Report, SampleScore
+from crystal_bench.scoring.checker import StepChecker
+from crystal_bench.scoring.grading import Judge, to_attempt, with_judge
+from crystal_bench.scoring.matching import PAPER_THRESHOLD
+from crystal_bench.scoring.measures import PAPER_ALPHA, OrderWeight
+from crystal_bench.scoring.pipeline import Pipeline
+from crystal_bench.scoring.similarity import Cosines
+from crystal_bench.scoring.summary import breakdown_columns, summarise
 from crystal_bench.scoring.verified import Verifier
 
 # Raise this whenever a change to the parser, grader or metrics can move a score.
@@ -35,6 +41,7 @@ class Scorer:
         int8: encode with 8-bit weights on the CPU, which is faster and moves scores slightly. Needs the `fast` extra.
         device: where the encoder runs. The default is CUDA, then MPS, then the CPU.
         judge: decides free-text answers that the rules reject. See docs/running.md.
+        checker: a step checker of your own, in place of the one that `verify` stands for. See docs/development.md.
     """
 
     def __init__(
@@ -48,75 +55,74 @@ class Scorer:
         device: str | None = None,
         *,
         judge: Judge | None = None,
+        checker: StepChecker | None = None,
     ) -> None:
         for name, value in (("threshold", threshold), ("alpha", alpha)):
             if not 0 <= value <= 1:
                 raise InputError(f"{name} must be between 0 and 1, not {value}.")
         if order not in _ORDERS:
             raise InputError(f"order must be 'lis' or 'kendall', not {order!r}.")
+        if verify and checker:
+            raise InputError("verify=True stands for the built-in checker. Give it or a checker, not both.")
         self._embedder = Embedder(encoder, device, int8)
         self._int8, self._judge = int8, judge
-        self._verifier = Verifier(self._embedder, device) if verify else None
-        self._threshold, self._alpha, self._order = float(threshold), float(alpha), _ORDERS[order]
+        self._pipeline = Pipeline(
+            Cosines(self._embedder),
+            float(threshold),
+            Verifier(self._embedder, device) if verify else checker,
+            OrderWeight(float(alpha), _ORDERS[order]),
+        )
 
     @property
     def signature(self) -> str:
         """One line with all that affects a score. Scores compare only when their signatures are equal."""
         parts = {
             "encoder": self._embedder.name,
-            "tau": self._threshold,
-            "alpha": self._alpha,
-            "order": self._order,
+            "tau": self._pipeline.threshold,
+            "alpha": self._pipeline.order.alpha,
+            "order": self._pipeline.order.measure,
             "int8": "yes" if self._int8 else "no",
-            "verify": self._verifier.name if self._verifier else "no",
+            "verify": self._pipeline.checker.name if self._pipeline.checker else "no",
             "judge": self._judge.name if self._judge else "none",
             "rules": RULES_VERSION,
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items())
 
     def score(
-        self, predictions: Any, references: Any, *, progress: Callable[[int, int], object] | None = None
+        self,
+        predictions: Any,
+        references: Any,
+        *,
+        by: Sequence[str] = (),
+        progress: Callable[[int, int], object] | None = None,
     ) -> Report:
         """Score every reference. One without a prediction scores 0 and stays in the denominator.
 
         A prediction is raw text, a list of steps, or a mapping with `response`, or with `reasoning_steps` and `answer`.
-        A reference is a list of steps or a dataset row. Predictions that have an `id` are joined on it.
+        A reference is a list of steps or a dataset row. Predictions that have an `id` are joined on it, and `sample`
+        numbers a question's several responses. `by` names columns of the references to break the scores down by.
         `progress` is called with the samples done and their total.
         """
-        pairs = pair(predictions, references)
-        signature = self.signature
+        questions, have_ids = to_questions(references)
+        pairs = join(to_predictions(predictions), questions, have_ids)
+        columns, signature = breakdown_columns(by, questions), self.signature
         samples: list[SampleScore] = []
         with tqdm(total=len(pairs), desc="Scoring", unit="sample", delay=2, leave=False, disable=None) as bar:
             for chunk in _chunks(pairs):
                 if progress:
                     progress(len(samples), len(pairs))
-                samples += self._score_chunk(chunk)
+                samples += self._pipeline.score(with_judge(chunk, self._judge) if self._judge else chunk)
                 bar.update(len(chunk))
-        return Report(samples, summarise(samples, signature))
-
-    def _score_chunk(self, chunk: Sequence[tuple[Parsed, Reference]]) -> Iterator[SampleScore]:
-        embeddings = self._embedder.embed(
-            step for parsed, reference in chunk for step in (*parsed.steps, *reference.steps)
-        )
-        alignments = [
-            align(parsed.steps, reference.steps, cosines(parsed.steps, reference.steps, embeddings), self._threshold)
-            for parsed, reference in chunk
-        ]
-        if self._verifier:
-            alignments = self._verifier.verify(alignments, [reference.question for _, reference in chunk])
-        verdicts = graded_with_judge(chunk, self._judge)
-        for (parsed, reference), alignment, graded in zip(chunk, alignments, verdicts, strict=True):
-            cut_steps = sum(embeddings[step].was_cut for step in (*parsed.steps, *reference.steps))
-            yield measure(reference, parsed.answer, graded, alignment, self._alpha, self._order, cut_steps)
+        return Report(samples, summarise(samples, signature, columns))
 
 
-def _chunks(pairs: Sequence[tuple[Any, Reference]]) -> Iterator[list[tuple[Parsed, Reference]]]:
+def _chunks(pairs: Sequence[Pair]) -> Iterator[list[Attempt]]:
     """Bound the vectors in memory, whatever the number of samples."""
-    chunk: list[tuple[Parsed, Reference]] = []
+    chunk: list[Attempt] = []
     steps = 0
-    for prediction, reference in pairs:
-        chunk.append((to_parsed(prediction), reference))
-        steps += len(chunk[-1][0].steps) + len(reference.steps)
+    for attempt in map(to_attempt, pairs):
+        chunk.append(attempt)
+        steps += len(attempt.parsed.steps) + sum(map(len, attempt.question.chains))
         if steps >= _STEPS_IN_A_CHUNK:
             yield chunk
             chunk, steps = [], 0

@@ -1,6 +1,8 @@
-"""Intervals and paired tests from per-sample scores, which are computed once and then resampled."""
+"""Intervals and paired tests over questions, from scores, which are computed once and then resampled."""
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from itertools import product
 
 import numpy as np
@@ -10,19 +12,49 @@ RESAMPLES = 1_000
 PERMUTATIONS = 9_999
 _ROUNDING = 1e-9
 _SEED = 0
+_Z_95 = 1.959963984540054
 _DRAWS_AT_ONCE = 2_000_000
 
 
-def bootstrap_intervals(scores: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return the 95% percentile interval of each column's mean, as rows of (low, high). Rows are samples."""
-    count = len(scores)
+def rate_intervals(rates: Mapping[str, Collection[Sequence[float]]]) -> dict[str, list[float]]:
+    """Return each rate's 95% interval. Its values come in clusters, and whole clusters are resampled."""
+    intervals = {}
+    # Rates over the same clusters share one set of draws.
+    by_sizes: dict[tuple[int, ...], dict[str, list[float]]] = defaultdict(dict)
+    for name, clusters in rates.items():
+        sizes, totals = tuple(map(len, clusters)), list(map(math.fsum, clusters))
+        means = {total / size for total, size in zip(totals, sizes, strict=True)}
+        # A bootstrap gives no width to 12 of 12, and too little to 11 of 12.
+        if len(means) == 1 or means == {0, 1}:
+            intervals[name] = wilson_interval(math.fsum(totals) / sum(sizes), len(sizes))
+        else:
+            by_sizes[sizes][name] = totals
+    for sizes, columns in by_sizes.items():
+        bounds = bootstrap_intervals(np.array(list(columns.values())).T, np.array(sizes, dtype=np.float64))
+        intervals.update(zip(columns, bounds.tolist(), strict=True))
+    return {name: intervals[name] for name in rates}
+
+
+def wilson_interval(rate: float, draws: int) -> list[float]:
+    """Not SciPy's, which needs a whole count of successes, and half a second to import."""
+    pull = _Z_95**2 / draws
+    half_width = _Z_95 * math.sqrt(max(0.0, rate * (1 - rate)) / draws + pull / draws / 4)
+    return [abs(round((rate + pull / 2 + side * half_width) / (1 + pull), 12)) for side in (-1, 1)]
+
+
+def bootstrap_intervals(totals: NDArray[np.float64], sizes: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
+    """Return the 95% percentile interval of each column's mean, as rows of (low, high).
+
+    A row holds the totals of one cluster, of `sizes` values or else of one.
+    """
+    count = len(totals)
     generator = np.random.default_rng(_SEED)
     at_once = max(1, _DRAWS_AT_ONCE // count)
     means = []
     for done in range(0, RESAMPLES, at_once):
         draws = generator.integers(count, size=(min(at_once, RESAMPLES - done), count))
         times_drawn = np.array([np.bincount(draw, minlength=count) for draw in draws], dtype=np.float64)
-        means.append(times_drawn @ scores / count)
+        means.append(times_drawn @ totals / (count if sizes is None else (times_drawn @ sizes)[:, None]))
     # Rounded, so that the last digit does not depend on the machine's matrix routine.
     return np.percentile(np.concatenate(means), [2.5, 97.5], axis=0).T.round(12)
 
@@ -30,14 +62,14 @@ def bootstrap_intervals(scores: NDArray[np.float64]) -> NDArray[np.float64]:
 def paired_p_value(differences: NDArray[np.float64]) -> float:
     """Two-sided paired permutation test: how often random signs give a mean at least as far from 0.
 
-    With differences of ±1 this is McNemar's exact test, and with few it is exact too.
+    With differences of one size this is McNemar's exact test, and with few it is exact too.
     """
     from scipy import stats
 
     nonzero = differences[np.abs(differences) > _ROUNDING]
     if not len(nonzero):
         return 1.0
-    if np.all(np.abs(nonzero) == 1):
+    if np.allclose(np.abs(nonzero), abs(nonzero[0]), rtol=0, atol=_ROUNDING):
         return float(stats.binomtest(int((nonzero > 0).sum()), len(nonzero)).pvalue)
     observed = abs(nonzero.sum()) - _ROUNDING
     if 2 ** len(nonzero) <= PERMUTATIONS:

@@ -1,100 +1,100 @@
 """Average the samples into the summary that the library, the metric and the command line all return."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain
 from statistics import fmean
-from typing import Any
+from typing import cast
 
-import numpy as np
+from crystal_bench.errors import InputError, some_of
+from crystal_bench.inputs.difficulty import LEVELS
+from crystal_bench.records import Question, SampleScore
+from crystal_bench.scoring.metrics import METRICS, by_question, clustered_values, samples_per_question
+from crystal_bench.scoring.notes import notes
+from crystal_bench.scoring.statistics import rate_intervals
+from crystal_bench.summary import Means, Summary
 
-from crystal_bench.records import SAMPLE_SOURCE_PREFIX, Reference, SampleScore
-from crystal_bench.scoring.difficulty import LEVELS
-from crystal_bench.scoring.statistics import bootstrap_intervals
+_UNKNOWN = "unknown"
 
-SAMPLE_NOTE = "Measured on the built-in sample, not on the CRYSTAL benchmark."
-
-# Each rate in the summary, and the field of a sample that it averages.
-RATES = {
-    "accuracy": "correct",
-    "exact_accuracy": "exact_correct",
-    "match_f1": "match_f1",
-    "precision": "precision",
-    "recall": "recall",
-    "lis_ratio": "lis_ratio",
-    "ordered_f1": "ordered_f1",
-    "count_ceiling": "count_ceiling",
-    "verified_f1": "verified_f1",
-}
+_Questions = Sequence[Sequence[SampleScore]]
+_Values = dict[str, dict[Hashable, list[float]]]
 
 
-def summarise(samples: Sequence[SampleScore], signature: str) -> dict[str, Any]:
-    by_difficulty = _breakdown(samples, "difficulty")
-    return {
-        **_means(samples),
-        "reference_steps": fmean(len(sample.alignment.reference) for sample in samples),
+def summarise(samples: Sequence[SampleScore], signature: str, by: Sequence[str] = ()) -> Summary:
+    questions = by_question(samples)
+    values = _values(questions)
+    by_difficulty = _breakdown(questions, "difficulty")
+    chain_lengths = [len(sample.alignment.reference) for sample in samples if sample.chain is not None]
+    summary: Summary = {
+        **_means(questions, values),  # type: ignore[typeddict-item]
+        "questions": len(questions),
+        "samples_per_question": samples_per_question(questions),
+        "reference_steps": fmean(chain_lengths) if chain_lengths else None,
         "cut_steps": sum(sample.cut_steps for sample in samples),
-        "intervals": _intervals(samples),
-        "by_source": _breakdown(samples, "source"),
+        "intervals": rate_intervals({key: clusters.values() for key, clusters in values.items() if clusters}),
+        "by_source": _breakdown(questions, "source"),
         "by_difficulty": {name: by_difficulty[name] for name in (*LEVELS, *by_difficulty) if name in by_difficulty},
+        "estimated_difficulties": sum(sample.reference.difficulty_is_estimate for sample in samples),
         "diagnoses": _counts(sample.diagnosis for sample in samples),
         "statuses": _counts(sample.status for sample in samples),
-        "notes": _notes(samples),
+        "notes": notes(samples, questions),
         "signature": signature,
     }
+    if by:
+        summary["by_column"] = {column: _breakdown(questions, column) for column in by}
+    if any(sample.usage.prompt_tokens or sample.usage.completion_tokens for sample in samples):
+        summary["tokens"] = {
+            "prompt_tokens": sum(sample.usage.prompt_tokens or 0 for sample in samples),
+            "completion_tokens": sum(sample.usage.completion_tokens or 0 for sample in samples),
+        }
+    return summary
 
 
-def rate_values(samples: Sequence[SampleScore], rate: str) -> list[float]:
-    """Return each sample's value, without the samples that have none."""
-    return [float(value) for sample in samples if (value := getattr(sample, RATES[rate])) is not None]
+def breakdown_columns(wanted: Iterable[str], questions: Sequence[Question]) -> list[str]:
+    """Return the columns under the names that the questions have for them, whatever case they were typed in."""
+    wanted = [wanted] if isinstance(wanted, str) else list(wanted)
+    if not wanted:
+        return []
+    present = dict.fromkeys(column for question in questions for column in _columns(question))
+    by_lower = {column.casefold(): column for column in present}
+    if absent := [column for column in wanted if column.strip().casefold() not in by_lower]:
+        raise InputError(f"The references have no {absent[0]!r} column with values. They have {some_of(present, 20)}.")
+    return [column if column in present else by_lower[column.strip().casefold()] for column in wanted]
 
 
-def _means(samples: Sequence[SampleScore]) -> dict[str, Any]:
-    means = {rate: fmean(values) if (values := rate_values(samples, rate)) else None for rate in RATES}
-    if means["verified_f1"] is None:
-        del means["verified_f1"]
-    return {"samples": len(samples), **means, "steps": fmean(len(sample.alignment.predicted) for sample in samples)}
+def _columns(question: Question) -> dict[str, str]:
+    own = {
+        "source": question.source,
+        "difficulty": question.difficulty,
+        "question": question.question,
+        "answer": " or ".join(question.gold),
+    }
+    return {name: value for name, value in own.items() if value} | dict(question.groups)
 
 
-def _intervals(samples: Sequence[SampleScore]) -> dict[str, list[float]]:
-    by_count: dict[int, dict[str, list[float]]] = defaultdict(dict)
-    for rate in RATES:
-        if values := rate_values(samples, rate):
-            by_count[len(values)][rate] = values
-    intervals: dict[str, list[float]] = {}
-    for columns in by_count.values():
-        intervals.update(zip(columns, bootstrap_intervals(np.array(list(columns.values())).T).tolist(), strict=True))
-    return intervals
+def _values(questions: _Questions) -> _Values:
+    return {key: clustered_values(metric, questions) for key, metric in METRICS.items()}
 
 
-def _breakdown(samples: Sequence[SampleScore], field: str) -> dict[str, dict[str, Any]]:
+def _means(questions: _Questions, values: _Values) -> Means:
+    samples = list(chain(*questions))
+    rates = {
+        key: fmean(chain(*clusters.values())) if clusters else None
+        for key, clusters in values.items()
+        if clusters or METRICS[key].always
+    }
+    counts = {"samples": len(samples), "samples_with_reference": sum(sample.chain is not None for sample in samples)}
+    return cast(Means, counts | rates | {"steps": fmean(len(sample.alignment.predicted) for sample in samples)})
+
+
+def _breakdown(questions: _Questions, column: str) -> dict[str, Means]:
     groups = defaultdict(list)
-    for sample in samples:
-        groups[getattr(sample.reference, field) or "unknown"].append(sample)
-    return {} if set(groups) == {"unknown"} else {name: _means(groups[name]) for name in sorted(groups)}
+    for samples in questions:
+        groups[_columns(samples[0].reference).get(column, _UNKNOWN)].append(samples)
+    if set(groups) == {_UNKNOWN}:
+        return {}
+    return {name: _means(groups[name], _values(groups[name])) for name in sorted(groups)}
 
 
 def _counts(names: Iterable[str | None]) -> dict[str, int]:
     return dict(Counter(filter(None, names)).most_common())
-
-
-def _notes(samples: Sequence[SampleScore]) -> list[str]:
-    """Say what a reader must know before trusting the means."""
-    total, any_graded = len(samples), any(sample.correct is not None for sample in samples)
-    counted = {
-        "have no prediction and score 0": sum(sample.status == "missing" for sample in samples),
-        "are failed calls and score 0": sum(sample.status == "failed" for sample in samples),
-        "got no verdict from the judge and count as wrong": sum(sample.status == "judge_failed" for sample in samples),
-        "have an answer that could not be checked in time, which counts as wrong": sum(
-            sample.rule == "timeout" for sample in samples
-        ),
-        "have no gold answer and are left out of accuracy": sum(
-            sample.correct is None and (any_graded or bool(sample.reference.question)) for sample in samples
-        ),
-        "have steps that were cut at the encoder's length limit": sum(sample.cut_steps > 0 for sample in samples),
-    }
-    notes = [f"{count:,} of {total:,} samples {what}." for what, count in counted.items() if count]
-    return sample_note(sample.reference for sample in samples) + notes
-
-
-def sample_note(references: Iterable[Reference]) -> list[str]:
-    return [SAMPLE_NOTE] if any((row.source or "").startswith(SAMPLE_SOURCE_PREFIX) for row in references) else []

@@ -4,21 +4,42 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from crystal_bench.answers import gold_aliases, grade
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.parsing import completion_text, parse
-from crystal_bench.records import Parsed, Reference
-from crystal_bench.scoring.inputs import native, reference_choices, reference_steps
+from crystal_bench.inputs.questions import read_question
+from crystal_bench.inputs.rows import is_picture_column, native
+from crystal_bench.parsing import completion_text, parse_prediction
+from crystal_bench.records import Attempt, Graded, Parsed, Prediction, Question
+from crystal_bench.scoring.grading import graded
 
 _TRAINER_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra", "environments")
+_READ_COLUMNS = ("reference_steps", "other_references", "answer", "question", "context", "choices", "options")
 
 
 def parse_batch(completions: Sequence[Any]) -> tuple[Parsed, ...]:
-    return _parse_texts(tuple(map(completion_text, completions)))
+    return _parse(_predictions(completions))
 
 
-def batch_references(count: int, columns: Mapping[str, Any], required: Sequence[str]) -> tuple[Reference, ...]:
-    """Return each row's reference. Unusable gold becomes empty steps or an empty answer."""
+def batch_attempts(completions: Sequence[Any], columns: Mapping[str, Any], required: Sequence[str]) -> list[Attempt]:
+    """Unusable gold becomes empty steps or an empty answer, and so a score of None."""
+    questions, predictions = _questions(len(completions), columns, required), _predictions(completions)
+    return list(map(Attempt, questions, predictions, _parse(predictions), _grade(predictions, questions)))
+
+
+@lru_cache(maxsize=2)
+def _parse(predictions: tuple[Prediction, ...]) -> tuple[Parsed, ...]:
+    return tuple(map(parse_prediction, predictions))
+
+
+@lru_cache(maxsize=2)
+def _grade(predictions: tuple[Prediction, ...], questions: tuple[Question, ...]) -> tuple[Graded, ...]:
+    return tuple(graded(*pair, tolerance=False) for pair in zip(_parse(predictions), questions, strict=True))
+
+
+def _predictions(completions: Sequence[Any]) -> tuple[Prediction, ...]:
+    return tuple(Prediction(text=completion_text(completion)) for completion in completions)
+
+
+def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str]) -> tuple[Question, ...]:
     for name in required:
         if columns.get(name) is None:
             present = [column for column in columns if column not in _TRAINER_ARGUMENTS]
@@ -26,33 +47,12 @@ def batch_references(count: int, columns: Mapping[str, Any], required: Sequence[
                 f"This reward needs the dataset column {name!r}, and got {some_of(present, 12) or 'no columns'}. "
                 "Add or rename the column, and keep remove_unused_columns=False."
             )
-
-    def column(name: str) -> list[Any]:
-        values = [None] * count if columns.get(name) is None else columns[name]
+    rows: list[dict[str, Any]] = [{} for _ in range(count)]
+    for name, values in columns.items():
+        if values is None or not (name in _READ_COLUMNS or is_picture_column(name)):
+            continue
         if isinstance(values, str) or len(values) != count:
             raise InputError(f"The column {name!r} must be a list with one value for each of the {count} completions.")
-        return list(map(native, values))
-
-    rows = zip(*map(column, ("reference_steps", "answer", "question", "choices", "options")), strict=True)
-    return tuple(
-        Reference("", reference_steps(steps), gold_aliases(gold), question or "", reference_choices(choices, options))
-        for steps, gold, question, choices, options in rows
-    )
-
-
-def grade_batch(parsed: Sequence[Parsed], references: tuple[Reference, ...]) -> tuple[bool | None, ...]:
-    """Return the exact verdicts, with None for a row that has no gold answer."""
-    return _grade_answers(tuple(one.answer for one in parsed), references)
-
-
-@lru_cache(maxsize=2)
-def _parse_texts(texts: tuple[str, ...]) -> tuple[Parsed, ...]:
-    return tuple(map(parse, texts))
-
-
-@lru_cache(maxsize=2)
-def _grade_answers(answers: tuple[str, ...], references: tuple[Reference, ...]) -> tuple[bool | None, ...]:
-    return tuple(
-        grade(answer, row.gold, row.choices, row.question).correct if row.gold else None
-        for answer, row in zip(answers, references, strict=True)
-    )
+        for row, value in zip(rows, values, strict=True):
+            row[name] = native(value) if name in _READ_COLUMNS else value
+    return tuple(read_question(row, "") for row in rows)

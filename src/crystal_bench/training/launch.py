@@ -10,6 +10,7 @@ import trl
 
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.files import write_whole
+from crystal_bench.inputs.rows import is_picture_column
 from crystal_bench.training.recipe import Recipe
 from crystal_bench.training.recipe_data import ValidationScores, check_split, training_and_validation
 from crystal_bench.training.tiny import TINY_MODELS, write_sample_model
@@ -31,10 +32,11 @@ def train(recipe: Recipe, output: Path | None = None, allow_test_split: bool = F
         if model in TINY_MODELS:
             model = str(write_sample_model(output / "initial-model", vision=TINY_MODELS[model]))
         processor = _processor(model, recipe)
-    if isinstance(processor, transformers.PreTrainedTokenizerBase) and "image" in training.column_names:
+    pictures = list(filter(is_picture_column, training.column_names))
+    if isinstance(processor, transformers.PreTrainedTokenizerBase) and pictures:
         logger.warning("%s reads no images, so it trains on the questions' text alone.", recipe.model)
         training, validation = (
-            rows and rows.with_format(None).remove_columns("image") for rows in (training, validation)
+            rows and rows.with_format(None).remove_columns(pictures) for rows in (training, validation)
         )
     if curriculum:
         parts = curriculum.trainer_arguments(training, args)

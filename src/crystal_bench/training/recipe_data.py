@@ -1,6 +1,6 @@
 """Load a recipe's training rows, and hold a validation slice out of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -10,10 +10,10 @@ import datasets
 from crystal_bench.data.benchmark import build_sample
 from crystal_bench.data.folder import DEFAULT_FOLDER, read_manifest
 from crystal_bench.data.hub_source import explaining_hub_errors
-from crystal_bench.data.references import is_file_name
+from crystal_bench.data.location import is_file_name
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.scoring import Scorer
-from crystal_bench.training.batch import batch_references, parse_batch
+from crystal_bench.training.batch import batch_attempts
 from crystal_bench.training.recipe import Data
 from crystal_bench.training.rewards import log_means
 from crystal_bench.training.rows import with_prompts
@@ -51,9 +51,10 @@ class ValidationScores:
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float]:
         if all(columns[_IS_VALIDATION]):
-            references = batch_references(len(completions), columns, ["answer", "reference_steps"])
-            usable = [pair for pair in zip(parse_batch(completions), references, strict=True) if pair[1].steps]
-            summary = self._scorer.score(*zip(*usable, strict=True)).summary if usable else {}
+            attempts = batch_attempts(completions, columns, ["answer"])
+            summary: Mapping[str, Any] = self._scorer.score(
+                [one.parsed for one in attempts], [one.question for one in attempts]
+            ).summary
             log_means(columns, {rate: [summary.get(rate)] for rate in _VALIDATION_RATES})
         return [0.0] * len(completions)
 

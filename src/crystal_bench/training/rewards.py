@@ -1,7 +1,8 @@
 """The paper's rewards, as picklable, thread-safe callables for TRL.
 
 Each takes completions as strings or message lists, and reads the dataset's own columns: `answer`, `reference_steps`,
-and, if present, `choices` and `question`. A row whose gold is unusable gets None, which the trainer skips.
+and, if present, `other_references`, `question`, `context` and `choices`. A row whose gold is unusable gets None, which
+the trainer skips.
 """
 
 import math
@@ -12,8 +13,8 @@ from typing import Any
 
 from crystal_bench.encoding import Encoder
 from crystal_bench.scoring.cpr import ANSWER_WEIGHT, STEP_WEIGHT, WRONG_DISCOUNT, CPRWeights
-from crystal_bench.scoring.overlap import COMPOSITE_OVERLAP_THRESHOLD, CPR_OVERLAP_THRESHOLD
-from crystal_bench.training.batch import batch_references, grade_batch, parse_batch
+from crystal_bench.scoring.similarity import COMPOSITE_OVERLAP_THRESHOLD, CPR_OVERLAP_THRESHOLD
+from crystal_bench.training.batch import batch_attempts, parse_batch
 from crystal_bench.training.step_scores import StepScores
 
 
@@ -37,10 +38,9 @@ class AnswerReward:
     __name__ = "answer_reward"
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
-        references = batch_references(len(completions), columns, ["answer"])
-        parsed = parse_batch(completions)
-        log_means(columns, {"answer/given": (bool(one.answer) for one in parsed)})
-        return [None if correct is None else float(correct) for correct in grade_batch(parsed, references)]
+        attempts = batch_attempts(completions, columns, ["answer"])
+        log_means(columns, {"answer/given": (bool(one.parsed.answer) for one in attempts)})
+        return [None if one.graded.exact_correct is None else float(one.graded.exact_correct) for one in attempts]
 
 
 class StepReward:
@@ -63,10 +63,9 @@ class StepReward:
         self._step_scores = StepScores(steps, threshold, COMPOSITE_OVERLAP_THRESHOLD, encoder, int8, device)
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
-        references = batch_references(len(completions), columns, ["reference_steps"])
-        parsed = parse_batch(completions)
-        log_means(columns, {"step/steps": (len(one.steps) for one in parsed)})
-        return self._step_scores(parsed, references)
+        attempts = batch_attempts(completions, columns, ["reference_steps"])
+        log_means(columns, {"step/steps": (len(one.parsed.steps) for one in attempts)})
+        return self._step_scores(attempts)
 
 
 class CPRReward:
@@ -105,10 +104,9 @@ class CPRReward:
 
     def _scaled(self, step_scale: float, completions: Sequence[Any], columns: Mapping[str, Any]) -> list[float | None]:
         """Return the rewards with the step weight multiplied by `step_scale`, for the curriculum's ramp."""
-        references = batch_references(len(completions), columns, ["answer", "reference_steps"])
-        parsed = parse_batch(completions)
-        verdicts, scores = grade_batch(parsed, references), self._step_scores(parsed, references)
-        steps = (len(one.steps) for one in parsed)
+        attempts = batch_attempts(completions, columns, ["answer", "reference_steps"])
+        verdicts, scores = [one.graded.exact_correct for one in attempts], self._step_scores(attempts)
+        steps = (len(one.parsed.steps) for one in attempts)
         log_means(columns, {"cpr/accuracy": verdicts, "cpr/step_f1": scores, "cpr/steps": steps})
         return [
             None if correct is None or f1 is None else self._weights.reward(correct, step_scale * f1)

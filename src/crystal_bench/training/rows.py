@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from crystal_bench.data.images import image_bytes, open_rgb
 from crystal_bench.errors import InputError
+from crystal_bench.images import open_rgb, pages, read_pictures
+from crystal_bench.inputs.questions import read_question
+from crystal_bench.inputs.rows import is_picture_column, picture_cells
 from crystal_bench.prompt import build_prompt
-from crystal_bench.scoring.inputs import reference_choices
 
 
 def with_prompts(dataset: Any) -> Any:
@@ -15,29 +16,43 @@ def with_prompts(dataset: Any) -> Any:
     if not isinstance(dataset, datasets.Dataset):
         raise InputError(f"Training needs one split as a datasets.Dataset, not a {type(dataset).__name__}.")
     if "prompt" not in dataset.column_names:
-        if "question" not in dataset.column_names:
-            raise InputError(f"The dataset needs a 'question' or 'prompt' column. It has {dataset.column_names}.")
-        rows = dataset.select_columns(
-            [name for name in ("question", "choices", "options") if name in dataset.column_names]
-        )
-        texts = (
-            build_prompt(row["question"], reference_choices(row.get("choices"), row.get("options")))
-            for row in rows.with_format(None)
-        )
-        dataset = dataset.add_column("prompt", [[{"role": "user", "content": text}] for text in texts])
-    if "image" not in dataset.column_names or dataset.format["type"] == "custom":
+        dataset = dataset.add_column("prompt", _prompts(dataset))
+    columns = list(filter(is_picture_column, dataset.column_names))
+    if not columns or dataset.format["type"] == "custom":
         return dataset
-    without = sum(batch["image"].null_count for batch in dataset.select_columns("image").with_format("arrow").iter(256))
+    batches = dataset.select_columns(columns).with_format("arrow").iter(64)
+    without = sum(not picture_cells(row) for batch in batches for row in batch.to_pylist())
     if without == len(dataset):
-        return dataset.remove_columns("image")
+        return dataset.remove_columns(columns)
     if without:
         raise InputError(
             f"{without:,} of {len(dataset):,} rows have no image, and TRL cannot mix the two kinds. Filter them out."
         )
-    return dataset.cast_column("image", datasets.Image(decode=False)).with_transform(_decode_images)
+    for column in columns:
+        undecoded = datasets.Image(decode=False)
+        is_list = isinstance(dataset.features[column], datasets.List)
+        dataset = dataset.cast_column(column, datasets.List(undecoded) if is_list else undecoded)
+    return dataset.with_transform(_decode_image if columns == ["image"] else _decode_images)
+
+
+def _prompts(dataset: Any) -> list[list[dict[str, str]]]:
+    if "question" not in dataset.column_names:
+        raise InputError(f"The dataset needs a 'question' or 'prompt' column. It has {dataset.column_names}.")
+    shown = [name for name in ("question", "context", "choices", "options") if name in dataset.column_names]
+    questions = (read_question(row, "") for row in dataset.select_columns(shown).with_format(None))
+    return [[{"role": "user", "content": build_prompt(question.text, question.choices)}] for question in questions]
+
+
+def _decode_image(batch: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    if "image" in batch:
+        batch["image"] = [open_rgb(read_pictures([cell])[0]) for cell in batch["image"]]
+    return batch
 
 
 def _decode_images(batch: dict[str, list[Any]]) -> dict[str, list[Any]]:
-    if "image" in batch:
-        batch["image"] = [open_rgb(image_bytes(cell) or b"") for cell in batch["image"]]
+    """TRL takes several pictures from `images` alone."""
+    columns = {name: batch.pop(name) for name in list(batch) if is_picture_column(name)}
+    if columns:
+        rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+        batch["images"] = [list(map(open_rgb, pages(read_pictures(picture_cells(row))))) for row in rows]
     return batch

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.records import Alignment, Parsed, Reference
-from crystal_bench.scoring.matching import PAPER_THRESHOLD, align, cosines, match_f1
-from crystal_bench.scoring.overlap import overlaps
-from crystal_bench.scoring.verified import Verifier, verified_f1
+from crystal_bench.records import Attempt
+from crystal_bench.scoring.matching import PAPER_THRESHOLD
+from crystal_bench.scoring.pipeline import Pipeline
+from crystal_bench.scoring.similarity import Cosines, WordOverlap
+from crystal_bench.scoring.verified import Verifier
 
 METHODS = ("embedding", "overlap", "verified")
 
@@ -31,24 +32,17 @@ class StepScores:
             raise InputError("steps='verified' has no threshold. Leave it out.")
         if threshold is not None and not 0 <= threshold <= 1:
             raise InputError(f"threshold must be between 0 and 1, not {threshold}.")
-        default = overlap_threshold if method == "overlap" else PAPER_THRESHOLD
-        self._threshold = default if threshold is None else threshold
-        self._embedder = None if method == "overlap" else Embedder(encoder or PAPER_ENCODER, device, int8)
-        self._verifier = Verifier(self._embedder, device) if self._embedder and method == "verified" else None
+        if method == "overlap":
+            self._pipeline = Pipeline(WordOverlap(), overlap_threshold if threshold is None else threshold)
+        else:
+            embedder = Embedder(encoder or PAPER_ENCODER, device, int8)
+            self._pipeline = Pipeline(
+                Cosines(embedder, store_predicted=False),
+                PAPER_THRESHOLD if threshold is None else threshold,
+                Verifier(embedder, device, store=False) if method == "verified" else None,
+            )
 
-    def __call__(self, parsed: Sequence[Parsed], references: Sequence[Reference]) -> list[float | None]:
+    def __call__(self, attempts: Sequence[Attempt]) -> list[float | None]:
         """Return each completion's F1, with None for a row that has no reference steps."""
-        pairs = [(one.steps, row) for one, row in zip(parsed, references, strict=True) if row.steps]
-        alignments = self._alignments(pairs)
-        if self._verifier:
-            alignments = self._verifier.verify(alignments, [row.question for _, row in pairs], store=False)
-        scores = (verified_f1(alignment) if self._verifier else match_f1(alignment) for alignment in alignments)
-        return [next(scores) if row.steps else None for row in references]
-
-    def _alignments(self, pairs: Sequence[tuple[list[str], Reference]]) -> list[Alignment]:
-        if self._embedder is None:
-            return [align(steps, row.steps, overlaps(steps, row.steps), self._threshold) for steps, row in pairs]
-        # Completions are seldom seen twice, so only references go to the disk cache.
-        known = dict.fromkeys(step for steps, row in pairs if steps for step in row.steps)
-        vectors = self._embedder.embed([*known, *(step for steps, _ in pairs for step in steps)], worth_storing=known)
-        return [align(steps, row.steps, cosines(steps, row.steps, vectors), self._threshold) for steps, row in pairs]
+        samples = self._pipeline.score(attempts)
+        return [sample.verified_f1 if self._pipeline.checker else sample.match_f1 for sample in samples]

@@ -1,11 +1,11 @@
 """Check many chains together, so that the encoder and the inference model each get large batches."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from crystal_bench.encoding import Embedder
 from crystal_bench.encoding.entailment import Entailment, Inference, Pair
-from crystal_bench.records import Alignment, StepCheck
+from crystal_bench.records import Alignment, Attempt, Chain, StepCheck
+from crystal_bench.scoring import checker
 from crystal_bench.scoring.matching import cosines
 from crystal_bench.scoring.verified.chain import ChainCheck, Findings
 from crystal_bench.scoring.verified.claims import read_claim, sentences
@@ -17,30 +17,33 @@ _UNTIL_JUDGED = Inference(entailment=1.0, contradiction=0.0)
 
 
 class Verifier:
-    def __init__(self, embedder: Embedder, device: str | None) -> None:
-        self._embedder, self._entailment = embedder, Entailment(device)
+    """With `store`, what was computed goes to the disk cache."""
+
+    def __init__(self, embedder: Embedder, device: str | None, store: bool = True) -> None:
+        self._embedder, self._entailment, self._store = embedder, Entailment(device), store
 
     @property
     def name(self) -> str:
         return str(self._entailment.model)
 
-    def verify(self, alignments: Sequence[Alignment], questions: Sequence[str], store: bool = True) -> list[Alignment]:
-        """Return the alignments with their checks. With `store`, what was computed goes to the disk cache."""
-        cut = [[sentences(step) for step in alignment.predicted] for alignment in alignments]
+    def check(self, attempts: Sequence[Attempt]) -> list[list[checker.Findings]]:
+        cases = [(one, chain) for one in attempts for chain in one.question.chains]
+        cut = [[sentences(step) for step in one.parsed.steps] for one, _ in cases]
         flat = [[sentence for step in steps for sentence in step] for steps in cut]
         checked = [position for position, texts in enumerate(flat) if 0 < len(texts) <= _MOST_SENTENCES]
-        texts = [text for position in checked for text in (*flat[position], *alignments[position].reference)]
-        vectors = self._embedder.embed(texts, worth_storing=None if store else ())
+        texts = [text for position in checked for text in (*flat[position], *cases[position][1])]
+        vectors = self._embedder.embed(texts, worth_storing=None if self._store else ())
         chains = {
             position: ChainCheck(
                 list(map(read_claim, flat[position])),
-                expectations(alignments[position].reference, questions[position]),
-                cosines(flat[position], alignments[position].reference, vectors),
+                expectations(cases[position][1], cases[position][0].question.text),
+                cosines(flat[position], cases[position][1], vectors),
             )
             for position in checked
         }
-        findings = self._settle(chains, store)
-        return [_with_checks(one, cut[position], findings.get(position)) for position, one in enumerate(alignments)]
+        findings = self._settle(chains, self._store)
+        checks = (_checks(chain, cut[position], findings.get(position)) for position, (_, chain) in enumerate(cases))
+        return [[checker.Findings(n, *next(checks)) for n in range(len(one.question.chains))] for one in attempts]
 
     def _settle(self, chains: dict[int, ChainCheck], store: bool) -> dict[int, Findings]:
         """Run each check until it needs no pair that the inference model has not judged."""
@@ -79,13 +82,14 @@ def verified_f1(alignment: Alignment) -> float | None:
     )
 
 
-def _with_checks(alignment: Alignment, cut: list[list[str]], findings: Findings | None) -> Alignment:
+def _checks(
+    chain: Chain, cut: list[list[str]], findings: Findings | None
+) -> tuple[tuple[StepCheck, ...], tuple[StepCheck, ...]]:
     if findings is None:
         reason = f"the response has more than {_MOST_SENTENCES} sentences" if cut else "not stated"
-        return replace(alignment, reference_checks=(StepCheck("rejected", reason),) * len(alignment.reference))
+        return (), (StepCheck("rejected", reason),) * len(chain)
     by_sentence = iter(findings.sentences)
-    by_step = tuple(_step_check([next(by_sentence) for _ in step]) for step in cut)
-    return replace(alignment, reference_checks=findings.steps, predicted_checks=by_step)
+    return tuple(_step_check([next(by_sentence) for _ in step]) for step in cut), findings.steps
 
 
 def _step_check(checks: list[StepCheck]) -> StepCheck:

@@ -35,3 +35,10 @@ def complexity(question: str, answer: str, reference_steps: int) -> float:
 
 def level(score: float) -> str:
     return LEVELS[(score >= 0.27) + (score >= 0.42)]
+
+
+def difficulty_title(estimates: int, rated: int) -> str:
+    """Say how far the difficulties are this formula's, and not labels from the data."""
+    if not estimates:
+        return "Difficulty"
+    return "Difficulty (estimated)" if estimates >= rated else "Difficulty (partly estimated)"

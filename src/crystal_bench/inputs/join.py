@@ -1,0 +1,76 @@
+"""The one join: give each question its predictions."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count, islice
+
+from crystal_bench.errors import InputError, some_of
+from crystal_bench.records import Prediction, Question
+
+Pair = tuple[Question, Prediction]
+
+
+def join(
+    predictions: Sequence[Prediction], questions: Sequence[Question], questions_have_ids: bool = True
+) -> list[Pair]:
+    """Predictions with ids are joined on them, others by position. Pairs come in the questions' order.
+
+    Every question gets as many samples as the one with the most. What it lacks is `missing`, and scores 0.
+    """
+    keyed = [prediction for prediction in predictions if prediction.id is not None]
+    if keyed and len(keyed) < sum(one.id is not None or one.finish != "missing" for one in predictions):
+        raise InputError("Some predictions have an id and some have none. Give every prediction an id, or none.")
+    # Questions without ids are numbered by position, which only numeric ids can name.
+    if not predictions or (keyed and (questions_have_ids or all(str(one.id).isdecimal() for one in keyed))):
+        return _by_id(keyed, questions)
+    if len(predictions) != len(questions):
+        raise InputError(
+            f"There are {len(predictions):,} predictions for {len(questions):,} references. "
+            "Give one for each, in order, or give both sides ids."
+        )
+    return _by_position(predictions, questions)
+
+
+def _by_position(predictions: Sequence[Prediction], questions: Sequence[Question]) -> list[Pair]:
+    """A question that is listed again gets its next sample."""
+    seen: Counter[Question] = Counter()
+    pairs = []
+    for question, prediction in zip(questions, predictions, strict=True):
+        pairs.append((question, replace(prediction, id=question.id, sample=seen[question])))
+        seen[question] += 1
+    return pairs
+
+
+def _by_id(predictions: Sequence[Prediction], questions: Sequence[Question]) -> list[Pair]:
+    known: dict[str, Question] = {}
+    if differing := [question.id for question in questions if known.setdefault(question.id, question) != question]:
+        raise InputError(f"Duplicate reference ids: {some_of(dict.fromkeys(differing))}. Keep one row for each id.")
+    if unknown := [prediction for prediction in predictions if prediction.id not in known]:
+        first = unknown[0]
+        fault = f"Unknown prediction ids: {some_of(prediction.id for prediction in unknown)}"
+        raise InputError(
+            f"{f'{first.place}: unknown id {first.id!r}' if first.place else fault}. The references have ids such as "
+            f"{questions[0].id!r}; check that they are the ones these predictions were made for."
+        )
+    samples: dict[str, dict[int, Prediction]] = {key: {} for key in known}
+    for prediction in predictions:
+        _add_sample(samples[str(prediction.id)], prediction)
+    most = max(1, *map(len, samples.values()))
+    return [(question, one) for key, question in known.items() for one in _filled(key, samples[key], most)]
+
+
+def _add_sample(samples: dict[int, Prediction], prediction: Prediction) -> None:
+    number = prediction.sample or 0
+    if earlier := samples.get(number):
+        fault = f"Duplicate prediction ids: {prediction.id!r}"
+        if prediction.place:
+            fault = f"{prediction.place}: duplicate id {prediction.id!r}, first seen at {earlier.place}"
+        raise InputError(f"{fault}. Keep one row for each id, or number a question's responses in 'sample'.")
+    samples[number] = prediction
+
+
+def _filled(key: str, samples: dict[int, Prediction], most: int) -> list[Prediction]:
+    free = islice((number for number in count() if number not in samples), most - len(samples))
+    filled = samples | {number: Prediction(key, number, finish="missing") for number in free}
+    return [filled[number] for number in sorted(filled)]

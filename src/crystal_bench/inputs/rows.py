@@ -1,0 +1,77 @@
+"""Plain Python rows from lists, Datasets and DataFrames."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from crystal_bench.errors import InputError
+
+_PICTURE_COLUMN = re.compile(r"images?|image[ _-]?(\d+)", re.IGNORECASE)
+
+
+def canonical_id(value: Any) -> str:
+    """7, "7" and a spreadsheet's 7.0 are one id."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value).strip())
+
+
+def native(value: Any) -> Any:
+    """Turn NumPy values into Python's own, and NaN into None."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return None if isinstance(value, float) and value != value else value
+
+
+def is_dataset(values: Any) -> bool:
+    return hasattr(values, "select_columns") and isinstance(values.column_names, list)
+
+
+def text_columns(schema: Any) -> list[str]:
+    """Return the names of an Arrow schema's columns that hold no bytes."""
+    return [column.name for column in schema if "binary" not in str(column.type)]
+
+
+def is_picture_column(name: object) -> bool:
+    return bool(_PICTURE_COLUMN.fullmatch(str(name).strip()))
+
+
+def picture_cells(row: Mapping[str, Any]) -> list[Any]:
+    """Return a row's pictures, unread: from `images`, or else from `image`, `image_1`, `image_2` and so on."""
+    numbered = sorted(
+        (int(found[1]), name) for name in row if (found := _PICTURE_COLUMN.fullmatch(str(name).strip())) and found[1]
+    )
+    singles = [row.get("image"), *(row[name] for _, name in numbered)]
+    return _cells(row.get("images")) or _cells(singles)
+
+
+def as_rows(values: Any, name: str) -> list[Any]:
+    """List the items of a sequence, a Dataset or a DataFrame. A Dataset's images are left out, and never decoded."""
+    if is_dataset(values):
+        values = values.select_columns(
+            text_columns(values.features.arrow_schema) if values.features else values.column_names
+        )
+    elif hasattr(values, "itertuples"):
+        values = values.to_dict("records")
+    elif isinstance(values, Mapping) and _is_by_column(values):
+        values = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list with one item for each question, not a {type(values).__name__}.")
+    return [
+        {key: cell if is_picture_column(key) else native(cell) for key, cell in row.items()}
+        if isinstance(row, Mapping)
+        else native(row)
+        for row in values
+    ]
+
+
+def _is_by_column(values: Mapping[str, Any]) -> bool:
+    """A slice of a Dataset is a mapping of columns."""
+    return "reference_steps" in values or (
+        {"question", "answer"} <= values.keys() and not isinstance(values["question"], str)
+    )
+
+
+def _cells(value: Any) -> list[Any]:
+    if isinstance(value, str):
+        return [name.strip() for name in value.splitlines() if name.strip()]
+    if getattr(value, "ndim", None) == 1 or isinstance(value, list | tuple):
+        return [cell for item in value for cell in _cells(item)]
+    return [] if value is None or (isinstance(value, float) and value != value) else [value]

@@ -1,0 +1,27 @@
+"""What a step checker is. To add one, write a class with this shape and pass it as `Scorer(checker=...)`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from crystal_bench.records import Attempt, StepCheck
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """A checker's findings on one response, against one of its question's chains."""
+
+    chain: int
+    predicted: tuple[StepCheck, ...]
+    """One for each predicted step."""
+    reference: tuple[StepCheck, ...]
+    """One for each step of the chain."""
+
+
+class StepChecker(Protocol):
+    @property
+    def name(self) -> str:
+        """All that affects its findings, for the signature."""
+
+    def check(self, attempts: Sequence[Attempt]) -> list[list[Findings]]:
+        """Return each attempt's findings against one or more of its chains. The pipeline keeps the best."""

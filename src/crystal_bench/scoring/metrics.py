@@ -1,0 +1,144 @@
+"""The one table of metrics. A new metric is a row here, and the function that the row names."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+from crystal_bench.records import Question, SampleScore
+from crystal_bench.scoring.voting import majority_accuracy, pass_at_k
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    """A rate from 0 to 1. It has one of `of_sample` and `of_question`, which give None where it does not apply."""
+
+    key: str
+    label: str
+    meaning: str
+    of_sample: Callable[[SampleScore], float | None] | None = None
+    of_question: Callable[[Sequence[SampleScore]], float | None] | None = None
+    """Takes all of a question's samples, and is used only when there are several."""
+    always: bool = False
+    """A summary has its key even when there is no value."""
+    headline: bool = False
+    """It is a column of breakdowns and leaderboards."""
+    tested: bool = False
+    """A comparison gives its interval, and a paired test."""
+
+
+METRICS = {
+    metric.key: metric
+    for metric in (
+        Metric(
+            "accuracy",
+            "Accuracy",
+            "The answer is right, and a free number may be off by 10%, as in the paper.",
+            attrgetter("correct"),
+            always=True,
+            headline=True,
+            tested=True,
+        ),
+        Metric(
+            "exact_accuracy",
+            "Exact accuracy",
+            "The answer is right, and only its own rounding is allowed.",
+            attrgetter("exact_correct"),
+            always=True,
+            headline=True,
+            tested=True,
+        ),
+        Metric("pass_at_k", "Pass@k", "At least one of a question's samples is exactly right.", of_question=pass_at_k),
+        Metric(
+            "majority_accuracy",
+            "Majority accuracy",
+            "The commonest answer among a question's samples is exactly right.",
+            of_question=majority_accuracy,
+        ),
+        Metric(
+            "match_f1",
+            "Match F1",
+            "How far the steps cover the reference's topics. It does not see wrong facts.",
+            attrgetter("match_f1"),
+            always=True,
+            headline=True,
+            tested=True,
+        ),
+        Metric(
+            "verified_f1",
+            "Verified F1",
+            "How much of the needed reasoning is confirmed, less what is shown to be false.",
+            attrgetter("verified_f1"),
+            headline=True,
+            tested=True,
+        ),
+        Metric(
+            "precision",
+            "Precision",
+            "The share of predicted steps that match a reference step's topic.",
+            attrgetter("precision"),
+            always=True,
+            headline=True,
+        ),
+        Metric(
+            "recall",
+            "Recall",
+            "The share of reference steps whose topic a predicted step matches.",
+            attrgetter("recall"),
+            always=True,
+            headline=True,
+        ),
+        Metric(
+            "lis_ratio",
+            "LIS ratio",
+            "The share of matched steps that keep the reference's order.",
+            attrgetter("lis_ratio"),
+            always=True,
+        ),
+        Metric(
+            "ordered_f1",
+            "Ordered F1",
+            "Match F1, lowered where steps are out of order.",
+            attrgetter("ordered_f1"),
+            always=True,
+            headline=True,
+            tested=True,
+        ),
+        Metric(
+            "count_ceiling",
+            "Count ceiling",
+            "The Match F1 that the step counts would give if every pair matched.",
+            attrgetter("count_ceiling"),
+            always=True,
+        ),
+    )
+}
+
+
+def by_question(samples: Sequence[SampleScore]) -> list[list[SampleScore]]:
+    questions = defaultdict(list)
+    for sample in samples:
+        questions[sample.reference].append(sample)
+    return list(questions.values())
+
+
+def samples_per_question(questions: Sequence[Sequence[SampleScore]]) -> int:
+    """Return k, or 1 if the questions differ in their number of samples."""
+    counts = set(map(len, questions))
+    return counts.pop() if len(counts) == 1 else 1
+
+
+def cluster(question: Question) -> Hashable:
+    """Copies of a question are one draw, whatever their ids. Without a chain, only a picture may tell two apart."""
+    return (question.text, question.choices, question.gold, question.steps) if question.steps else question
+
+
+def clustered_values(metric: Metric, questions: Sequence[Sequence[SampleScore]]) -> dict[Hashable, list[float]]:
+    """Return a metric's values, grouped into the independent draws that intervals and tests resample."""
+    clusters: dict[Hashable, list[float]] = defaultdict(list)
+    of_question = metric.of_question if samples_per_question(questions) > 1 else None
+    for samples in questions:
+        values = map(metric.of_sample, samples) if metric.of_sample else [of_question(samples)] if of_question else []
+        if known := [float(value) for value in values if value is not None]:
+            clusters[cluster(samples[0].reference)] += known
+    return clusters

@@ -1,0 +1,50 @@
+"""What a reader must know before trusting a summary's means."""
+
+from collections.abc import Iterable, Sequence
+
+from crystal_bench.records import SAMPLE_SOURCE_PREFIX, Question, SampleScore
+from crystal_bench.scoring.metrics import cluster
+
+SAMPLE_NOTE = "Measured on the built-in sample, not on the CRYSTAL benchmark."
+
+
+def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleScore]]) -> list[str]:
+    total, any_graded = len(samples), any(sample.correct is not None for sample in samples)
+    counted = {
+        "have no prediction and score 0": sum(sample.status == "missing" for sample in samples),
+        "are failed calls and score 0": sum(sample.status == "failed" for sample in samples),
+        "got no verdict from the judge and count as wrong": sum(sample.status == "judge_failed" for sample in samples),
+        "have an answer that could not be checked in time, which counts as wrong": sum(
+            sample.rule == "timeout" for sample in samples
+        ),
+        "have no gold answer and are left out of accuracy": sum(
+            sample.correct is None and (any_graded or bool(sample.reference.question)) for sample in samples
+        ),
+        "have steps that were cut at the encoder's length limit": sum(sample.cut_steps > 0 for sample in samples),
+    }
+    return [
+        *sample_note(sample.reference for sample in samples),
+        *(f"{count:,} of {total:,} samples {what}." for what, count in counted.items() if count),
+        *_coverage_note(samples),
+        *_clusters_note(samples, questions),
+    ]
+
+
+def sample_note(questions: Iterable[Question]) -> list[str]:
+    return [SAMPLE_NOTE] if any((row.source or "").startswith(SAMPLE_SOURCE_PREFIX) for row in questions) else []
+
+
+def _coverage_note(samples: Sequence[SampleScore]) -> list[str]:
+    covered = sum(sample.chain is not None for sample in samples)
+    if not covered:
+        return ["No question has reference steps, so only answers are scored."]
+    if covered < len(samples):
+        return [f"Step metrics cover {covered:,} of {len(samples):,} samples. The others have no reference steps."]
+    return []
+
+
+def _clusters_note(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleScore]]) -> list[str]:
+    distinct = len({cluster(first.reference) for first, *_ in questions})
+    if distinct == len(samples):
+        return []
+    return [f"The {len(samples):,} samples answer {distinct:,} distinct questions, and the intervals rest on those."]

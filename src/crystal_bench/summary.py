@@ -1,0 +1,56 @@
+"""The shape of `Report.summary`: plain JSON values, so it prints, stores and passes through `evaluate` as it is."""
+
+from typing import NotRequired, TypedDict
+
+
+class Means(TypedDict):
+    """The scores of a set of samples. `scoring/metrics.py` defines each metric. One that no sample has is None."""
+
+    samples: int
+    """Responses scored, missing ones included."""
+    samples_with_reference: int
+    """Those whose question has a reference chain. The step metrics cover only these."""
+    accuracy: float | None
+    exact_accuracy: float | None
+    match_f1: float | None
+    precision: float | None
+    recall: float | None
+    lis_ratio: float | None
+    ordered_f1: float | None
+    count_ceiling: float | None
+    verified_f1: NotRequired[float]
+    """Present when steps were checked."""
+    pass_at_k: NotRequired[float]
+    majority_accuracy: NotRequired[float]
+    """These two are present when each question has several samples."""
+    steps: float
+    """The mean number of predicted steps."""
+
+
+class Summary(Means):
+    questions: int
+    samples_per_question: int
+    """The k of `pass_at_k`."""
+    reference_steps: float | None
+    """The mean length of the chains that were scored against."""
+    cut_steps: int
+    """Steps that were cut at the encoder's length limit."""
+    intervals: dict[str, list[float]]
+    """Each metric's 95% interval over questions, as [low, high]."""
+    by_source: dict[str, Means]
+    by_difficulty: dict[str, Means]
+    estimated_difficulties: int
+    """Samples whose difficulty is the paper's formula's estimate, and not a label from the data."""
+    by_column: NotRequired[dict[str, dict[str, Means]]]
+    """A breakdown for each column that `by` named."""
+    diagnoses: dict[str, int]
+    statuses: dict[str, int]
+    tokens: NotRequired[dict[str, int]]
+    """`prompt_tokens` and `completion_tokens` in all, if the responses came with counts."""
+    model: NotRequired[str]
+    partial: NotRequired[bool]
+    """From a run folder: the model that was asked, and whether only some questions were."""
+    notes: list[str]
+    """What a reader must know before quoting a score."""
+    signature: str
+    """All that affects a score. Scores compare only when their signatures are equal."""
