@@ -1,11 +1,12 @@
 """What a release stored must open in every later one. The folders in formats/ hold scripted replies and decisions."""
 
+import json
 import shutil
 from pathlib import Path
 
 import datasets
 import pytest
-from support.commands import ROOT
+from support.commands import ROOT, write_jsonl
 from support.mock_api import mock_api
 
 from crystal_bench.authoring.agreement import Study
@@ -53,3 +54,22 @@ def test_drafts_decisions_and_labels():
 def test_a_newer_format_is_refused(crystal, file, old):
     Path(file).write_text(Path(file).read_text().replace(old, f"{old}0"))
     assert "from a newer release" in crystal("score", "run").err
+
+
+def test_a_run_takes_more_samples(crystal):
+    with mock_api(lambda _: "Answer: 1") as api:
+        command = ("run", "--model", "scripted", "--base-url", api.url, "--references", "dataset", "--out", "run")
+        assert crystal(*command, "--samples", 2, "--json").json()["samples"] == 4
+    assert len(api.requests) == 3
+
+
+def test_a_run_that_began_without_context_resumes_without_it(crystal):
+    rows = datasets.load_dataset("dataset", "text")["test"].to_list()
+    write_jsonl("r.jsonl", [row | {"context": "A hint."} for row in rows])
+    header = json.loads(Path("run/run.json").read_text())
+    header["settings"] |= {"images": False, "pictures": None}
+    Path("run/run.json").write_text(json.dumps(header))
+    with mock_api(lambda _: "Answer: 1") as api:
+        command = ("run", "--model", "scripted", "--base-url", api.url, "--references", "r.jsonl", "--out", "run")
+        assert "began without the questions' context" in crystal(*command, "--no-images").err
+    assert ["A hint." in request.text for request in api.requests] == [False]

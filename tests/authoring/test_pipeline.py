@@ -142,3 +142,15 @@ def test_decisions_made_by_keyboard_survive_a_restart(pipeline):
         ("c0", "person"),
         ("c2", "model"),
     ]
+
+
+def test_context_pages_and_other_columns_pass_through_drafting(pipeline, crystal):
+    row = {"question": "Q?", "context": QUESTIONS[0].text, "answer": "17", "images": ["0.png", "1.png"], "team": "x"}
+    write_jsonl("questions.jsonl", [row | {"other_references": [["By eye."]]}])
+    assert pipeline.draft().code == 0
+    for request in (*pipeline.generators.requests, *pipeline.validator.requests):
+        assert [part["type"] for part in request.body["messages"][0]["content"]] == ["image_url", "image_url", "text"]
+    assert crystal("dataset", "build", "drafts/references.jsonl", "--out", "data").code == 0
+    built = datasets.load_dataset("data")["test"][0]
+    assert (len(built["images"]), built["context"], built["team"]) == (2, row["context"], "x")
+    assert built["other_references"] == [["By eye."]]
