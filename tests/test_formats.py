@@ -73,3 +73,11 @@ def test_a_run_that_began_without_context_resumes_without_it(crystal):
         command = ("run", "--model", "scripted", "--base-url", api.url, "--references", "r.jsonl", "--out", "run")
         assert "began without the questions' context" in crystal(*command, "--no-images").err
     assert ["A hint." in request.text for request in api.requests] == [False]
+
+
+def test_stored_results_keep_their_own_scores_and_signature(crystal):
+    stored = json.loads(Path("results/summary.json").read_text())
+    result = crystal("compare", "results", "results", "--json").json()
+    assert (result["signature"], result["runs"][0]["verified_f1"]) == (stored["signature"], stored["verified_f1"])
+    assert crystal("report", "results").code == 0
+    assert "scored anew" in crystal("score", "results").out

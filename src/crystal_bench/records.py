@@ -25,6 +25,9 @@ Status = Literal[
     "judge_failed",
 ]
 Diagnosis = Literal["sound", "partial", "lucky guess", "sound but wrong", "failure"]
+ErrorKind = Literal[
+    "misread fact", "false calculation", "unsupported number", "contradiction", "invalid deduction", "missing step"
+]
 Finish = Literal["stop", "length", "refused", "failed", "missing"]
 Chain = tuple[str, ...]
 
@@ -146,16 +149,26 @@ class Match:
 
 @dataclass(frozen=True, slots=True)
 class StepCheck:
-    """Verified F1's finding on one step. `reason` says why a rejected or ignored step earned nothing.
+    """A checker's finding on one step.
 
-    `faults` counts the sentences of a predicted step that count against the chain. `concludes` marks the reference
-    step in which a calculation arrives at its result.
+    A predicted step is `verified` if confirmed, `rejected` if shown to be false, and `ignored` if not checked.
+    A reference step is `verified` if the response establishes it, `rejected` if it is owed and not established, and
+    `ignored` if it is not owed.
     """
 
     outcome: Literal["verified", "rejected", "ignored"]
     reason: str = ""
     faults: int = 0
+    """The sentences of a predicted step that are false."""
     concludes: bool = False
+    """Marks the reference step that holds the result."""
+    kind: ErrorKind | Literal["filler"] | None = None
+    """What is wrong with a rejected step. An ignored one is "filler" if it has nothing to check, as in a repeat."""
+    owed: float | None = None
+    earned: float | None = None
+    """A reference step's facts that are owed, and those that are established. None means that it is one fact."""
+    by: str = "rules"
+    """Who made the finding."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +182,8 @@ class Alignment:
     predicted_checks: tuple[StepCheck, ...] = ()
     reference_checks: tuple[StepCheck, ...] = ()
     cut_steps: int = 0
+    departure: int | None = None
+    """The predicted step at which the chain seems to leave every path to the reference's values."""
 
     @property
     def missed(self) -> list[int]:
@@ -207,6 +222,10 @@ class SampleScore:
     response: str | None = None
     """The full text, if the prediction came as text."""
     usage: Usage = Usage()
+    first_error: int | None = None
+    """The position of the first predicted step that went wrong."""
+    first_error_is_suspected: bool = False
+    """True where that step was not shown to be false: the answer is wrong, and the chain leaves the reference there."""
 
     @property
     def id(self) -> str:

@@ -27,6 +27,21 @@ class Means(TypedDict):
     """The mean number of predicted steps."""
 
 
+class Errors(TypedDict):
+    """Where checked chains go wrong. Counts are of samples."""
+
+    kinds: dict[str, int]
+    """Samples with a step of each kind. One sample may have several."""
+    shown: int
+    """Samples with a step that was shown to be false."""
+    suspected: int
+    """Samples with a wrong answer and no such step, in which a step is suspected."""
+    position: dict[str, int]
+    """In which third of its chain the first error comes, shown or suspected."""
+    mean_position: float | None
+    """The mean share of a chain's steps that come before its first error."""
+
+
 class Summary(Means):
     questions: int
     samples_per_question: int
@@ -44,6 +59,10 @@ class Summary(Means):
     by_column: NotRequired[dict[str, dict[str, Means]]]
     """A breakdown for each column that `by` named."""
     diagnoses: dict[str, int]
+    without_steps: int
+    """Responses that have no steps. They get no diagnosis."""
+    errors: NotRequired[Errors]
+    """Present when steps were checked."""
     statuses: dict[str, int]
     tokens: NotRequired[dict[str, int]]
     """`prompt_tokens` and `completion_tokens` in all, if the responses came with counts."""

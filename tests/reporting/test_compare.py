@@ -110,5 +110,5 @@ def test_the_report_works_without_a_network_and_keeps_text_as_text(crystal, runs
         expect(page.locator("details:visible")).to_have_count(0)
         page.get_by_label("Diagnosis").select_option("failure")
         page.locator("summary:visible").first.click()
-        expect(page.locator(".step.unsupported")).to_contain_text(hostile)
+        expect(page.locator(".step.ignored >> nth=-1")).to_contain_text(hostile)
         assert (page.evaluate("window.hacked"), page.outside) == (None, [])

@@ -1,15 +1,14 @@
 import pickle
+import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.commands import cases
 
 from crystal_bench import Scorer
-from crystal_bench.answers.spelling import plain
 from crystal_bench.data.sample import sample_rows
 from crystal_bench.prompt import format_reply
-from crystal_bench.scoring.verified.equations import check_arithmetic
 from crystal_bench.training import CPRReward
 
 QUESTION = (
@@ -46,7 +45,11 @@ def test_paraphrases_are_kept_and_wrong_facts_rejected(name, length):
     "steps",
     [
         STEPS,
-        STEPS[::-1],
+        ["A roll brings 4 / 6 = 0.667 dollars.", "She packs 48 - 30 = 18.", "So 18 * 4 / 6 = 12."],
+        ["Let b be the bags.", "6b + 30 = 48", "b = 3", "They earn 3 * 4 = 12."],
+        [*STEPS, "Check: 12 / 4 = 3 bags."],
+        ["She has 48 + 30 = 78 rolls.", "Wait, that is wrong.", *STEPS],
+        [*STEPS, "The weather is fine."],
         [" ".join(STEPS)],
         ["Eighteen rolls are left, and they fill three bags, which earn twelve dollars."],
         [
@@ -70,6 +73,10 @@ def test_a_sound_chain_scores_1_however_it_is_cut(verify, steps):
         [],
         [QUESTION],
         [QUESTION] * 3,
+        ["What do the bags earn is 12."],
+        ["The bags earn $12."],
+        ["She has 55 - 37 = 18 rolls left.", "She fills 40 - 37 = 3 bags.", "The bags earn 49 - 37 = $12."],
+        ["The bags earn (48 - 48) * 30 * 6 * 4 + 2 * 2 * (1 + 2) = 12."],
         ["She has 49 - 30 = 19 rolls left.", "She fills 19 / 7 = 5 bags.", "The bags earn 5 * 4 = $20."],
         ["The baker's bags and rolls come to " + ", ".join(map(str, range(1, 40))) + "."],
         ["She has 17 or 18 rolls left.", "She fills 2 or 3 bags.", "The bags earn $11 or $12."],
@@ -88,19 +95,111 @@ def test_repeating_earns_nothing_extra(verify):
     assert verify(STEPS[:1] * 8).verified_f1 == verify(STEPS[:1]).verified_f1 == 0.25
 
 
-def test_each_rejection_has_its_reason(verify):
-    assert reasons(verify(["The limit is 35 mph."], ["The limit is 25 mph."])) == [
-        "says 35 mph, the reference has 25 mph"
-    ]
-    assert reasons(verify([STEPS[0], "She fills 18 / 9 = 3 bags.", STEPS[2]]))[1] == "18 / 9 is 2, not 3"
-    assert reasons(verify([*STEPS, "She keeps 12 + 5 = $17."]))[2] == "ends on $17, the reference on $12"
-    assert reasons(verify(["The car is on the left."], SCENE))[0] == "leaves out 'red'"
-    assert reasons(verify(["The traffic light is green or red."], SCENE))[2] == "offers alternatives"
+@pytest.mark.parametrize(
+    ("steps", "reference", "kind", "reason"),
+    [
+        (["The limit is 35 mph."], ["The limit is 25 mph."], "misread fact", "says 35 mph, the reference has 25 mph"),
+        (["Each bag costs $6."], ROW, "misread fact", "says $6, the question has $4"),
+        (["She fills 18 / 9 = 3 bags."], ROW, "false calculation", "18 / 9 is 2, not 3"),
+        (["The bags earn 49 - 37 = $12."], ROW, "unsupported number", "49 is not in the question"),
+        (["The traffic light is red."], SCENE, "contradiction", "reference step 3 says 'The traffic light is green.'"),
+        (["So PQ = 4."], {"question": "Find PQ.", "reference_steps": ["PQ = 2 * 3 = 6."]}, "contradiction", "PQ = 4"),
+    ],
+)
+def test_a_rejection_has_a_kind_and_a_reason(verify, steps, reference, kind, reason):
+    sample = verify(["I look at it closely.", *steps], reference)
+    check = sample.alignment.predicted_checks[1]
+    assert (check.outcome, check.kind, sample.first_error, sample.first_error_is_suspected) == (
+        "rejected",
+        kind,
+        1,
+        False,
+    )
+    assert reason in check.reason
+
+
+def test_a_chain_that_goes_past_the_result_gets_half(verify):
+    sample = verify([*STEPS, "She keeps 12 + 30 = $42."])
+    assert (reasons(sample)[2], sample.verified_f1) == ("the chain does not end on $12", 0.4)
 
 
 def test_both_sides_lose_the_step_but_other_objects_do_not(verify):
-    assert reasons(verify([*SCENE, "The traffic light is red."], SCENE))[2] == "also says 'The traffic light is red.'"
-    assert reasons(verify([*SCENE, "The van on the right is blue."], SCENE)) == ["", "", ""]
+    assert (
+        reasons(verify([*SCENE, "The traffic light is red."], SCENE))[2]
+        == "contradicted by 'The traffic light is red.'"
+    )
+    assert verify([*SCENE, "The van on the right is blue."], SCENE).verified_f1 == 1
+    assert verify(["The traffic light is green or red."], SCENE).verified_f1 == 0
+
+
+def test_the_labelled_chains():
+    rows = cases("chains")
+    samples = Scorer(verify=True).score([row["response"] for row in rows], rows).samples
+    found = [(sample.diagnosis == "sound", sample.verified_f1 >= 0.75) for sample in samples]
+    assert [row["kind"] for row, both in zip(rows, found, strict=True) if both != (row["sound"],) * 2] == []
+
+
+@pytest.mark.parametrize(
+    ("steps", "answer", "diagnosis", "first_error"),
+    [
+        (STEPS, "12", "sound", None),
+        (STEPS, "12.9", "sound but wrong", 2),
+        (["The bags earn $12."], "12", "lucky guess", None),
+        ([STEPS[0], "She fills 18 / 9 = 3 bags.", STEPS[2]], "12", "lucky guess", 1),
+        (["The unsold rolls go into bags, and I priced the bags in my head."], "12", "partial", None),
+        ([STEPS[0], "She fills 18 * 6 = 108 bags.", "They earn 108 * 4 = $432."], "432", "failure", 1),
+        ([], "12", None, None),
+    ],
+)
+def test_the_diagnosis_follows_the_checks_and_the_exact_verdict(verify, steps, answer, diagnosis, first_error):
+    sample = verify(format_reply(steps, answer))
+    assert (sample.diagnosis, sample.first_error) == (diagnosis, first_error)
+
+
+def test_the_summary_counts_errors_and_says_when_nothing_was_checked(scorer):
+    replies = [format_reply(["48 - 30 = 20", "So 20 rolls."], "20"), format_reply(STEPS[:1], "18"), "12"]
+    summary = Scorer(verify=True).score(replies, [ROW | {"question": f"{QUESTION} ({n})"} for n in "abc"]).summary
+    assert summary["errors"] == {
+        "kinds": {"missing step": 2, "false calculation": 1},
+        "shown": 1,
+        "suspected": 1,
+        "position": {"first third": 2, "middle third": 0, "last third": 0},
+        "mean_position": 0,
+    }
+    assert (summary["without_steps"], summary["diagnoses"], summary["notes"]) == (1, {"failure": 2}, [])
+    assert "--verify" in scorer.score(replies[:1], [ROW]).summary["notes"][-1]
+
+
+REWORDINGS = [
+    lambda step: f"We can see that {step}",
+    lambda step: f"**{step}**",
+    lambda step: step.replace(" * ", " × ").replace(" / ", " ÷ "),
+    lambda step: re.sub(r"\d+ [-*/] \d+ =", lambda work: work[0].replace(" ", ""), step),
+    lambda step: re.sub(r"(\d+) \* (\d+)", r"\2 * \1", step),
+    lambda step: step.replace("She", "The baker"),
+]
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from([STEPS, STEPS[:2], [STEPS[0], "She fills 18 / 9 = 3 bags.", STEPS[2]]]),
+    st.lists(st.sampled_from(REWORDINGS), min_size=3, max_size=3),
+    st.booleans(),
+    st.booleans(),
+)
+def test_harmless_rewording_leaves_the_score(verify, steps, rewordings, as_one_step, one_reference_step):
+    reworded = [reword(step) for reword, step in zip(rewordings, steps, strict=False)]
+    row = ROW | {"reference_steps": [" ".join(STEPS)]} if one_reference_step else ROW
+    assert verify([" ".join(reworded)] if as_one_step else reworded, row).verified_f1 == verify(steps).verified_f1
+
+
+PIECES = [*"0123.,+-*/^()=%x${}|! ", "\\frac{", "\\sqrt", " cm", "e308", "one ", "1e-9", "Wait, ", "2018", " is ", "\n"]
+TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=25).map("".join)
+
+
+@given(TEXTS, TEXTS.map(lambda text: f"So {text}"))
+def test_any_text_scores_between_0_and_1(verify, step, reference):
+    assert 0 <= verify([step, step + "1"], ROW | {"reference_steps": [STEPS[0], reference]}).verified_f1 <= 1
 
 
 @pytest.mark.parametrize(
@@ -150,47 +249,7 @@ def test_negated_sample_chains(scorer):
 
 
 def test_the_final_answer_is_not_read_and_the_reward_uses_the_same_score(verify):
-    right, wrong = (format_reply(STEPS[1:], answer) for answer in ("12", "13"))
-    assert verify(right).verified_f1 == verify(wrong).verified_f1 == 0.8
+    right, wrong = (format_reply(STEPS, answer) for answer in ("12", "13"))
+    assert verify(right).verified_f1 == verify(wrong).verified_f1 == 1
     reward = pickle.loads(pickle.dumps(CPRReward(steps="verified")))
-    assert reward([right, wrong], **{name: [value] * 2 for name, value in ROW.items()}) == pytest.approx([0.93, 0.084])
-
-
-@pytest.mark.parametrize(
-    ("text", "is_false"),
-    [
-        ("It is 7 x 8 = 54.", True),
-        ("6 girls + 12 boys = 19 kids", True),
-        ("So $\\frac{3}{4} \\times 8 = 5$.", True),
-        ("The total is 1,200 + 300 = $1,600", True),
-        ("40 times 2 is 125.", True),
-        ("The gap is 65 plus 40, which equals 25.", True),
-        ("Pears sold more since 50 < 30.", True),
-        ("5 plus 3 is 2 more than 6", False),
-        ("The total is $80 + 10% = $88.", False),
-        ("2 + 3 = 5 * 2 = 10", False),
-        ("10 / 3 = 3.33", False),
-        ("20% of 50 + 3 = 13", False),
-        ("2x + 3 + 1 = 11", False),
-        ("x - 3 + 1 = 11", False),
-        ("3 + 1 = 2x", False),
-        ("2 hours * 3 = 360 minutes", False),
-        ("3 / 4 * 100 = 75%", False),
-        ("6 / 1/2 = 12", False),
-        ("9^9^9^9 = 1", False),
-        ("1 / 0 = 2", False),
-    ],
-)
-def test_equations(text, is_false):
-    assert (check_arithmetic(plain(text)).fault is not None) == is_false
-
-
-@given(st.integers(1, 999), st.sampled_from("+-*"), st.integers(1, 999), st.integers(0, 2))
-def test_whole_number_arithmetic(left, sign, right, error):
-    result = {"+": left + right, "-": left - right, "*": left * right}[sign] + error
-    assert (check_arithmetic(f"So {left} {sign} {right} = {result}.").fault is not None) == bool(error)
-
-
-@given(st.lists(st.sampled_from([*"0129.+-*/^()=%x $", "\\frac{", "}", " cats", "e308"]), max_size=20).map("".join))
-def test_any_text_can_be_checked(text):
-    assert check_arithmetic(text).fault is None or "=" in text
+    assert reward([right, wrong], **{name: [value] * 2 for name, value in ROW.items()}) == pytest.approx([1, 0.105])

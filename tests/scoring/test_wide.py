@@ -82,7 +82,7 @@ def test_copies_of_a_question_do_not_shrink_an_interval(scorer, copies):
     once, eight = scorer.score(replies, rows).summary, scorer.score(*given[copies]).summary
     for name, interval in once["intervals"].items():
         assert eight["intervals"][name] == pytest.approx(interval)
-    assert eight["notes"] == ["The 160 samples answer 20 distinct questions, and the intervals rest on those."]
+    assert eight["notes"][0] == "The 160 samples answer 20 distinct questions, and the intervals rest on those."
 
 
 @pytest.mark.parametrize("right", [0, 11, 12])

@@ -119,6 +119,24 @@ def convert(value: Fraction, unit: str, to_unit: str) -> Fraction | None:
 
 
 @cache
+def base_amount(unit: str) -> tuple[float, str] | None:
+    """Return one of the unit in base units, with what it measures. None where no factor converts it."""
+    if unit in (PERCENT, "degC", "degF", "degree", "radian"):
+        return None
+    if unit == "cent" or is_money(unit):
+        return (0.01 if unit == "cent" else 1.0), "money"
+    import pint
+
+    try:
+        one = _registry().Quantity(Fraction(1), unit).to_base_units()
+    except pint.PintError:
+        return None
+    return float(one.magnitude), " ".join(
+        name if power == 1 else f"{name}^{power}" for name, power in sorted(one.dimensionality.items())
+    )
+
+
+@cache
 def _registry() -> Any:
     import pint
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from crystal_bench.encoding.entailment import Inference
-from crystal_bench.scoring.verified.claims import Claim, among
-from crystal_bench.scoring.verified.support import CONTRADICTION, is_denial, respelled, swapped_number
+from crystal_bench.scoring.verified.claims import Claim
+from crystal_bench.scoring.verified.statements import CONTRADICTION, is_denial, names_differ, respelled, swapped_number
+from crystal_bench.scoring.verified.values import Value, among
 
 _FAINT_ENTAILMENT = 0.05
 _NEARLY_THE_SAME_COSINE = 0.9
@@ -31,8 +32,15 @@ def conflict(one: Claim, other: Claim, cosine: float, infer: Callable[[tuple[str
 def _differ_by_rule(one: Claim, other: Claim) -> bool:
     if is_denial(one, other) or bool(one.fault) != bool(other.fault):
         return True
-    if not (one.results or other.results):
-        return swapped_number(one, other) is not None
+    results = _result(one), _result(other)
+    if not any(results):
+        return swapped_number(one, other) or names_differ(one.names, other.names)
     # Two calculations are one fact if they arrive at the same result, by whatever way.
-    calculation, rest = (one, other) if one.results else (other, one)
-    return not among(calculation.results[-1], rest.results[-1:] or rest.numbers)
+    result, rest = (results[0], other) if results[0] else (results[1], one)
+    return not (result and among(result, filter(None, [_result(rest)]) if all(results) else rest.values))
+
+
+def _result(claim: Claim) -> Value | None:
+    sides = [sides[-1] for sides in claim.equations if len(sides) > 1]
+    amount = sides[-1].value() if sides and sides[-1] else None
+    return None if amount is None else Value.computed(amount)

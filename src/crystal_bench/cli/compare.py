@@ -18,8 +18,9 @@ from crystal_bench.reporting import comparison, leaderboard, wording
 from crystal_bench.reporting.html import report_page
 from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, short_name, sweep_cells, with_rank_agreement
 from crystal_bench.reporting.terminal import as_text, table
-from crystal_bench.running.runs import Run, check_comparable, open_run
+from crystal_bench.running.runs import Run, check_comparable, open_run, score_together
 from crystal_bench.scoring import Scorer
+from crystal_bench.scoring.notes import TOPICS_NOTE
 
 _TEXT_FORMATS = {"markdown": leaderboard.as_markdown, "latex": leaderboard.as_latex, "csv": leaderboard.as_csv}
 
@@ -31,14 +32,12 @@ class RunArguments:
     ]
     column: PredictionColumns = None
 
-    def open(self, source: ReferenceOptions, signature: str | None) -> dict[str, Run]:
+    def open(self, source: ReferenceOptions) -> dict[str, Run]:
         location, columns = source.location(), PREDICTIONS.renamed(self.column or ())
-        runs = {
+        return {
             name: open_run([path], location, columns)
             for name, path in zip(run_names(self.runs), self.runs, strict=True)
         }
-        check_comparable(runs, signature)
-        return runs
 
 
 @with_option_groups
@@ -56,9 +55,7 @@ def compare(
     if as_json and layout not in ("table", "json"):
         raise InputError("Give either --json or --format.")
     scorer = scoring.scorer()
-    result = comparison.compare(
-        {name: run.score(scorer, by or ()) for name, run in given.open(source, scorer.signature).items()}, scorer
-    )
+    result = comparison.compare(score_together(given.open(source), scorer, by or ()), scorer)
     if as_json or layout == "json":
         print(json.dumps(result, indent=2))
     elif layout == "table":
@@ -77,7 +74,7 @@ def report(
 ) -> None:
     """Write scores, breakdowns and every alignment as one HTML file that needs no network."""
     scorer = scoring.scorer()
-    reports = {name: run.score(scorer, by or ()) for name, run in given.open(source, scorer.signature).items()}
+    reports = score_together(given.open(source), scorer, by or ())
     out = out / "report.html" if out.is_dir() else out
     out.parent.mkdir(parents=True, exist_ok=True)
     write_whole(out, report_page(reports))
@@ -102,7 +99,8 @@ def sweep(
     if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--plot {plot} must end in .png, .svg or .pdf.")
     plot.parent.mkdir(parents=True, exist_ok=True)
-    runs = given.open(source, signature=None)
+    runs = given.open(source)
+    check_comparable(runs, signature=None)
     if not any(question.steps for run in runs.values() for question in run.references):
         raise InputError("No question has reference steps, so there is nothing to sweep.")
     scorers = {str(identify_encoder(name)): Scorer(name, device=device) for name in encoder or ENCODERS}
@@ -113,7 +111,7 @@ def sweep(
         reports = {run_name: run.score(scorer) for run_name, run in runs.items()}
         cells += sweep_cells(name, reports, sorted(set(threshold or THRESHOLDS)))
         for run_name, report in reports.items():
-            for note in report.summary["notes"]:
+            for note in (note for note in report.summary["notes"] if note != TOPICS_NOTE):
                 notes.setdefault(f"{run_name}: {note}", []).append(short_name(name))
     result = with_rank_agreement(cells)
     result["notes"] = [

@@ -1,14 +1,27 @@
 """Store a report: one JSON line for each sample, and the summary."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from crystal_bench.errors import InputError
 from crystal_bench.files import staged
 from crystal_bench.inputs.predictions import read_usage
-from crystal_bench.records import Finish, Parsed, Prediction, Question, Report, SampleScore, Status
+from crystal_bench.records import (
+    Alignment,
+    Finish,
+    Match,
+    Parsed,
+    Prediction,
+    Question,
+    Report,
+    SampleScore,
+    Status,
+    StepCheck,
+)
 from crystal_bench.scoring.metrics import METRICS
 
 RESULTS_FORMAT = 2
@@ -31,6 +44,8 @@ def sample_scores(sample: SampleScore) -> dict[str, Any]:
         "cut_steps": sample.cut_steps,
         "sample": sample.sample,
         "chain": sample.chain,
+        "first_error": sample.first_error,
+        "first_error_is_suspected": sample.first_error_is_suspected,
         **asdict(sample.usage),
     }
 
@@ -80,6 +95,23 @@ def stored_pair(row: dict[str, Any]) -> tuple[Question, Prediction]:
     parsed = Parsed(row["alignment"]["predicted"], row["answer"], status)
     finish: Finish = "missing" if status == "missing" else "stop"
     return question, Prediction(row["id"], row.get("sample", 0), row.get("response"), parsed, finish, read_usage(row))
+
+
+def stored_sample(row: dict[str, Any]) -> SampleScore:
+    """Recover a sample with the scores that it was stored with. The cosines of unmatched pairs are not stored."""
+    question, prediction = stored_pair(row)
+    stored = row["alignment"]
+    alignment = Alignment(
+        tuple(stored["predicted"]),
+        tuple(stored["reference"]),
+        tuple(Match(**match) for match in stored["matches"]),
+        np.zeros((0, 0)),
+        tuple(StepCheck(**check) for check in stored["predicted_checks"]),
+        tuple(StepCheck(**check) for check in stored["reference_checks"]),
+    )
+    scores = {field.name: row[field.name] for field in fields(SampleScore) if field.name in row}
+    del scores["alignment"]
+    return SampleScore(reference=question, alignment=alignment, usage=prediction.usage, **scores)
 
 
 def check_results_folder(folder: Path) -> None:

@@ -27,7 +27,10 @@ _DECORATION = re.compile(
     re.IGNORECASE,
 )
 _SECTION_LABEL = re.compile(r"\**+(?:reasoning|solution|explanation)(?::\**+|\*\*:) ++", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"""[.!?]["”')*]{0,3}+(?: ++(?=[^a-z ])|(?<=[a-z\0]\.)(?=[A-Z][a-z]))|[。！？]""")
+# The mark of "5! / 2!" is a factorial.
+_SENTENCE_END = re.compile(
+    r"""(?:[.?]|(?<![\d)])!|!(?= [A-Z][a-z]))["”')*]{0,3}+(?: ++(?=[^a-z ])|(?<=[a-z\0]\.)(?=[A-Z][a-z]))|[。！？]"""
+)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.g|i\.e|vs|fig|eq|approx|Mr|Mrs|Ms|Dr|St|Mt|Jr|Prof|Fig|Eq|sq)|\b[A-Z]\.[A-Z]|^\(?[A-Z]|: \(?[A-Z])\.$"
 )

@@ -25,7 +25,7 @@ def compare(reports: Mapping[str, Report], scorer: Scorer) -> dict[str, Any]:
     tested = [metric for key, metric in METRICS.items() if metric.tested and best.summary.get(key) is not None]
     return {
         "format": COMPARISON_FORMAT,
-        "signature": scorer.signature,
+        "signature": best.summary["signature"],
         "samples": len(best.samples),
         "questions": best.summary["questions"],
         "runs": [{"name": name, **report.summary} for name, report in ranked.items()],
@@ -39,6 +39,9 @@ def _rank_score(report: Report) -> float:
 
 
 def _baselines(best: Report, scorer: Scorer) -> dict[str, Report]:
+    if best.summary["signature"] != scorer.signature:
+        # Stored scores of older rules cannot stand beside baselines scored today.
+        return {}
     firsts = [samples[0] for samples in by_question(best.samples)]
     questions = [sample.reference for sample in firsts]
     predictions: dict[str, list[Any]] = {}

@@ -1,7 +1,7 @@
 """Rich views of a summary and of an alignment."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich import box
@@ -9,8 +9,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from crystal_bench.records import SampleScore, StepCheck
+from crystal_bench.records import Alignment, SampleScore
 from crystal_bench.reporting import wording
+
+_COLOURS = {"verified": "green", "rejected": "red", "ignored": "dim"}
 
 
 def as_text(value: object, style: str = "") -> Text:
@@ -43,38 +45,48 @@ def summary_view(summary: Mapping[str, Any]) -> RenderableType:
     in_reference = f" and {summary['reference_steps']:.1f} in the reference" if summary["reference_steps"] else ""
     facts = {
         "Steps": f"{summary['steps']:.1f} predicted{in_reference}, on average",
-        "Diagnoses": wording.counts(summary["diagnoses"]),
-        "Statuses": wording.counts(summary["statuses"]),
-        "Tokens": wording.counts(summary.get("tokens", {})).replace("_tokens", ""),
+        **wording.facts(summary),
     }
     return Group(*parts, *(as_text(f"{name}: {fact}") for name, fact in facts.items() if fact))
 
 
 def alignment_view(sample: SampleScore) -> RenderableType:
     alignment = sample.alignment
-    by_reference = {match.reference: match for match in alignment.matches}
-
-    def predicted(position: int) -> str:
-        return _step(alignment.predicted, alignment.predicted_checks, position)
-
-    rows: list[tuple[str, Text, str]] = []
-    for position in range(len(alignment.reference)):
-        step = _step(alignment.reference, alignment.reference_checks, position)
-        if match := by_reference.get(position):
-            link = f"{match.similarity:.2f}" + ("" if match.in_order else " out of order")
-            rows.append((step, as_text(link, "green" if match.in_order else "yellow"), predicted(match.predicted)))
-        else:
-            rows.append((step, as_text("missed", "red"), ""))
-    rows += [("", as_text("unsupported", "magenta"), predicted(position)) for position in alignment.unsupported]
+    scores = {"Match F1": sample.match_f1, "Ordered F1": sample.ordered_f1, "Verified F1": sample.verified_f1}
     return Group(
         as_text(sample.reference.question, "bold"),
-        table(("Reference", "Cosine", "Predicted"), rows, text_columns=3),
+        *(_checked_chains(alignment) if alignment.reference_checks else [_matched_topics(alignment)]),
         as_text(f"Answer {sample.answer!r}, gold {' or '.join(map(repr, sample.reference.gold))}."),
-        as_text(f"Match F1 {wording.rate(sample.match_f1)}, Ordered F1 {wording.rate(sample.ordered_f1)}."),
+        as_text(", ".join(f"{name} {score:.3f}" for name, score in scores.items() if score is not None) + "."),
         as_text(wording.diagnosis_sentence(sample)),
     )
 
 
-def _step(steps: Sequence[str], checks: Sequence[StepCheck], position: int) -> str:
-    reason = f" ({checks[position].outcome}: {checks[position].reason})" if checks and checks[position].reason else ""
-    return f"{position + 1}. {steps[position]}{reason}"
+def _matched_topics(alignment: Alignment) -> Table:
+    by_reference = {match.reference: match for match in alignment.matches}
+
+    def predicted(position: int) -> str:
+        return f"{position + 1}. {alignment.predicted[position]}"
+
+    rows: list[tuple[str, Text, str]] = []
+    for position, text in enumerate(alignment.reference):
+        step = f"{position + 1}. {text}"
+        if match := by_reference.get(position):
+            link = f"{match.similarity:.2f}" + ("" if match.in_order else " out of order")
+            rows.append((step, as_text(link, "blue" if match.in_order else "yellow"), predicted(match.predicted)))
+        else:
+            rows.append((step, as_text("missed", "red"), ""))
+    rows += [("", as_text("unsupported", "magenta"), predicted(position)) for position in alignment.unsupported]
+    return table(("Reference", "Cosine", "Predicted"), rows, text_columns=3)
+
+
+def _checked_chains(alignment: Alignment) -> Iterator[Table]:
+    for title, steps, checks, words in (
+        ("Reference", alignment.reference, alignment.reference_checks, wording.REFERENCE_OUTCOMES),
+        ("Predicted", alignment.predicted, alignment.predicted_checks, wording.OUTCOMES),
+    ):
+        rows = [
+            (f"{number}. {step}", as_text(words[check.outcome], _COLOURS[check.outcome]), check.reason)
+            for number, (step, check) in enumerate(zip(steps, checks, strict=True), start=1)
+        ]
+        yield table((title, "Finding", "Why"), rows, text_columns=3)

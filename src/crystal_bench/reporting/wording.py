@@ -7,13 +7,15 @@ from crystal_bench.inputs.difficulty import difficulty_title
 from crystal_bench.records import SampleScore
 from crystal_bench.scoring.metrics import METRICS, Metric
 
-_DIAGNOSES = {
-    "sound": "the answer is right, and the steps follow the reference",
-    "partial": "the answer is right, but the steps follow the reference only in part",
-    "lucky guess": "the answer is right, but the steps do not show why",
-    "sound but wrong": "the steps follow the reference, but the answer is wrong",
-    "failure": "the answer is wrong, and the steps do not follow the reference closely",
+_BY_TOPIC = {
+    "sound": "the answer is right, and the steps cover the reference's topics",
+    "partial": "the answer is right, but the steps cover the reference's topics only in part",
+    "lucky guess": "the answer is right, but the steps cover few of the reference's topics",
+    "sound but wrong": "the steps cover the reference's topics, but the answer is wrong",
+    "failure": "the answer is wrong, and the steps miss some of the reference's topics",
 }
+OUTCOMES = {"verified": "confirmed", "rejected": "false", "ignored": "not checked"}
+REFERENCE_OUTCOMES = {"verified": "established", "rejected": "not established", "ignored": "not owed"}
 
 
 def rate(value: float | None) -> str:
@@ -53,12 +55,57 @@ def counts(by_name: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in by_name.items())
 
 
+def facts(summary: Mapping[str, Any]) -> dict[str, str]:
+    """The counts that stand under a summary's table. Those with nothing to say are left out."""
+    errors = summary.get("errors")
+    diagnoses = summary["diagnoses"] | ({"no steps": count} if (count := summary["without_steps"]) else {})
+    lines = {
+        "Diagnoses" if errors else "Diagnoses, by topic only": counts(diagnoses) if summary["diagnoses"] else "",
+        "Samples with each kind of error": counts(errors["kinds"]) if errors else "",
+        "First errors": _first_errors(errors) if errors and errors["mean_position"] is not None else "",
+        "Statuses": counts(summary["statuses"]),
+        "Tokens": counts(summary.get("tokens", {})).replace("_tokens", ""),
+    }
+    return {name: line for name, line in lines.items() if line}
+
+
 def diagnosis_sentence(sample: SampleScore) -> str:
+    alignment = sample.alignment
     if sample.chain is None:
         return "There are no reference steps, so only the answer is scored."
-    covered = f"{len(sample.alignment.matches)} of {len(sample.alignment.reference)} reference steps are matched."
-    if len(sample.reference.chains) > 1:
-        covered += f" Chain {sample.chain + 1} of {len(sample.reference.chains)} suits it best."
-    if sample.diagnosis is None:
-        return f"There is no gold answer, so only the steps are scored. {covered}"
-    return f"{sample.diagnosis.capitalize()}: {_DIAGNOSES[sample.diagnosis]}. {covered}"
+    if not alignment.predicted:
+        return "The response has no steps, so only its answer is judged."
+    several = f" Chain {sample.chain + 1} of {len(sample.reference.chains)} suits it best."
+    chain = several if len(sample.reference.chains) > 1 else ""
+    if alignment.reference_checks:
+        verdict = "There is no gold answer" if sample.diagnosis is None else sample.diagnosis.capitalize()
+        answer = {None: "", True: "the answer is right, and ", False: "the answer is wrong, and "}[sample.exact_correct]
+        return f"{verdict}: {answer}{_what_the_checks_show(sample)}.{chain}"
+    matched = f"{len(alignment.matches)} of {len(alignment.reference)} reference steps are matched."
+    verdict = (
+        f"{sample.diagnosis.capitalize()}: {_BY_TOPIC[sample.diagnosis]}."
+        if sample.diagnosis
+        else "There is no gold answer."
+    )
+    return f"{verdict} {matched}{chain} Only topics were compared, and no fact was checked."
+
+
+def _what_the_checks_show(sample: SampleScore) -> str:
+    checks = sample.alignment.predicted_checks
+    if sample.first_error is not None and not sample.first_error_is_suspected:
+        return f"step {sample.first_error + 1} is false ({checks[sample.first_error].reason})"
+    if any(check.outcome == "rejected" for check in checks):
+        return "a step is false"
+    if sample.diagnosis == "lucky guess":
+        return "no step supports it"
+    confirmed = f"{sum(check.outcome == 'verified' for check in checks)} of {len(checks)} steps are confirmed"
+    if sample.diagnosis in ("sound", "sound but wrong"):
+        return f"the steps establish what the reference needs; {confirmed}, and none is shown to be false"
+    if sample.first_error is not None:
+        return f"no step is shown to be false; it may have gone astray at step {sample.first_error + 1}"
+    lacking = sum(check.outcome == "rejected" for check in sample.alignment.reference_checks)
+    return f"no step is shown to be false; {confirmed}, and {lacking} of the reference's could not be found in them"
+
+
+def _first_errors(errors: Mapping[str, Any]) -> str:
+    return f"{errors['shown']:,} shown and {errors['suspected']:,} suspected; {counts(errors['position'])}"

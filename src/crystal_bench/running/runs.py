@@ -1,6 +1,7 @@
 """Open a RUN of any kind: a predictions file, a run folder or its shards, or a folder of stored results."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,12 +11,14 @@ from crystal_bench.data.columns import PREDICTIONS, REFERENCES, Columns
 from crystal_bench.data.location import Location
 from crystal_bench.data.predictions import numbered_files, read_predictions
 from crystal_bench.data.references import fingerprint, load_references
-from crystal_bench.data.results import RESULTS_FORMAT, SAMPLES, SUMMARY, stored_pair
+from crystal_bench.data.results import RESULTS_FORMAT, SAMPLES, SUMMARY, stored_pair, stored_sample
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.records import Prediction, Question, Report
+from crystal_bench.records import Prediction, Question, Report, SampleScore
 from crystal_bench.running.journal import Journal, read_header
 from crystal_bench.running.run_folder import PARTIAL_NOTE, read_run, run_folders
 from crystal_bench.scoring import Scorer
+from crystal_bench.scoring.scorer import RULES_VERSION
+from crystal_bench.scoring.summary import breakdown_columns, summarise
 from crystal_bench.summary import Summary
 
 
@@ -28,10 +31,26 @@ class Run:
     signature: str | None = None
     notes: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
+    stored: list[SampleScore] = field(default_factory=list)
 
     def score(self, scorer: Scorer, by: Sequence[str] = ()) -> Report:
-        report = scorer.score(self.predictions, self.references, by=by)
-        summary = {**self.facts, **report.summary, "notes": self.notes + report.summary["notes"]}
+        notes = []
+        if self.has_older_rules:
+            notes = ["These results were stored under older rules. They are scored anew from their stored steps."]
+        return self._with_facts(scorer.score(self.predictions, self.references, by=by), notes)
+
+    def as_stored(self, by: Sequence[str] = ()) -> Report:
+        summary = summarise(self.stored, self.signature or "", breakdown_columns(by, self.references))
+        note = "These are stored scores of older rules, so no scoring option applies. `crystal score` renews them."
+        return self._with_facts(Report(self.stored, summary), [note])
+
+    @property
+    def has_older_rules(self) -> bool:
+        version = re.search(r"\|rules:(\d+)", self.signature or "")
+        return version is not None and int(version[1]) < RULES_VERSION
+
+    def _with_facts(self, report: Report, notes: list[str]) -> Report:
+        summary = {**self.facts, **report.summary, "notes": self.notes + notes + report.summary["notes"]}
         return replace(report, summary=cast(Summary, summary))
 
     @property
@@ -56,6 +75,16 @@ def open_run(paths: Sequence[Path], location: Location, columns: Columns = PREDI
     return Run([row for path in paths for row in read_predictions(path, references, columns)], references)
 
 
+def score_together(runs: dict[str, Run], scorer: Scorer, by: Sequence[str] = ()) -> dict[str, Report]:
+    """Results that were all stored under the same older rules keep their own scores and signature."""
+    first, *_ = runs.values()
+    if first.has_older_rules and all(run.signature == first.signature for run in runs.values()):
+        check_comparable(runs, first.signature)
+        return {name: run.as_stored(by) for name, run in runs.items()}
+    check_comparable(runs, scorer.signature)
+    return {name: run.score(scorer, by) for name, run in runs.items()}
+
+
 def check_comparable(runs: dict[str, Run], signature: str | None) -> None:
     """Refuse runs whose scores would not mean the same."""
     (first_name, first), *_ = runs.items()
@@ -63,7 +92,7 @@ def check_comparable(runs: dict[str, Run], signature: str | None) -> None:
         if signature and run.signature not in (None, signature):
             raise InputError(
                 f"{name} was scored with another signature.\n  It has:   {run.signature}\n  Here it is: {signature}\n"
-                "Pass the scoring options that it was made with, or give its predictions instead."
+                "Pass the scoring options that it was made with, or score it anew with `crystal score --out`."
             )
         answered, expected = run.answered, first.answered
         if answered != expected or _content(run) != _content(first):
@@ -111,7 +140,8 @@ def _recorded_location(folder: Path, recorded: dict[str, Any], given: Location) 
 
 def _from_results(folder: Path, location: Location) -> Run:
     summary = read_header(folder / SUMMARY, RESULTS_FORMAT, ["signature", "notes"])
-    pairs = [stored_pair(row) for row in Journal(folder / SAMPLES)]
+    rows = list(Journal(folder / SAMPLES))
+    pairs = list(map(stored_pair, rows))
     references = list(dict.fromkeys(question for question, _ in pairs))
     if location.name:
         scored = {reference.id for reference in references}
@@ -119,4 +149,4 @@ def _from_results(folder: Path, location: Location) -> Run:
     predictions = [prediction for _, prediction in pairs]
     facts: dict[str, Any] = {name: summary[name] for name in ("model", "partial", "tokens") if name in summary}
     notes = [note for note in summary["notes"] if note.startswith(PARTIAL_NOTE)]
-    return Run(predictions, references, summary["signature"], notes, facts)
+    return Run(predictions, references, summary["signature"], notes, facts, list(map(stored_sample, rows)))

@@ -16,6 +16,8 @@ class Findings:
     """One for each predicted step."""
     reference: tuple[StepCheck, ...]
     """One for each step of the chain."""
+    departure: int | None = None
+    """The predicted step to suspect, should the answer be wrong."""
 
 
 class StepChecker(Protocol):

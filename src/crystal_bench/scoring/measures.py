@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from crystal_bench.records import Alignment, Attempt, Diagnosis, Graded, Parsed, Prediction, SampleScore
+from crystal_bench.records import Alignment, Attempt, Graded, Parsed, Prediction, SampleScore
 from crystal_bench.scoring.matching import align, match_f1
 from crystal_bench.scoring.order import kendall_share
-from crystal_bench.scoring.verified import verified_f1
+from crystal_bench.scoring.verdicts import diagnose, first_error, verified_f1
 
 PAPER_ALPHA = 0.3
-SOUND_F1 = 0.7
-PARTIAL_F1 = 0.4
 
 _STEP_SCORES = ("match_f1", "precision", "recall", "lis_ratio", "ordered_f1", "count_ceiling", "verified_f1")
 
@@ -22,16 +20,10 @@ class OrderWeight:
     measure: str = "lis"
 
 
-def diagnose(correct: bool, f1: float) -> Diagnosis:
-    if correct:
-        return "sound" if f1 >= SOUND_F1 else "partial" if f1 >= PARTIAL_F1 else "lucky guess"
-    return "sound but wrong" if f1 >= SOUND_F1 else "failure"
-
-
 def measure(attempt: Attempt, chain: int | None, alignment: Alignment, order: OrderWeight) -> SampleScore:
     question, prediction, graded = attempt.question, attempt.prediction, attempt.graded
     scores = dict.fromkeys(_STEP_SCORES) if chain is None else _step_scores(alignment, order)
-    f1 = scores["match_f1"]
+    error, is_suspected = first_error(alignment, graded)
     return SampleScore(
         reference=replace(question, pictures=None) if question.pictures else question,
         status=graded.status,
@@ -39,13 +31,15 @@ def measure(attempt: Attempt, chain: int | None, alignment: Alignment, order: Or
         correct=graded.correct,
         exact_correct=graded.exact_correct,
         rule=graded.rule,
-        diagnosis=None if graded.correct is None or f1 is None else diagnose(graded.correct, f1),
+        diagnosis=diagnose(alignment, graded),
         cut_steps=alignment.cut_steps,
         alignment=alignment,
         chain=chain,
         sample=prediction.sample or 0,
         response=prediction.text,
         usage=prediction.usage,
+        first_error=error,
+        first_error_is_suspected=is_suspected,
         **scores,
     )
 

@@ -6,6 +6,10 @@ from crystal_bench.records import SAMPLE_SOURCE_PREFIX, Question, SampleScore
 from crystal_bench.scoring.metrics import cluster
 
 SAMPLE_NOTE = "Measured on the built-in sample, not on the CRYSTAL benchmark."
+TOPICS_NOTE = (
+    "Only the steps' topics were compared, so a wrong fact still matches and can be called sound. "
+    "To check facts, use --verify, or verify=True."
+)
 
 
 def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleScore]]) -> list[str]:
@@ -27,6 +31,7 @@ def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleSco
         *(f"{count:,} of {total:,} samples {what}." for what, count in counted.items() if count),
         *_coverage_note(samples),
         *_clusters_note(samples, questions),
+        *[TOPICS_NOTE] * any(sample.match_f1 is not None and sample.verified_f1 is None for sample in samples),
     ]
 
 

@@ -27,7 +27,10 @@ class Pipeline:
             candidates = [
                 {
                     found.chain: replace(
-                        alignments[found.chain], predicted_checks=found.predicted, reference_checks=found.reference
+                        alignments[found.chain],
+                        predicted_checks=found.predicted,
+                        reference_checks=found.reference,
+                        departure=found.departure,
                     )
                     for found in findings
                 }

@@ -19,10 +19,10 @@ from crystal_bench.scoring.measures import PAPER_ALPHA, OrderWeight
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines
 from crystal_bench.scoring.summary import breakdown_columns, summarise
-from crystal_bench.scoring.verified import Verifier
+from crystal_bench.scoring.verified import RuleChecker
 
 # Raise this whenever a change to the parser, grader or metrics can move a score.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 _ORDERS = {"lis": "lis", "kendall": "kendall", "kendall_tau": "kendall"}
 _STEPS_IN_A_CHUNK = 4_096
@@ -69,7 +69,7 @@ class Scorer:
         self._pipeline = Pipeline(
             Cosines(self._embedder),
             float(threshold),
-            Verifier(self._embedder, device) if verify else checker,
+            RuleChecker(self._embedder, device) if verify else checker,
             OrderWeight(float(alpha), _ORDERS[order]),
         )
 

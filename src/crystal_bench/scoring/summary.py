@@ -12,9 +12,10 @@ from crystal_bench.records import Question, SampleScore
 from crystal_bench.scoring.metrics import METRICS, by_question, clustered_values, samples_per_question
 from crystal_bench.scoring.notes import notes
 from crystal_bench.scoring.statistics import rate_intervals
-from crystal_bench.summary import Means, Summary
+from crystal_bench.summary import Errors, Means, Summary
 
 _UNKNOWN = "unknown"
+_THIRDS = ("first third", "middle third", "last third")
 
 _Questions = Sequence[Sequence[SampleScore]]
 _Values = dict[str, dict[Hashable, list[float]]]
@@ -36,10 +37,13 @@ def summarise(samples: Sequence[SampleScore], signature: str, by: Sequence[str] 
         "by_difficulty": {name: by_difficulty[name] for name in (*LEVELS, *by_difficulty) if name in by_difficulty},
         "estimated_difficulties": sum(sample.reference.difficulty_is_estimate for sample in samples),
         "diagnoses": _counts(sample.diagnosis for sample in samples),
+        "without_steps": sum(not sample.alignment.predicted for sample in samples),
         "statuses": _counts(sample.status for sample in samples),
         "notes": notes(samples, questions),
         "signature": signature,
     }
+    if values["verified_f1"]:
+        summary["errors"] = _errors(samples)
     if by:
         summary["by_column"] = {column: _breakdown(questions, column) for column in by}
     if any(sample.usage.prompt_tokens or sample.usage.completion_tokens for sample in samples):
@@ -94,6 +98,24 @@ def _breakdown(questions: _Questions, column: str) -> dict[str, Means]:
     if set(groups) == {_UNKNOWN}:
         return {}
     return {name: _means(groups[name], _values(groups[name])) for name in sorted(groups)}
+
+
+def _errors(samples: Sequence[SampleScore]) -> Errors:
+    def kinds(sample: SampleScore) -> list[str | None]:
+        alignment = sample.alignment
+        checks = (*alignment.predicted_checks, *alignment.reference_checks) if alignment.predicted else ()
+        return list(dict.fromkeys(check.kind for check in checks if check.outcome == "rejected"))
+
+    shares = [one.first_error / len(one.alignment.predicted) for one in samples if one.first_error is not None]
+    thirds = Counter(int(len(_THIRDS) * share) for share in shares)
+    suspected = sum(sample.first_error_is_suspected for sample in samples)
+    return {
+        "kinds": _counts(kind for sample in samples for kind in kinds(sample)),
+        "shown": len(shares) - suspected,
+        "suspected": suspected,
+        "position": {name: thirds[position] for position, name in enumerate(_THIRDS)},
+        "mean_position": fmean(shares) if shares else None,
+    }
 
 
 def _counts(names: Iterable[str | None]) -> dict[str, int]:

@@ -9,7 +9,7 @@ from crystal_bench.records import Attempt
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines, WordOverlap
-from crystal_bench.scoring.verified import Verifier
+from crystal_bench.scoring.verified import RuleChecker
 
 METHODS = ("embedding", "overlap", "verified")
 
@@ -39,7 +39,7 @@ class StepScores:
             self._pipeline = Pipeline(
                 Cosines(embedder, store_predicted=False),
                 PAPER_THRESHOLD if threshold is None else threshold,
-                Verifier(embedder, device, store=False) if method == "verified" else None,
+                RuleChecker(embedder, device, store=False) if method == "verified" else None,
             )
 
     def __call__(self, attempts: Sequence[Attempt]) -> list[float | None]:

@@ -1,5 +1,5 @@
-"""Verified F1: a reference step counts only if the prediction really states it."""
+"""The rules that check steps. docs/verified-f1.md describes them, and `checker.py` is the way in."""
 
-from crystal_bench.scoring.verified.verifier import Verifier, verified_f1
+from crystal_bench.scoring.verified.checker import RuleChecker
 
-__all__ = ["Verifier", "verified_f1"]
+__all__ = ["RuleChecker"]

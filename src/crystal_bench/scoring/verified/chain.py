@@ -1,185 +1,123 @@
-"""Check a whole predicted chain against a reference: which steps are stated, and which sentences count against it."""
+"""Put the findings on a response's sentences together, into a check for each of its steps."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
-import numpy as np
+from crystal_bench.records import StepCheck
+from crystal_bench.scoring.checker import Findings
+from crystal_bench.scoring.verified.asides import asides
+from crystal_bench.scoring.verified.claims import read_claim
+from crystal_bench.scoring.verified.departure import departure
+from crystal_bench.scoring.verified.ending import closing_option, other_ending
+from crystal_bench.scoring.verified.facts import Fact, Reference
+from crystal_bench.scoring.verified.layout import sentences
+from crystal_bench.scoring.verified.number_check import NumberCheck, Trace
+from crystal_bench.scoring.verified.owed import Owed
+from crystal_bench.scoring.verified.statements import Infer
+from crystal_bench.scoring.verified.word_check import Said
 
-from crystal_bench.answers.quantities import Quantity
-from crystal_bench.records import Matrix, StepCheck
-from crystal_bench.scoring.verified.claims import Claim, among, read_claim, sentences
-from crystal_bench.scoring.verified.expectations import Expectations, Expected, restates
-from crystal_bench.scoring.verified.support import (
-    Infer,
-    asserted,
-    contradicts,
-    holds,
-    is_denial,
-    is_rival,
-    objection,
-    swapped_number,
-)
-
-_ON_TOPIC = 0.2
-_SAME_SUBJECT = 0.3
-_RIVAL_COSINE = 0.5
-_CANDIDATES = 3
-_VERIFIED = StepCheck("verified")
+_NAMES_ITS_ANSWER = re.compile(r"\banswer\b|\b(?:correct|best) (?:option|choice)\b|\\boxed", re.IGNORECASE)
+_LONGEST_BARE_ANSWER = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Findings:
-    """One check for each reference step, and one for each predicted sentence."""
-
-    steps: tuple[StepCheck, ...]
-    sentences: tuple[StepCheck, ...]
+class _Finding(NamedTuple):
+    check: StepCheck
+    is_open: bool
+    """Whether the sentence leaves a number or a formula unconfirmed."""
 
 
 class ChainCheck:
-    def __init__(self, claims: Sequence[Claim], wanted: Expectations, cosines: Matrix) -> None:
-        self._claims, self._wanted, self._cosines = claims, wanted, cosines
-        self._nearest = cosines.argmax(axis=1).tolist()
-        self._idle = self._find_idle()
-        self._live = [row for row in range(len(claims)) if row not in self._idle]
-        self._numbers = {row: asserted(claims[row], wanted) for row in self._live}
+    """One response against one reference. Positions are those of the response's sentences."""
 
-    def run(self, infer: Infer) -> Findings:
-        found = [self._find(column, step, infer) for column, step in enumerate(self._wanted.steps)]
-        supporters = {row for _, rows in found for row in rows}
-        steps = [check for check, _ in found]
-        checks = {row: StepCheck("ignored", reason) for row, reason in self._idle.items()}
-        checks |= dict.fromkeys(supporters, _VERIFIED)
-        strays = self._strays(supporters)
-        for row in self._live:
-            if row in supporters:
-                continue
-            column = self._nearest[row]
-            if found[column][1] and self._is_rival(row, column, found[column][1][0], infer):
-                steps[column] = StepCheck("rejected", f"also says {self._claims[row].text[:80]!r}")
-                checks[row] = StepCheck("rejected", "asserts the other side too")
-            else:
-                reason = self._fault(row, strays.get(row), infer)
-                checks[row] = StepCheck("rejected", reason) if reason else StepCheck("ignored")
-        if (last := self._wanted.conclusion) is not None:
-            steps[last] = replace(self._overshoot(last, steps[last], strays), concludes=True)
-        return Findings(tuple(steps), tuple(checks[row] for row in range(len(self._claims))))
+    def __init__(self, steps: Sequence[str], reference: Reference) -> None:
+        found = sentences(steps)
+        self.reference, self._length = reference, len(steps)
+        self._claims, self._steps = [read_claim(text) for _, text in found], [step for step, _ in found]
+        self._asides = asides(self._claims, reference)
+        self.live = {position: claim for position, claim in enumerate(self._claims) if position not in self._asides}
 
-    def _overshoot(self, column: int, check: StepCheck, strays: dict[int, Quantity]) -> StepCheck:
-        """A chain that passes the result and ends on a number of its own has not arrived at it."""
-        key = self._wanted.steps[column].key[-1]
-        last = next((self._claims[row] for row in reversed(self._live) if self._claims[row].numbers), None)
-        if check.outcome != "verified" or last is None or among(key, last.results or last.numbers):
-            return check
-        ends_on = [number for number in last.results or last.numbers if among(number, strays.values())]
-        return StepCheck("rejected", f"ends on {ends_on[-1].text}, the reference on {key.text}") if ends_on else check
+    def trace(self, infer: Infer) -> Trace:
+        return NumberCheck(self._claims, self._asides, self.reference, infer).run()
 
-    def _find_idle(self) -> dict[int, str]:
-        """Find the sentences that can earn nothing: repeats, and copies of the question."""
-        counted = {step.claim.words for step in self._wanted.steps if step.counted}
-        idle, seen = {}, set()
-        for row, claim in enumerate(self._claims):
-            if claim.plain in seen:
-                idle[row] = "repeats an earlier step"
-            elif claim.words not in counted and restates(claim, self._wanted.question, self._wanted.given):
-                idle[row] = "restates the question"
-            seen.add(claim.plain)
-        return idle
-
-    def _find(self, column: int, step: Expected, infer: Infer) -> tuple[StepCheck, list[int]]:
-        """Return the finding on a reference step, and the sentences that state it."""
-        if not step.counted:
-            return StepCheck("ignored", "restates the question"), []
-        if verbatim := self._verbatim(step.claim):
-            return _VERIFIED, verbatim
-        cosines = self._cosines[:, column]
-        floor = _ON_TOPIC if step.key else _SAME_SUBJECT
-        # A bare formula has no topic, so its result alone ties it to a step.
-        near = (
-            row for row in self._live if cosines[row] >= floor or (step.claim.results and self._claims[row].results)
+    def findings(self, chain: int, trace: Trace, said: Said) -> Findings:
+        contradictions = {position: check for position, check in said.checks.items() if check.outcome == "rejected"}
+        checks = said.checks | trace.checks | contradictions
+        standing = {position for position, check in checks.items() if check.outcome == "verified"}
+        stated = {fact: position for fact, position in (said.stated | trace.stated).items() if position in standing}
+        stated = self._with_conclusion_settled(stated, checks)
+        by_step: dict[int, list[_Finding]] = defaultdict(list)
+        for position, step in enumerate(self._steps):
+            check = checks.get(position) or self._unchecked(position, trace)
+            last = [result for result in trace.results.get(position, ()) if result.is_final][-1:]
+            is_open = bool(last) and not last[0].origin.confirmed and last[0].value not in self.reference.numbers
+            by_step[step].append(
+                _Finding(check, is_open or (check.outcome == "ignored" and self._claims[position].computes))
+            )
+        ending = other_ending(self._claims, trace, self.reference)
+        steps_of_facts = {fact: self._steps[position] for fact, position in stated.items()}
+        return Findings(
+            chain,
+            tuple(_for_the_step(by_step[step]) for step in range(self._length)),
+            Owed(self.reference, trace, steps_of_facts, said.denied, ending).checks(),
+            departure(self.live, self._steps, trace, set(stated.values()), self.reference),
         )
-        ranked = sorted(near, key=lambda row: -cosines[row])
-        holders = [
-            [row for row in ranked if holds(self._claims[row], self._numbers[row], key, step)] for key in step.key
-        ]
-        for key, rows in zip(step.key, holders, strict=True):
-            if not rows:
-                return StepCheck("rejected", self._missing(key, step, ranked)), []
-        reasons = []
-        for row in (holders[-1] if holders else ranked)[:_CANDIDATES]:
-            reason = objection(self._claims[row], step, float(cosines[row]), self._nearest[row] == column, infer)
-            if reason is None:
-                return _VERIFIED, [row, *(rows[0] for rows in holders if row not in rows)]
-            # A sentence about another step is no contradiction of this one, whatever the model says.
-            reasons.append(reason if self._nearest[row] == column else "not stated")
-        if (pieces := self._pieces(column)) and (
-            joined := read_claim(" ".join(self._claims[row].text for row in pieces))
+
+    def _with_conclusion_settled(self, stated: dict[Fact, int], checks: dict[int, StepCheck]) -> dict[Fact, int]:
+        """A conclusion counts only on top of another fact. Naming the right option is one way to state it."""
+        reached = {fact: position for fact, position in stated.items() if fact.kind == "conclusion"}
+        if all(fact.kind in ("conclusion", "scene") for fact in stated):
+            checks.update(dict.fromkeys(reached.values(), _filler("only asserts the answer")))
+            return {fact: position for fact, position in stated.items() if fact not in reached}
+        task, conclusions = self.reference.task, [fact for fact in self.reference.facts if fact.kind == "conclusion"]
+        if (
+            conclusions
+            and not reached
+            and task.option is not None
+            and closing_option(self._claims, task) == task.option
         ):
-            is_whole = step.claim.content <= joined.content and joined.negates == step.claim.negates
-            if is_whole and objection(joined, step, 1.0, True, infer) is None:
-                return _VERIFIED, pieces
-        return StepCheck("rejected", reasons[0] if reasons else "not stated"), []
+            return stated | {conclusions[-1]: len(self._claims) - 1}
+        return stated
 
-    def _verbatim(self, wanted: Claim) -> list[int]:
-        """Return the sentences that are the step itself, word for word."""
-        rows = {self._claims[row].plain: row for row in reversed(range(len(self._claims)))}
-        parts = [read_claim(sentence).plain for sentence in sentences(wanted.text)]
-        return [rows[part] for part in parts] if all(part in rows for part in parts) else []
-
-    def _pieces(self, column: int) -> list[int]:
-        """Return the best sentence for a step with its neighbours, in case the model cut the step up."""
-        best = int(np.argmax(self._cosines[:, column]))
-        wanted = self._wanted.steps[column].claim
-        near = [row for row in self._live if abs(row - best) <= 2 and self._claims[row].content]
-        pieces = [row for row in near if self._claims[row].content <= wanted.content or self._nearest[row] == column]
-        return pieces if len(pieces) > 1 else []
-
-    def _missing(self, key: Quantity, step: Expected, ranked: list[int]) -> str:
-        for row in ranked[:1]:
-            claim = self._claims[row]
-            if among(key, claim.numbers):
-                is_used = among(key, claim.operands)
-                return f"uses {key.text} without working it out" if is_used else f"lists {key.text} among other numbers"
-            said = [number for number in claim.results or claim.numbers if not among(number, step.claim.numbers)]
-            if said and self._wanted.steps[self._nearest[row]] is step:
-                return f"says {said[-1].text}, the reference has {key.text}"
-        return f"does not state {key.text}"
-
-    def _is_rival(self, row: int, column: int, supporter: int, infer: Infer) -> bool:
-        claim, wanted = self._claims[row], self._wanted.steps[column].claim
-        if self._cosines[row, column] < _RIVAL_COSINE:
-            return False
-        if (claim.computes or wanted.computes) and all(among(number, self._wanted.known) for number in claim.numbers):
-            return is_denial(claim, wanted)
-        rival_of = [other for other in (wanted, self._claims[supporter]) if is_rival(claim, other)]
-        return any(swapped_number(claim, other) or contradicts(claim, other, infer) for other in rival_of)
-
-    def _strays(self, supporters: set[int]) -> dict[int, Quantity]:
-        """Find where each number first appears that the reference lacks and that leads to none of its steps."""
-        useful = list(self._wanted.known)
-        for row in reversed(self._live):
-            claim = self._claims[row]
-            if row in supporters or any(among(result, useful) for result in claim.results):
-                useful += self._numbers[row]
-        strays = {}
-        for row in self._live:
-            claim = self._claims[row]
-            if new := [number for number in claim.results or claim.numbers if not among(number, useful)]:
-                strays[row] = new[-1]
-                useful += new
-        return strays
-
-    def _fault(self, row: int, stray: Quantity | None, infer: Infer) -> str | None:
-        """Return why a sentence that states no reference step counts against the chain, if it does."""
-        claim, column = self._claims[row], self._nearest[row]
-        wanted, cosine = self._wanted.steps[column].claim, self._cosines[row, column]
-        if claim.fault:
-            return claim.fault
+    def _unchecked(self, position: int, trace: Trace) -> StepCheck:
+        claim = self._claims[position]
+        if position in self._asides:
+            return _filler(self._asides[position])
         if claim.plans:
-            return None
-        if stray:
-            return f"{stray.text} is not in the reference and leads to none of its steps"
-        if cosine < _ON_TOPIC and not claim.computes and claim.content.isdisjoint(self._wanted.vocabulary):
-            return "unrelated to the reference"
-        if cosine >= _RIVAL_COSINE and not (wanted.computes or claim.computes) and contradicts(claim, wanted, infer):
-            return f"disagrees with reference step {column + 1}"
-        return None
+            return _filler("only plans or introduces")
+        is_bare = len(claim.content) <= _LONGEST_BARE_ANSWER and not claim.computes
+        if self.reference.task.is_answered_by(claim) or (is_bare and _NAMES_ITS_ANSWER.search(claim.text)):
+            return _filler("only states an answer")
+        if not claim.equations and not claim.values and self.reference.words.isdisjoint(claim.content):
+            return _filler("has no topic word of the question or the reference")
+        untraced = [
+            result for result in trace.results.get(position, ()) if result.is_final and not result.origin.confirmed
+        ]
+        if untraced and untraced[-1].how == "calculated":
+            return StepCheck("ignored", f"the numbers behind {untraced[-1].value.text} could not all be traced")
+        if claim.computes:
+            return StepCheck("ignored", "a formula that the rules can neither confirm nor refute")
+        if untraced:
+            return StepCheck("ignored", f"{untraced[-1].value.text} is stated, and not worked out from traced numbers")
+        return StepCheck("ignored", "the rules can neither confirm nor refute it")
+
+
+def _filler(reason: str) -> StepCheck:
+    return StepCheck("ignored", reason, kind="filler")
+
+
+def _for_the_step(findings: list[_Finding]) -> StepCheck:
+    checks = [finding.check for finding in findings]
+    if faults := [check for check in checks if check.outcome == "rejected"]:
+        return replace(faults[0], reason="; ".join(dict.fromkeys(check.reason for check in faults)), faults=len(faults))
+    # Of equals, the last is what the step arrives at.
+    latest_first = reversed(checks or [_filler("states nothing")])
+    best = max(latest_first, key=lambda check: (check.outcome == "verified", check.kind != "filler"))
+    telling = [
+        one for one in findings if one.check.outcome == "verified" or (one.is_open and one.check.kind != "filler")
+    ]
+    if best.outcome == "verified" and telling[-1].is_open:
+        return StepCheck("ignored", f"only a part is confirmed: {best.reason}")
+    return best

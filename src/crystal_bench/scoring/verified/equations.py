@@ -1,149 +1,214 @@
-"""Check the plain arithmetic that a sentence states. Anything with a variable or a function is left alone."""
+"""Find the equations and formulas in a sentence, among its words."""
 
-import ast
-import math
-import operator
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import groupby, takewhile
 
-from crystal_bench.answers.quantities import find_quantities
+from crystal_bench.answers.quantities import Quantity
+from crystal_bench.scoring.verified.expressions import BRACKETS, SIGNS, Expression, Token, read_expression
 
+# Sides that are said to be equal. None stands for a side that could not be read, such as a name in words.
+Equation = tuple[Expression | None, ...]
+
+_OPERATOR_WORDS = {"plus": "+", "minus": "-", "times": "*", "multiplied by": "*", "divided by": "/"}
+_AMOUNT = r"\$?\d++(?:,\d{3})*+(?:\.\d++)?%?"
+_IN_WORDS = re.compile(
+    rf"(?<![\d.,])(?P<work>{_AMOUNT}(?: (?:{'|'.join(_OPERATOR_WORDS)}|[-+*/×x]|of) {_AMOUNT})++)"
+    rf",? (?:which )?(?:is equal to|is|equals|gives|makes) (?={_AMOUNT}(?! (?:more|less|fewer|times)\b))"
+)
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"(?<=\d),(?=\d{3}(?!\d))|[$€£°]", ""),
-        (r"(?<![\d.)])(\d+) ?\\frac\{(\d+)\}\{(\d+)\}|(?<![\d./])(\d+) (\d+)/(\d+)", r"(\1\4+\2\5/\3\6)"),
-        *[(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))")] * 2,
-        (r"\\sqrt\{([^{}]*)\}", r"((\1)^0.5)"),
-        (r"\\times|\\cdot(?!s)|[×·]|(?<=[\d)%])x(?=[\d(])|(?<= )x(?= [\d(.])", "*"),
-        (r"\\div|÷", "/"),
-        (r"(?<![\w.^/])(\d+/\d+)(?![\d.^/]*[\d^/])", r"(\1)"),
-        (r"\^\{([^{}]*)\}", r"^(\1)"),
-        (r"\\approx", "≈"),
+        (r"\\\\\s*&?\s*(?==)|[&$€£°]", " "),  # An aligned line goes on, and signs of a unit are no part of a sum.
+        (r"\\(?:times|cdot)(?![a-z])|[×·⋅]|(?<=[\d)%])x(?=[\d(])|(?<=[\w)%] )x(?= ++[\d(.])", "*"),
+        (r"(?<=[\d)%}]) (?:of|times) (?= ?[\d(])", " * "),  # 20% of 50
+        (r"\\div(?![a-z])|÷", "/"),
+        (r"\\approx|≈| (?:equals|is equal to) ", " = "),
+        (r"(?<=[\d)]) (?:->|→|\\rightarrow|\\to) +(?=[\d.,]++(?! ?[-+*/=]|[a-z]))", " = "),  # 9 / 2 -> 4.5
+        (r"√", r"\\sqrt "),
+        (r"π", r"\\pi "),
+        (r"\\frac ?(\d)(\d)", r"\\frac{\1}{\2}"),
+        (r"(?<=\b[A-Z]) (?=[A-Z]\b)", ""),  # A B = 3, as scanned text spells AB
+        (r"(?:\\angle|∠) ?", "∠"),
     )
 ]
-_NUMBER = r"(?:\d+(?:\.\d+)?|\.\d+)"
-# What a number counts, as in "6 girls" or "2 boys/girl". Words that change the arithmetic are not among them.
-_NOT_A_NOUN = (
-    r"of|times|plus|minus|divided|over|by|and|or|to|so|is|then|mod|percent|dozen|hundred|thousand|million|billion"
-    r"|squared|cubed|more|less|pi|sqrt|sin|cos|tan|log"
+_TOKEN = re.compile(
+    r"(?P<space>\s*+)(?:"
+    r"(?P<number>(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:\.\d++)?|(?<![\w)])\.\d++)"
+    r"|(?P<relation>[<>!=]=|=>|->)"
+    r"|(?P<equals>=)"
+    r"|(?P<call>\b[fghpPF]\([^()]{1,20}\))"
+    r"|(?P<name>(?:∠|\\(?=(?:alph|bet|gamm|thet|lambd|omeg)a\b))?[^\W\d_]++(?:_(?:\{[^{}]{1,20}\}|\w)|\d++(?![\d.]*\d)|'s|')?)"
+    r"|(?P<other>\\[a-zA-Z]++|\S))"
 )
-_NOUNS = rf"(?<=[\d)%])(?:(?: |/| per )(?!(?:{_NOT_A_NOUN})\b)[a-zA-Z]{{2,}}+(?:/[a-zA-Z]++)*+){{1,3}}+(?= ?[-+*/=≈)])"
-_ARITHMETIC = re.compile(r"[-\d.+*/^()%=≈ ]++")
-_NOT_A_START = re.compile(
-    r"(?:\S|\b(?:[b-zA-Z]|of|mod|times|plus|minus|by|and half|log|ln|sin|cos|tan) |\\[a-zA-Z]+ |[}|!] )$"
+_ONE_LETTER_UNITS = frozenset("mgshLNJVWKCFM")
+_TWO_LETTER_WORDS = re.compile(
+    r"[ckmnd]m|[km]g|m[lL]|ft|in|oz|lb|hr|mi|st|nd|rd|th|am|pm|is|of|or|to|so|if|at|by|we|as"
 )
-_NOT_AN_END = re.compile(
-    r"(?<! )[a-zA-Z']|[\\{!_|√π]|:\d"
-    r"|(?<= )(?:[a-z]\b(?! [a-z])|of\b|times\b|and \d|million|billion|thousand|dozen|mod\b|pi\b|r\d)"
+# A word that ends the phrase after a number, so that the number does not count it.
+_ENDS_A_NOUN = re.compile(
+    r"and|or|to|so|is|are|was|then|but|because|since|if|which|that|where|with|gives|get|therefore|thus|we|by|over|than",
+    re.IGNORECASE,
 )
-_OPERATOR_WORDS = {"plus": "+", "minus": "-", "times": "*", "multiplied by": "*", "divided by": "/"}
-_IN_WORDS = re.compile(
-    rf"(?<![\d.,])({_NUMBER}(?: (?:{'|'.join(_OPERATOR_WORDS)}|[-+*/×x]) \$?{_NUMBER})+)"
-    r",? (?:which )?(?:is|equals|gives|makes) (?=\$?\d[\d.,]*+(?! (?:more|less|fewer)))"
+# Next to one of these, the signs that were read are only part of an expression.
+_BINDS = re.compile(
+    r"of|times|plus|minus|by|mod|modulo|log|ln|sin|cos|tan|sqrt|squared|cubed|twice|half|choose|pi|percent|root"
+    r"|\\(?!(?:begin|end|implies|Rightarrow|Longrightarrow|therefore|iff|boxed)$)[a-zA-Z]+|[|_'#@∞±…⊕⊗★☆◇]"
 )
-_COMPARISON = re.compile(rf"(?:^|(?<=[a-z]{{3}} ))({_NUMBER}) ?([<>]) ?({_NUMBER})(?=$|[.,](?!\d))")
-_OPERATORS: dict[type, Callable[[float, float], float]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Pow: math.pow,
-}
-_LONGEST_SIDE = 200
+_LONGEST_NOUN = 6
 
 
-@dataclass(frozen=True, slots=True)
-class Arithmetic:
-    """`worked` holds the values that true equations pass through, such as 9 in (16 - 7) * 2 = 18."""
-
-    fault: str | None
-    worked: frozenset[float]
-
-
-def check_arithmetic(text: str) -> Arithmetic:
-    """Take plain text, and return its first false equation."""
-    worked: set[float] = set()
-    if wrong := next((found[0] for found in _COMPARISON.finditer(text) if _is_false_comparison(*found.groups())), None):
-        return Arithmetic(f"{wrong} is false", frozenset())
+def find_equations(text: str, quantities: Sequence[Quantity]) -> list[Equation]:
+    """Take plain text with its numbers. A formula that is equated to nothing is an equation of one side."""
+    for quantity in reversed(quantities):
+        if quantity.text[0].isalpha() and quantity.value.denominator == 1 and quantity.value >= 0:
+            text = f"{text[: quantity.start]}{quantity.value}{text[quantity.end :]}"
     text = _IN_WORDS.sub(_in_signs, text)
-    if "=" not in text or re.search(r"\\[pb]?mod|\bmodulo\b|\bbase\b|\d_", text):
-        return Arithmetic(None, frozenset())
-    # Sides in different units, as in 2 hours * 3 = 360 minutes, may differ by any factor.
-    converts = (
-        len({quantity.unit for quantity in find_quantities(text)} - {None, "USD", "percent"}) > 1 or "cent" in text
-    )
-    for left, right in _equations(text):
-        passed: list[float] = []
-        one, other = _value(left, passed), _value(right, [])
-        if one is None or other is None or not passed:
-            continue
-        if _holds(left, one, right, other):
-            worked.update(passed)
-        # People write 80 + 10% for a rise of a tenth.
-        elif not converts and not re.search(r"[-+] ?[\d.]+ ?%$", left):
-            return Arithmetic(f"{left} is {one:.6g}, not {right}", frozenset())
-    return Arithmetic(None, frozenset(worked))
-
-
-def _is_false_comparison(left: str, sign: str, right: str) -> bool:
-    return float(left) > float(right) if sign == "<" else float(left) < float(right)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    tokens = _without_nouns(list(_tokens(text)))
+    equations = (_equation(tokens, start, end) for start, end in _runs(tokens))
+    return [sides for sides in equations if any(sides) and (len(sides) > 1 or (sides[0] and sides[0].computes))]
 
 
 def _in_signs(found: re.Match[str]) -> str:
-    return re.sub("|".join(_OPERATOR_WORDS), lambda word: _OPERATOR_WORDS[word[0]], found[1]) + " = "
+    return re.sub("|".join(_OPERATOR_WORDS), lambda word: _OPERATOR_WORDS[word[0]], found["work"]) + " = "
 
 
-def _equations(text: str) -> Iterator[tuple[str, str]]:
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    text = re.sub(_NOUNS, "", text)
-    for run in _ARITHMETIC.finditer(text):
-        sides = [side.strip() for side in re.split("[=≈]", re.sub(r"\.(?!\d).*", "", run[0]))]
-        before = text[max(0, run.start() - 12) : run.start()] + run[0][:1] * run[0].startswith(" ")
-        # A side that touches a variable or a function is only part of its expression.
-        if _NOT_A_START.search(before) or (before and sides[0].startswith(("-", "+"))):
-            sides[0] = ""
-        if _NOT_AN_END.match(text, run.end()) and not re.search(r"\.(?!\d)", run[0]):
-            sides[-1] = ""
-        yield from pairwise(sides)
+def _tokens(text: str) -> Iterator[Token]:
+    after_number = False
+    for found in _TOKEN.finditer(text):
+        spaced, written = bool(found["space"]), found[0].lstrip()
+        if found["name"]:
+            is_article = written in ("a", "A", "I") and re.match(r" [a-z]{2}", text[found.end() : found.end() + 3])
+            is_unit = after_number and spaced and written in _ONE_LETTER_UNITS
+            names = [] if is_article or is_unit else _variables(written, spaced)
+            yield from [Token("variable", name, spaced) for name in names] or [Token("word", written, spaced)]
+        elif found["call"]:
+            yield Token("variable", written.replace(" ", ""), spaced)
+        elif found["number"] or found["equals"]:
+            yield Token("number" if found["number"] else "equals", written, spaced)
+        else:
+            yield Token("sign" if written in SIGNS else "other", written, spaced)
+        after_number = bool(found["number"])
 
 
-def _holds(left: str, one: float, right: str, other: float) -> bool:
-    shown = re.match(rf"-?{_NUMBER}", right)
-    # People chain their work, as in 2 + 3 = 5 * 2 = 10, so the first number of the right side may be the result.
-    candidates = [other, *([float(shown[0])] if shown else [])]
-    places = len(shown[0].partition(".")[2]) if shown else 9
-    scales = (1, 100, 0.01) if "%" in left + right else (1,)
-    relative = 5e-3 if re.search(r"\.\d\d", left) else 1e-9
-    return any(
-        abs(one * scale - value) < 10**-places - 1e-12 or math.isclose(one * scale, value, rel_tol=relative)
-        for value in candidates
-        for scale in scales
+def _variables(name: str, spaced: bool) -> list[str]:
+    """Return the variables that a name is: x, a_1, the segment AB, or the product in 2ab. A word is none."""
+    letters = re.match(r"[^\W\d_]*", name.lstrip("∠\\"))
+    assert letters
+    if name.startswith("\\") or (len(letters[0]) == 1 and not name.endswith("'s")):
+        return [name]
+    if letters[0].isupper() and len(letters[0]) <= 3:
+        return [name.replace(letters[0], min(letters[0], letters[0][::-1]))]
+    is_product = len(name) == 2 and name.islower() and not spaced and not _TWO_LETTER_WORDS.fullmatch(name)
+    return list(name) if is_product else []
+
+
+def _without_nouns(tokens: list[Token]) -> list[Token]:
+    """Drop what numbers count, so that "6 girls x 2 boys/girl = 12" is a sum."""
+    kept: list[Token] = []
+    position = 0
+    while position < len(tokens):
+        kept.append(token := tokens[position])
+        position += 1
+        if token.kind == "number" or token.text in (")", "%", "}"):
+            end = _noun_end(tokens, position)
+            following = tokens[end] if end < len(tokens) else None
+            if end > position and tokens[position].text == "(":
+                position = end
+            elif following and (following.kind == "equals" or following.text in tuple("+-*/)}")):
+                # Not the hyphen of "5 well-fed cats".
+                position = end if following.text != "-" or following.spaced or end == position else position
+    return kept
+
+
+def _noun_end(tokens: list[Token], start: int) -> int:
+    def text(position: int) -> str:
+        return tokens[position].text if position < len(tokens) else ""
+
+    def is_noun(position: int) -> bool:
+        is_word = position < len(tokens) and tokens[position].kind == "word"
+        return (
+            is_word
+            and not _ENDS_A_NOUN.fullmatch(text(position))
+            and (text(position) == "of" or not _BINDS.fullmatch(text(position)))
+        )
+
+    end = start
+    if text(end) == "(":
+        return start + _aside_length(tokens[start : start + 2 * _LONGEST_NOUN])
+    while end - start < 2 * _LONGEST_NOUN:
+        if is_noun(end):
+            end += 1
+        elif text(end) == "/" and (is_noun(end + 1) or (end > start and text(end + 1) in _ONE_LETTER_UNITS)):
+            end += 2
+        elif end > start and text(end) == "^":
+            end += 4 if text(end + 1) == "{" else 2
+        else:
+            break
+    return end
+
+
+def _aside_length(tokens: list[Token]) -> int:
+    """Measure a bracket that holds words and no sum, as in "2 (for lunch)" or "$0.25 (25 cents)"."""
+    inside = list(takewhile(lambda token: token.kind not in ("sign", "equals"), tokens[1:]))
+    is_closed = [token.text for token in tokens[len(inside) + 1 : len(inside) + 2]] == [")"]
+    is_factor = bool(inside) and inside[0].kind == "number" and not tokens[0].spaced
+    return len(inside) + 2 if is_closed and not is_factor and any(token.kind == "word" for token in inside) else 0
+
+
+def _runs(tokens: list[Token]) -> Iterator[tuple[int, int]]:
+    position = 0
+    for is_maths, run in groupby(tokens, lambda token: token.kind not in ("word", "other")):
+        length = len(list(run))
+        if is_maths:
+            yield position, position + length
+        position += length
+
+
+def _equation(tokens: list[Token], start: int, end: int) -> Equation:
+    sides: list[list[Token]] = [[]]
+    for token in tokens[start:end]:
+        if token.kind == "equals":
+            sides.append([])
+        else:
+            sides[-1].append(token)
+    before, after = tokens[start - 1] if start else None, tokens[end] if end < len(tokens) else None
+    if before and sides[0] and _continues(before, sides[0][0]):
+        sides[0] = []
+    if after and sides[-1] and (_BINDS.fullmatch(after.text) or (after.text == ":" and _is_ratio(tokens, end))):
+        sides[-1] = sides[-1] if after.text == "of" and len(sides[-1]) == 1 else []
+    sides[-1] = _before_open_bracket(sides[-1])
+    if sides[0] and sides[0][0].text in BRACKETS and _before_open_bracket(sides[0]) == []:
+        sides[0] = sides[0][1:]
+    return tuple(map(read_expression, sides))
+
+
+def _continues(before: Token, first: Token) -> bool:
+    """True where what stands before the first side is part of it, as in "total - 3 + 1 = 11" or "log 4 + 1 = x"."""
+    is_subtraction = first.text == "-" and before.kind == "word" and not _ENDS_A_NOUN.fullmatch(before.text)
+    is_argument = first.text in BRACKETS and not first.spaced and before.kind == "word"
+    is_ratio = before.text == ":" and not first.spaced
+    return is_subtraction or is_argument or is_ratio or (before.text != "of" and bool(_BINDS.fullmatch(before.text)))
+
+
+def _is_ratio(tokens: list[Token], colon: int) -> bool:
+    return (
+        colon + 1 < len(tokens)
+        and tokens[colon + 1].kind == "number"
+        and tokens[colon].spaced == tokens[colon + 1].spaced
     )
 
 
-def _value(side: str, passed: list[float]) -> float | None:
-    if not side or len(side) > _LONGEST_SIDE:
-        return None
-    source = re.sub(_NUMBER, lambda number: repr(float(number[0])), side.replace("^", "**"))
-    source = re.sub(r"(?<=[\d)]) ?(?=\()", "*", re.sub(r"([\d.]+) ?%", r"(\1/100)", source))
-    try:
-        value = _evaluate(ast.parse(source, mode="eval").body, passed)
-    except (SyntaxError, ValueError, ArithmeticError):
-        return None
-    return value if math.isfinite(value) else None
-
-
-def _evaluate(node: ast.expr, passed: list[float]) -> float:
-    match node:
-        case ast.Constant(value=int(value) | float(value)):
-            return float(value)
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return -_evaluate(operand, passed)
-        case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _OPERATORS:
-            passed.append(_OPERATORS[type(sign)](_evaluate(left, passed), _evaluate(right, passed)))
-            return passed[-1]
-    raise ValueError("not arithmetic")
+def _before_open_bracket(side: list[Token]) -> list[Token]:
+    """Cut off an aside that has begun, or a bracket that closes one."""
+    opened: list[int] = []
+    for position, token in enumerate(side):
+        if token.text in BRACKETS:
+            opened.append(position)
+        elif token.text in BRACKETS.values():
+            if not opened:
+                return side[:position]
+            opened.pop()
+    return side[: opened[0]] if opened else side

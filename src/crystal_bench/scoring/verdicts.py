@@ -1,0 +1,56 @@
+"""What follows from a checker's findings: Verified F1, the first error, and the diagnosis."""
+
+from crystal_bench.records import Alignment, Diagnosis, Graded, StepCheck
+from crystal_bench.scoring.matching import match_f1
+
+SOUND_MATCH_F1 = 0.7
+SOUND_VERIFIED_F1 = 0.8
+PARTIAL_F1 = 0.4
+
+
+def verified_f1(alignment: Alignment) -> float | None:
+    """With v of m owed facts established, and b false sentences, F1 is 2v / (v + b + m).
+
+    A chain gets half if it has a false step, or does not end where the reference does.
+    """
+    if not alignment.reference_checks:
+        return None
+    owed, earned = (sum(side) for side in zip(*map(_owed_and_earned, alignment.reference_checks), strict=True))
+    faults = sum(max(1, check.faults) for check in alignment.predicted_checks if check.outcome == "rejected")
+    f1 = 2 * earned / (earned + owed + faults) if earned else 0.0
+    ends_elsewhere = any(check.concludes and check.outcome == "rejected" for check in alignment.reference_checks)
+    return f1 / 2 if faults or ends_elsewhere else f1
+
+
+def first_error(alignment: Alignment, graded: Graded) -> tuple[int | None, bool]:
+    """Return the step's position, and whether it is only suspected."""
+    rejected = (position for position, check in enumerate(alignment.predicted_checks) if check.outcome == "rejected")
+    if (first := next(rejected, None)) is not None:
+        return first, False
+    is_suspected = graded.exact_correct is False and alignment.departure is not None
+    return (alignment.departure, True) if is_suspected else (None, False)
+
+
+def diagnose(alignment: Alignment, graded: Graded) -> Diagnosis | None:
+    """A model that gave no steps has not been caught guessing, so it gets no diagnosis."""
+    if graded.exact_correct is None or not alignment.predicted or not alignment.reference:
+        return None
+    score, enough = verified_f1(alignment), SOUND_VERIFIED_F1
+    if score is None:
+        score, enough = match_f1(alignment), SOUND_MATCH_F1
+        is_guess = score < PARTIAL_F1
+    elif any(check.outcome == "rejected" for check in alignment.predicted_checks):
+        is_guess = score < PARTIAL_F1
+    else:
+        is_guess = all(check.kind == "filler" for check in alignment.predicted_checks)
+    if graded.exact_correct:
+        return "sound" if score >= enough else "lucky guess" if is_guess else "partial"
+    # Steps that stop short of the conclusion say nothing about where a wrong answer came from.
+    concludes = not alignment.reference_checks or any(check.concludes for check in alignment.reference_checks)
+    return "sound but wrong" if score >= enough and concludes else "failure"
+
+
+def _owed_and_earned(check: StepCheck) -> tuple[float, float]:
+    if check.owed is None:
+        return check.outcome != "ignored", check.outcome == "verified"
+    return check.owed, check.earned or 0
