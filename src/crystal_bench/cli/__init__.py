@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from crystal_bench.cli import compare, dataset, pages, references, run, score, train
+from crystal_bench.cli import audit, compare, dataset, pages, references, run, score, train
 from crystal_bench.cli.output import printable
 from crystal_bench.errors import InputError, MissingExtraError
 
@@ -24,6 +24,7 @@ app.command()(run.run)
 app.command()(compare.compare)
 app.command()(compare.report)
 app.command()(compare.sweep)
+app.command()(audit.audit)
 app.command()(train.train)
 app.command()(pages.app)
 app.add_typer(dataset.app, name="dataset")

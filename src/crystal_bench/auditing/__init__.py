@@ -1,0 +1,1 @@
+"""Measure a step checker against chains whose soundness is known."""

@@ -1,0 +1,129 @@
+"""A checker's figures on labelled chains, each with an interval and beside its trivial baselines."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crystal_bench.auditing.labelled import Labelled
+from crystal_bench.records import SampleScore
+from crystal_bench.scoring.statistics import RESAMPLES, wilson_interval
+
+_Column = NDArray[Any]
+# From the positions of some chains to a figure over them. NaN means that they cannot give one.
+_Statistic = Callable[[_Column], float]
+
+_SECOND_STEP = 1
+_NO_STEP = -1
+
+
+class Estimate(TypedDict):
+    value: float | None
+    interval: list[float] | None
+
+
+class Figure(Estimate):
+    label: str
+    chains: int
+    """The chains that it rests on. For an AUC, the faulty ones."""
+    baselines: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
+class _Table:
+    """One value for each chain in each column."""
+
+    sound: _Column
+    labelled_error: _Column
+    questions: list[_Column]
+    """The positions of each question's chains, which are resampled together."""
+
+    def estimate(self, statistic: _Statistic) -> Estimate:
+        value = statistic(np.arange(len(self.sound)))
+        if np.isnan(value):
+            return {"value": None, "interval": None}
+        draws = np.random.default_rng(0).integers(len(self.questions), size=(RESAMPLES, len(self.questions)))
+        values = [statistic(np.concatenate([self.questions[one] for one in draw])) for draw in draws]
+        return {"value": value, "interval": np.nanpercentile(values, [2.5, 97.5]).tolist()}
+
+    def first_error_f1(self, blamed: _Column) -> Estimate:
+        """ProcessBench's measure: the harmonic mean of sound chains left clean, and first errors named exactly."""
+
+        def statistic(rows: _Column) -> float:
+            sound, marked = rows[self.sound[rows]], rows[self.labelled_error[rows] != _NO_STEP]
+            if not len(sound) or not len(marked):
+                return np.nan
+            clean, named = np.mean(blamed[sound] == _NO_STEP), np.mean(blamed[marked] == self.labelled_error[marked])
+            return float(2 * clean * named / (clean + named)) if clean + named else 0.0
+
+        return self.estimate(statistic)
+
+    def auc(self, scores: _Column, among: _Column) -> Estimate:
+        from scipy.stats import rankdata
+
+        def statistic(rows: _Column) -> float:
+            rows = rows[among[rows]]
+            sound = int(self.sound[rows].sum())
+            if not 0 < sound < len(rows):
+                return np.nan
+            return float((rankdata(scores[rows])[self.sound[rows]].mean() - (sound + 1) / 2) / (len(rows) - sound))
+
+        return self.estimate(statistic)
+
+
+def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[str, Figure]:
+    by_question = defaultdict(list)
+    for position, chain in enumerate(chains):
+        by_question[chain.question.text or position].append(position)
+    sound = np.array([chain.is_sound for chain in chains])
+    right, wrong = (np.array([sample.exact_correct is verdict for sample in samples]) for verdict in (True, False))
+    table = _Table(sound, _steps([chain.first_error for chain in chains]), list(map(np.array, by_question.values())))
+    rejects = np.array([any(one.outcome == "rejected" for one in s.alignment.predicted_checks) for s in samples])
+    score, topics = (np.array([getattr(one, name) or 0 for one in samples]) for name in ("verified_f1", "match_f1"))
+    brevity = np.array([-sum(map(len, sample.alignment.predicted)) for sample in samples])
+    called = np.array([str(sample.diagnosis) for sample in samples])
+    everything = np.ones(len(chains), dtype=bool)
+
+    def auc_figure(label: str, among: _Column) -> Figure:
+        baselines = {"the answer alone": right, "the chain's length": brevity, "Match F1": topics}
+        estimates = {name: table.auc(values, among) for name, values in baselines.items()}
+        return _figure(label, (among & ~sound).sum(), table.auc(score, among), estimates)
+
+    def share_figure(label: str, among: _Column, ours: _Column, by_the_answer: _Column) -> Figure:
+        return _figure(label, among.sum(), _share(ours[among]), {"the answer alone": _share(by_the_answer[among])})
+
+    return {
+        "false_alarms": share_figure("False alarms: sound chains with a rejected step", sound, rejects, wrong),
+        "first_error_f1": _figure(
+            "First-error F1",
+            (sound | (table.labelled_error != _NO_STEP)).sum(),
+            table.first_error_f1(_steps([sample.first_error for sample in samples])),
+            {"blaming step 2 of a wrong answer": table.first_error_f1(np.where(wrong, _SECOND_STEP, _NO_STEP))},
+        ),
+        "auc_right_answers": auc_figure("AUC among right answers", right),
+        "auc_all": auc_figure("AUC over all chains", everything),
+        "faulty_called_sound": share_figure(
+            "Faulty chains called sound", ~sound, np.isin(called, ["sound", "sound but wrong"]), right
+        ),
+        "sound_called_sound": share_figure("Sound chains called sound", sound, called == "sound", right),
+        "sound_called_lucky": _figure(
+            "Sound chains called a lucky guess", sound.sum(), _share(called[sound] == "lucky guess"), {}
+        ),
+    }
+
+
+def _figure(label: str, chains: Any, estimate: Estimate, baselines: dict[str, Estimate]) -> Figure:
+    return {"label": label, "chains": int(chains), **estimate, "baselines": baselines}
+
+
+def _share(flags: _Column) -> Estimate:
+    if not len(flags):
+        return {"value": None, "interval": None}
+    return {"value": float(flags.mean()), "interval": wilson_interval(float(flags.mean()), len(flags))}
+
+
+def _steps(positions: Sequence[int | None]) -> _Column:
+    return np.array([_NO_STEP if position is None else position for position in positions])

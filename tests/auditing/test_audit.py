@@ -1,0 +1,52 @@
+import pytest
+from support.commands import write_jsonl
+
+
+def chain(number, steps, first_error, right):
+    row = {"question": f"Ann has {number} pens and gets 70. How many has she?", "answer": number + 70}
+    labels = {"first_error": first_error, "final_answer_correct": right}
+    return row | {"reference_steps": [f"She has {number} + 70 = {number + 70} pens."], "steps": steps, **labels}
+
+
+# Scripted: a sound chain, a lucky one with a false sum, and one with a wrong answer.
+CHAINS = [
+    one
+    for n in range(20, 30)
+    for one in (
+        chain(n, ["Add them.", f"{n} + 70 = {n + 70}."], None, True),
+        chain(n, [f"{n} * 70 = {n + 70}.", "Done."], 0, True),
+        chain(n, ["Subtract.", f"70 - {n} = {70 - n}."], 1, False),
+    )
+]
+
+
+def test_figures_stand_beside_their_baselines(crystal):
+    figures = crystal("audit", write_jsonl("pens.jsonl", CHAINS), "--json").json()["sets"]["pens"]
+    values = {name: figure["value"] for name, figure in figures.items()}
+    assert (values["false_alarms"], values["first_error_f1"], values["auc_right_answers"]) == (0, 1, 1)
+    assert figures["false_alarms"]["interval"][1] > 0.2
+    assert figures["first_error_f1"]["baselines"]["blaming step 2 of a wrong answer"]["value"] == pytest.approx(2 / 3)
+    answer_alone = [
+        figures[name]["baselines"]["the answer alone"]["value"] for name in ("auc_right_answers", "auc_all")
+    ]
+    assert answer_alone == [0.5, 0.75]
+    assert "the chain's length" in crystal("audit", "pens.jsonl").out
+
+
+def test_the_halves_share_no_question(crystal):
+    write_jsonl("pens.jsonl", CHAINS)
+    halves = (crystal("audit", "pens.jsonl", "--half", half, "--json").json() for half in ("tuning", "held-out"))
+    assert sum(half["sets"]["pens"]["false_alarms"]["chains"] for half in halves) == 10
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"first_error": 2}, "Count steps from 0"),
+        ({"chain_correct": "maybe"}, "Use true or false"),
+        ({"chain_correct": "YES"}, "Keep one"),
+    ],
+)
+def test_a_bad_label_is_named(crystal, change, message):
+    outcome = crystal("audit", write_jsonl("pens.jsonl", [CHAINS[0], CHAINS[1] | change]))
+    assert (outcome.code, "pens.jsonl: line 2" in outcome.err, message in outcome.err) == (2, True, True)
