@@ -42,6 +42,7 @@ from crystal_bench.scoring.verified.claims import read_claim
         ("7 + 8 = 3 \\pmod{12}", False),
         ("That gives 2 + 1 = 1, which is impossible.", False),
         ("1/2 inch = 20 miles", False),
+        ("$V = \\frac{1}{3}Bh = \\frac{1}{3} \\cdot 4 \\cdot 1$", False),
         ("log 4 + 1 = 3", False),
     ],
 )

@@ -17,6 +17,7 @@ from crystal_bench.scoring.verified.layout import sentences
 from crystal_bench.scoring.verified.number_check import NumberCheck, Trace
 from crystal_bench.scoring.verified.owed import Owed
 from crystal_bench.scoring.verified.statements import Infer
+from crystal_bench.scoring.verified.values import among
 from crystal_bench.scoring.verified.word_check import Said
 
 _NAMES_ITS_ANSWER = re.compile(r"\banswer\b|\b(?:correct|best) (?:option|choice)\b|\\boxed", re.IGNORECASE)
@@ -67,11 +68,20 @@ class ChainCheck:
 
     def _with_conclusion_settled(self, stated: dict[Fact, int], checks: dict[int, StepCheck]) -> dict[Fact, int]:
         """A conclusion counts only on top of another fact. Naming the right option is one way to state it."""
+        task = self.reference.task
+        gold = task.answer.values if task.answer else []
+        # One number of an answer such as 2:3 is not that answer.
+        stated = {
+            fact: position
+            for fact, position in stated.items()
+            if not (fact.kind == "conclusion" and fact.value)
+            or all(among(one, self._claims[position].values) for one in gold)
+        }
         reached = {fact: position for fact, position in stated.items() if fact.kind == "conclusion"}
         if all(fact.kind in ("conclusion", "scene") for fact in stated):
             checks.update(dict.fromkeys(reached.values(), _filler("only asserts the answer")))
             return {fact: position for fact, position in stated.items() if fact not in reached}
-        task, conclusions = self.reference.task, [fact for fact in self.reference.facts if fact.kind == "conclusion"]
+        conclusions = [fact for fact in self.reference.facts if fact.kind == "conclusion"]
         if (
             conclusions
             and not reached

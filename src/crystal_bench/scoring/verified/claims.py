@@ -122,7 +122,7 @@ def read_claim(text: str) -> Claim:
         computes=computes,
         fault=faults[0][1] if faults else None,
         negates=bool(_NEGATION.search(" ".join(content))),
-        plans=bool(_PLAN.search(bare)) and not equations,
+        plans=bool(_PLAN.search(bare.rstrip(":") if values else bare)) and not equations,
         offers_alternatives=any(_ALTERNATIVE.fullmatch(bare, one.end, other.start) for one, other in pairwise(values)),
     )
 

@@ -135,6 +135,14 @@ def _noun_end(tokens: list[Token], start: int) -> int:
             and (text(position) == "of" or not _BINDS.fullmatch(text(position)))
         )
 
+    # What touches a number is a unit, as in 5cm, or else a part of the formula, as in (1/3)Bh.
+    if (
+        is_noun(start)
+        and not tokens[start].spaced
+        and len(text(start)) <= 3
+        and not _TWO_LETTER_WORDS.fullmatch(text(start))
+    ):
+        return start
     end = start
     if text(end) == "(":
         return start + _aside_length(tokens[start : start + 2 * _LONGEST_NOUN])

@@ -153,7 +153,7 @@ class Ledger:
             if not (side and side.computes and (amount := side.value()) is not None):
                 continue
             shown = following.value() if following and not following.computes else None
-            value = Value.computed(amount) if shown is None or not following else Value(shown, following.text)
+            value = Value(amount, side.text) if shown is None or not following else Value(shown, following.text)
             if last and last.origin.confirmed and math.isclose(last.value.amount, amount, rel_tol=1e-3):
                 # Another spelling of what is already worked out.
                 self.know(value, last.origin)

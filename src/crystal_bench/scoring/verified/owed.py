@@ -16,7 +16,7 @@ _SHARE_FOR_A_CONCLUSION = 1 / 4
 _CREDIT_FOR_AN_UNTRACED_RESULT = 0.5
 _NOT_FOUND = "the rules could not find it in the response"
 _NOT_OWED = {
-    "given": "it brings no new number, and restates, plans or explains",
+    "given": "it restates, plans, or explains the reference's own way",
     "scene": "it only sets the scene",
     "conclusion": "it is the answer, which is graded apart",
 }
