@@ -172,6 +172,18 @@ class StepCheck:
 
 
 @dataclass(frozen=True, slots=True)
+class Judging:
+    """How the step judge fared with one response."""
+
+    failed: bool
+    pictures: int
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    agreement: float | None = None
+    """The share of steps on which all votes gave one outcome. None with a single vote."""
+
+
+@dataclass(frozen=True, slots=True)
 class Alignment:
     """Two chains and their matches, in reference order. `similarity` has one row for each predicted step."""
 
@@ -184,6 +196,7 @@ class Alignment:
     cut_steps: int = 0
     departure: int | None = None
     """The predicted step at which the chain seems to leave every path to the reference's values."""
+    judging: Judging | None = None
 
     @property
     def missed(self) -> list[int]:

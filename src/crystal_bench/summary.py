@@ -42,6 +42,15 @@ class Errors(TypedDict):
     """The mean share of a chain's steps that come before its first error."""
 
 
+class JudgeTotals(TypedDict):
+    responses: int
+    failed: int
+    prompt_tokens: int
+    completion_tokens: int
+    agreement: float | None
+    """The share of steps on which all votes gave one outcome, averaged over responses. None with a single vote."""
+
+
 class Summary(Means):
     questions: int
     samples_per_question: int
@@ -63,6 +72,8 @@ class Summary(Means):
     """Responses that have no steps. They get no diagnosis."""
     errors: NotRequired[Errors]
     """Present when steps were checked."""
+    step_judge: NotRequired[JudgeTotals]
+    """Present when a step judge was used."""
     statuses: dict[str, int]
     tokens: NotRequired[dict[str, int]]
     """`prompt_tokens` and `completion_tokens` in all, if the responses came with counts."""

@@ -75,6 +75,11 @@ class _Table:
 
 
 def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[str, Figure]:
+    """A chain that a judge failed on has no verdict, and is left out."""
+    chains = [chain for chain, sample in zip(chains, samples, strict=True) if sample.verified_f1 is not None]
+    samples = [sample for sample in samples if sample.verified_f1 is not None]
+    if not samples:
+        return {}
     by_question = defaultdict(list)
     for position, chain in enumerate(chains):
         by_question[chain.question.text or position].append(position)

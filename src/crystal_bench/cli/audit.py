@@ -14,7 +14,9 @@ from crystal_bench.cli.options import Json, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import show, show_footer
 from crystal_bench.data.predictions import run_names
 from crystal_bench.errors import InputError
+from crystal_bench.reporting import wording
 from crystal_bench.reporting.terminal import table
+from crystal_bench.scoring.notes import judge_notes
 
 _AUDIT_FORMAT = 1
 _EASIER_TASK = (
@@ -42,8 +44,11 @@ def audit(
     }
     figures, notes = {}, [_EASIER_TASK]
     for name, chains in files.items():
-        samples = scorer.score([one.prediction for one in chains], [one.question for one in chains]).samples
-        figures[name] = measures.audit(chains, samples)
+        report = scorer.score([one.prediction for one in chains], [one.question for one in chains])
+        notes += [f"{name}: {note}" for note in judge_notes(report.samples)]
+        if "step_judge" in report.summary:
+            notes.append(f"{name}: the step judge had {wording.judge_totals(report.summary['step_judge'])}.")
+        figures[name] = measures.audit(chains, report.samples)
     if as_json:
         print(
             json.dumps(
@@ -51,7 +56,7 @@ def audit(
             )
         )
         return
-    for name, found in figures.items():
+    for name, found in ((name, found) for name, found in figures.items() if found):
         rows = [
             (
                 one["label"],

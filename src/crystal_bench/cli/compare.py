@@ -55,7 +55,8 @@ def compare(
     if as_json and layout not in ("table", "json"):
         raise InputError("Give either --json or --format.")
     scorer = scoring.scorer()
-    result = comparison.compare(score_together(given.open(source), scorer, by or ()), scorer)
+    runs = given.open(source)
+    result = comparison.compare(score_together(runs, scorer, by or ()), scorer, next(iter(runs.values())).references)
     if as_json or layout == "json":
         print(json.dumps(result, indent=2))
     elif layout == "table":

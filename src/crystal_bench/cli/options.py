@@ -4,15 +4,18 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from crystal_bench.data.columns import REFERENCES
+from crystal_bench.data.config_file import merge_settings
 from crystal_bench.data.location import Location
 from crystal_bench.encoding import PAPER_ENCODER
 from crystal_bench.errors import InputError
-from crystal_bench.running.judge import ModelJudge
+from crystal_bench.judging.answer_judge import ModelJudge
+from crystal_bench.judging.step_judge import DEFAULT_CONCURRENCY, StepJudge
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA
@@ -30,6 +33,10 @@ PredictionColumns = Annotated[
 
 def _scoring(*names: str, help: str) -> Any:
     return typer.Option(*names, help=help, rich_help_panel="Scoring")
+
+
+def _judges(help: str) -> Any:
+    return typer.Option(help=help, rich_help_panel="Judges")
 
 
 def _references(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -59,21 +66,48 @@ class ScoringOptions:
     verify: Annotated[bool, _scoring("--verify", help="Also compute Verified F1, which notices wrong facts.")] = False
     int8: Annotated[bool, _scoring("--int8", help="Encode with 8-bit weights: faster, and slightly different.")] = False
     device: Annotated[str | None, _scoring(help="cpu, cuda or mps. The default is the best at hand.")] = None
-    judge: Annotated[str | None, _scoring(help="A model that decides free-text answers which the rules reject.")] = None
-    judge_url: Annotated[str | None, _scoring(help="The judge's OpenAI-compatible API.")] = None
-    judge_key_env: Annotated[str | None, _scoring(help="The judge's key variable. The default is OPENAI_API_KEY.")] = (
+    judge: Annotated[str | None, _judges(help="A model that decides free-text answers which the rules reject.")] = None
+    step_judge: Annotated[
+        str | None, _judges(help="A model that checks steps against the pictures. Without --judge-url it runs here.")
+    ] = None
+    judge_url: Annotated[str | None, _judges(help="The judges' OpenAI-compatible API.")] = None
+    judge_key_env: Annotated[str | None, _judges(help="Their key's variable. The default is OPENAI_API_KEY.")] = None
+    votes: Annotated[int, _judges(help="Take the majority of this many judgements of each response's steps.")] = 1
+    judge_option: Annotated[list[str] | None, _judges(help="A step judge's request field, as in max_tokens=8000.")] = (
         None
     )
+    judge_concurrency: Annotated[int, _judges(help="The step judge's requests under way at once.")] = (
+        DEFAULT_CONCURRENCY
+    )
+    judge_replies: Annotated[
+        Path | None,
+        _judges(help="The file that keeps the step judge's raw replies. The default is in the cache folder."),
+    ] = None
 
     def scorer(self) -> Scorer:
-        judge = None
-        if self.judge and self.judge_url:
-            judge = ModelJudge(self.judge, self.judge_url, self.judge_key_env)
-        elif self.judge or self.judge_url or self.judge_key_env:
-            raise InputError("A judge needs both --judge and --judge-url.")
-        return Scorer(
-            self.encoder, self.threshold, self.alpha, self.order, self.verify, self.int8, self.device, judge=judge
-        )
+        if (self.judge and not self.judge_url) or (self.judge_key_env and not self.judge_url):
+            raise InputError("--judge and --judge-key-env need --judge-url.")
+        if self.judge_url and not (self.judge or self.step_judge):
+            raise InputError("--judge-url needs --judge or --step-judge.")
+        judge = ModelJudge(self.judge, self.judge_url, self.judge_key_env) if self.judge and self.judge_url else None
+        settings = (self.encoder, self.threshold, self.alpha, self.order, self.verify, self.int8, self.device)
+        return Scorer(*settings, judge=judge, step_judge=self._step_judge())
+
+    def _step_judge(self) -> StepJudge | None:
+        if self.step_judge:
+            return StepJudge(
+                self.step_judge,
+                self.judge_url,
+                key_variable=self.judge_key_env,
+                votes=self.votes,
+                options=merge_settings(self.judge_option or ()),
+                concurrency=self.judge_concurrency,
+                replies=self.judge_replies,
+                device=self.device,
+            )
+        if self.votes != 1 or self.judge_option or self.judge_concurrency != DEFAULT_CONCURRENCY or self.judge_replies:
+            raise InputError("--votes, --judge-option, --judge-concurrency and --judge-replies need --step-judge.")
+        return None
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

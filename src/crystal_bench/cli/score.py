@@ -18,7 +18,7 @@ from crystal_bench.running.runs import open_run
 @with_option_groups
 def demo(scoring: ScoringOptions) -> None:
     """Score four scripted styles of response on the built-in sample, and show one alignment."""
-    scorer, references = scoring.scorer(), list(sample_rows())
+    scorer, references = scoring.scorer(), list(sample_rows(images=bool(scoring.step_judge)))
     questions = [sample_question(position) for position in range(SAMPLE_SIZE)]
     reports = {
         style: scorer.score([scripted_response(question, style) for question in questions], references)

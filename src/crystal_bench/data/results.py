@@ -13,6 +13,7 @@ from crystal_bench.inputs.predictions import read_usage
 from crystal_bench.records import (
     Alignment,
     Finish,
+    Judging,
     Match,
     Parsed,
     Prediction,
@@ -71,6 +72,7 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
             "unsupported": alignment.unsupported,
             "predicted_checks": [asdict(check) for check in alignment.predicted_checks],
             "reference_checks": [asdict(check) for check in alignment.reference_checks],
+            "judging": alignment.judging and asdict(alignment.judging),
         },
     }
 
@@ -108,6 +110,7 @@ def stored_sample(row: dict[str, Any]) -> SampleScore:
         np.zeros((0, 0)),
         tuple(StepCheck(**check) for check in stored["predicted_checks"]),
         tuple(StepCheck(**check) for check in stored["reference_checks"]),
+        judging=Judging(**stored["judging"]) if stored.get("judging") else None,
     )
     scores = {field.name: row[field.name] for field in fields(SampleScore) if field.name in row}
     del scores["alignment"]

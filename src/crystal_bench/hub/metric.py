@@ -19,7 +19,7 @@ from crystal_bench.scoring import Scorer
 from crystal_bench.summary import Summary
 
 # A checker may need the pictures, which do not travel through evaluate.
-_SCORER_OPTIONS = tuple(name for name in inspect.signature(Scorer).parameters if name != "checker")
+_SCORER_OPTIONS = tuple(name for name in inspect.signature(Scorer).parameters if name not in ("checker", "step_judge"))
 # evaluate wants as many predictions as references, so this fills up the shorter side.
 _FILLER = ""
 _MODULE_OPTIONS = tuple(inspect.signature(evaluate.EvaluationModule.__init__).parameters)
@@ -75,6 +75,8 @@ class Crystal(evaluate.Metric):  # type: ignore[misc]
 
     def _compute(self, predictions: list[str], references: list[str], by: Any = (), **options: Any) -> Summary:
         given, wanted = ([json.loads(item) for item in side if item != _FILLER] for side in (predictions, references))
+        if unknown := sorted(options.keys() - set(_SCORER_OPTIONS)):
+            raise InputError(f"Unknown metric options {unknown}. For a step judge, use crystal_bench.Scorer.")
         return Scorer(**{**self._options, **options}).score(given, wanted, by=by).summary
 
 

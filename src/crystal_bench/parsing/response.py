@@ -62,6 +62,11 @@ def _parse_cut_off(text: str) -> Parsed:
     return Parsed(parsed.steps, parsed.answer if is_stated else "", "truncated")
 
 
+def visible_text(text: str) -> str:
+    """Return what a model says, without its thinking."""
+    return _split_thinking(text)[1]
+
+
 def from_fields(steps: Any, answer: Any = None) -> Parsed:
     """Take steps and an answer that are already apart. Listed steps keep their exact text."""
     texts, answer = step_texts(steps), answer_text(answer)

@@ -1,6 +1,6 @@
 """A leaderboard: runs ranked, what no reasoning earns, and a paired test for each two runs."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import combinations
 from random import Random
 from typing import Any
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crystal_bench.parsing import from_fields
 from crystal_bench.parsing.prose import split_steps
-from crystal_bench.records import Prediction, Report
+from crystal_bench.records import Prediction, Question, Report
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.metrics import METRICS, Metric, by_question, clustered_values
 from crystal_bench.scoring.statistics import bootstrap_intervals, holm, paired_p_value
@@ -18,18 +18,22 @@ from crystal_bench.scoring.statistics import bootstrap_intervals, holm, paired_p
 COMPARISON_FORMAT = 1
 
 
-def compare(reports: Mapping[str, Report], scorer: Scorer) -> dict[str, Any]:
+def compare(reports: Mapping[str, Report], scorer: Scorer, questions: Sequence[Question]) -> dict[str, Any]:
     """The reports must be of the same questions, scored by `scorer`. Runs are ranked by Match F1, if there is one."""
     ranked = dict(sorted(reports.items(), key=lambda item: -_rank_score(item[1])))
     best = next(iter(ranked.values()))
-    tested = [metric for key, metric in METRICS.items() if metric.tested and best.summary.get(key) is not None]
+    tested = [
+        metric
+        for key, metric in METRICS.items()
+        if metric.tested and all(one.summary.get(key) is not None for one in reports.values())
+    ]
     return {
         "format": COMPARISON_FORMAT,
         "signature": best.summary["signature"],
         "samples": len(best.samples),
         "questions": best.summary["questions"],
         "runs": [{"name": name, **report.summary} for name, report in ranked.items()],
-        "baselines": [{"name": name, **report.summary} for name, report in _baselines(best, scorer).items()],
+        "baselines": [{"name": name, **report.summary} for name, report in _baselines(best, scorer, questions).items()],
         "tests": [test for metric in tested for test in _tests(ranked, metric)],
     }
 
@@ -38,12 +42,11 @@ def _rank_score(report: Report) -> float:
     return (report.summary["exact_accuracy"] if report.summary["match_f1"] is None else report.summary["match_f1"]) or 0
 
 
-def _baselines(best: Report, scorer: Scorer) -> dict[str, Report]:
+def _baselines(best: Report, scorer: Scorer, questions: Sequence[Question]) -> dict[str, Report]:
     if best.summary["signature"] != scorer.signature:
         # Stored scores of older rules cannot stand beside baselines scored today.
         return {}
     firsts = [samples[0] for samples in by_question(best.samples)]
-    questions = [sample.reference for sample in firsts]
     predictions: dict[str, list[Any]] = {}
     if all(question.question for question in questions):
         predictions["repeats the question"] = [[step.text for step in split_steps(row.text)] for row in questions]
@@ -59,8 +62,9 @@ def _baselines(best: Report, scorer: Scorer) -> dict[str, Report]:
 
 
 def _tests(ranked: Mapping[str, Report], metric: Metric) -> list[dict[str, Any]]:
-    values = {name: _question_values(report, metric) for name, report in ranked.items()}
-    gaps = {(one, other): values[one] - values[other] for one, other in combinations(values, 2)}
+    values = {name: clustered_values(metric, by_question(report.samples)) for name, report in ranked.items()}
+    gaps = {(one, other): _gaps(values[one], values[other]) for one, other in combinations(values, 2)}
+    gaps = {pair: gap for pair, gap in gaps.items() if len(gap)}
     p_values = [paired_p_value(gap) for gap in gaps.values()]
     return [
         {
@@ -76,8 +80,12 @@ def _tests(ranked: Mapping[str, Report], metric: Metric) -> list[dict[str, Any]]
     ]
 
 
-def _question_values(report: Report, metric: Metric) -> NDArray[np.float64]:
-    """One value for each distinct question, weighted so that their mean is the report's."""
-    clusters = clustered_values(metric, by_question(report.samples)).values()
-    weight = len(clusters) / sum(map(len, clusters))
-    return np.array([weight * sum(values) for values in clusters])
+def _gaps(one: Mapping[Hashable, list[float]], other: Mapping[Hashable, list[float]]) -> NDArray[np.float64]:
+    """One difference for each distinct question that both runs have a value for, weighted as in their means."""
+    shared = [key for key in one if key in other]
+
+    def weighted(clusters: Mapping[Hashable, list[float]]) -> NDArray[np.float64]:
+        count = sum(len(clusters[key]) for key in shared)
+        return np.array([sum(clusters[key]) * len(shared) / count for key in shared])
+
+    return weighted(one) - weighted(other)

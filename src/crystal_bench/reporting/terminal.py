@@ -86,7 +86,7 @@ def _checked_chains(alignment: Alignment) -> Iterator[Table]:
         ("Predicted", alignment.predicted, alignment.predicted_checks, wording.OUTCOMES),
     ):
         rows = [
-            (f"{number}. {step}", as_text(words[check.outcome], _COLOURS[check.outcome]), check.reason)
+            (f"{number}. {step}", as_text(words[check.outcome], _COLOURS[check.outcome]), wording.finding(check))
             for number, (step, check) in enumerate(zip(steps, checks, strict=True), start=1)
         ]
         yield table((title, "Finding", "Why"), rows, text_columns=3)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from crystal_bench.inputs.difficulty import difficulty_title
-from crystal_bench.records import SampleScore
+from crystal_bench.records import SampleScore, StepCheck
 from crystal_bench.scoring.metrics import METRICS, Metric
 
 _BY_TOPIC = {
@@ -63,10 +63,22 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
         "Diagnoses" if errors else "Diagnoses, by topic only": counts(diagnoses) if summary["diagnoses"] else "",
         "Samples with each kind of error": counts(errors["kinds"]) if errors else "",
         "First errors": _first_errors(errors) if errors and errors["mean_position"] is not None else "",
+        "Step judge": judge_totals(summary["step_judge"]) if "step_judge" in summary else "",
         "Statuses": counts(summary["statuses"]),
         "Tokens": counts(summary.get("tokens", {})).replace("_tokens", ""),
     }
     return {name: line for name, line in lines.items() if line}
+
+
+def judge_totals(totals: Mapping[str, Any]) -> str:
+    agreement = "" if totals["agreement"] is None else f"; all votes agree on {totals['agreement']:.0%} of steps"
+    tokens = f"{totals['prompt_tokens']:,} prompt and {totals['completion_tokens']:,} completion tokens"
+    return f"{totals['responses']:,} responses, {totals['failed']:,} failed; {tokens}{agreement}"
+
+
+def finding(check: StepCheck) -> str:
+    """A check's reason, with who made it unless the rules did."""
+    return check.reason if check.by == "rules" else f"{check.reason} (by the {check.by})"
 
 
 def diagnosis_sentence(sample: SampleScore) -> str:
@@ -75,6 +87,8 @@ def diagnosis_sentence(sample: SampleScore) -> str:
         return "There are no reference steps, so only the answer is scored."
     if not alignment.predicted:
         return "The response has no steps, so only its answer is judged."
+    if alignment.judging and alignment.judging.failed:
+        return "The step judge gave no usable reply, so there is no diagnosis."
     several = f" Chain {sample.chain + 1} of {len(sample.reference.chains)} suits it best."
     chain = several if len(sample.reference.chains) > 1 else ""
     if alignment.reference_checks:
@@ -93,7 +107,7 @@ def diagnosis_sentence(sample: SampleScore) -> str:
 def _what_the_checks_show(sample: SampleScore) -> str:
     checks = sample.alignment.predicted_checks
     if sample.first_error is not None and not sample.first_error_is_suspected:
-        return f"step {sample.first_error + 1} is false ({checks[sample.first_error].reason})"
+        return f"step {sample.first_error + 1} is false: {finding(checks[sample.first_error]).rstrip('.')}"
     if any(check.outcome == "rejected" for check in checks):
         return "a step is false"
     if sample.diagnosis == "lucky guess":

@@ -23,7 +23,15 @@ _UNKNOWN_MODEL = re.compile(
     re.IGNORECASE,
 )
 _FILTERED = re.compile("flag|moderat|content|safety|guardrail", re.IGNORECASE)
-_UNSUPPORTED = re.compile(r"unsupported|not support|not allowed|not permitted|deprecated|only", re.IGNORECASE)
+_UNSUPPORTED = r"(?=.*(?:unsupported|not support|not allowed|not permitted|deprecated|only))"
+_REFUSED_FIELDS = {
+    name: re.compile(f"^{sign}", re.IGNORECASE | re.DOTALL)
+    for name, sign in {
+        "max_tokens": f"(?!.*(?:too large|at most|exceed|context)){_UNSUPPORTED}.*max_tokens",
+        "temperature": f"{_UNSUPPORTED}.*temperature",
+        "response_format": ".*(?:response.?format|json.?schema|structured output)",
+    }.items()
+}
 _SHORTEST_SECRET = 8
 
 
@@ -93,18 +101,16 @@ class Endpoint:
         return {"error": f"the reply is no chat completion: {text[:300]!r}"}
 
     def _adapt(self, status: int, message: str, sent: dict[str, Any]) -> bool:
-        """Reasoning models refuse `temperature`, and want `max_tokens` under another name."""
-        name = next((name for name in ("max_tokens", "temperature") if name in message and name in sent), None)
-        if status not in (400, 422) or name is None or not _UNSUPPORTED.search(message):
-            return False
-        if name == "max_tokens" and re.search("too large|at most|exceed|context", message):
+        """Reasoning models refuse `temperature` and `max_tokens`, and some servers have no structured output."""
+        name = next((name for name, sign in _REFUSED_FIELDS.items() if name in sent and sign.search(message)), None)
+        if status not in (400, 422) or name is None:
             return False
         with self._lock:
             if name in self._fields:
                 renamed = {"max_completion_tokens": sent[name]} if name == "max_tokens" else {}
                 self._fields = {key: value for key, value in self._fields.items() if key != name} | renamed
                 self._rejected.append(name)
-                instead = "max_completion_tokens is sent instead" if renamed else "its own default applies"
+                instead = "max_completion_tokens is sent instead" if renamed else "it is left out"
                 logger.warning("%s rejects %s, so %s.", self._model, name, instead)
         return True
 

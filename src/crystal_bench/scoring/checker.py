@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from crystal_bench.records import Attempt, StepCheck
+from crystal_bench.records import Attempt, Judging, StepCheck
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +18,7 @@ class Findings:
     """One for each step of the chain."""
     departure: int | None = None
     """The predicted step to suspect, should the answer be wrong."""
+    judging: Judging | None = None
 
 
 class StepChecker(Protocol):

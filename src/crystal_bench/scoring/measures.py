@@ -26,7 +26,7 @@ def measure(attempt: Attempt, chain: int | None, alignment: Alignment, order: Or
     error, is_suspected = first_error(alignment, graded)
     return SampleScore(
         reference=replace(question, pictures=None) if question.pictures else question,
-        status=graded.status,
+        status="judge_failed" if alignment.judging and alignment.judging.failed else graded.status,
         answer=attempt.parsed.answer,
         correct=graded.correct,
         exact_correct=graded.exact_correct,

@@ -17,7 +17,9 @@ def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleSco
     counted = {
         "have no prediction and score 0": sum(sample.status == "missing" for sample in samples),
         "are failed calls and score 0": sum(sample.status == "failed" for sample in samples),
-        "got no verdict from the judge and count as wrong": sum(sample.status == "judge_failed" for sample in samples),
+        "got no verdict from the judge and count as wrong": sum(
+            sample.status == "judge_failed" and sample.rule == "judge" and not sample.correct for sample in samples
+        ),
         "have an answer that could not be checked in time, which counts as wrong": sum(
             sample.rule == "timeout" for sample in samples
         ),
@@ -29,14 +31,30 @@ def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleSco
     return [
         *sample_note(sample.reference for sample in samples),
         *(f"{count:,} of {total:,} samples {what}." for what, count in counted.items() if count),
+        *judge_notes(samples),
         *_coverage_note(samples),
         *_clusters_note(samples, questions),
-        *[TOPICS_NOTE] * any(sample.match_f1 is not None and sample.verified_f1 is None for sample in samples),
+        *[TOPICS_NOTE]
+        * any(
+            sample.match_f1 is not None and sample.verified_f1 is None and not sample.alignment.judging
+            for sample in samples
+        ),
     ]
 
 
 def sample_note(questions: Iterable[Question]) -> list[str]:
     return [SAMPLE_NOTE] if any((row.source or "").startswith(SAMPLE_SOURCE_PREFIX) for row in questions) else []
+
+
+def judge_notes(samples: Sequence[SampleScore]) -> list[str]:
+    judged = [sample.alignment.judging for sample in samples if sample.alignment.judging]
+    counted = {
+        "got no usable reply from the step judge, and have no Verified F1 and no diagnosis": sum(
+            one.failed for one in judged
+        ),
+        "were judged without a picture": sum(not one.pictures for one in judged),
+    }
+    return [f"{count:,} of {len(samples):,} samples {what}." for what, count in counted.items() if count]
 
 
 def _coverage_note(samples: Sequence[SampleScore]) -> list[str]:

@@ -31,6 +31,7 @@ class Pipeline:
                         predicted_checks=found.predicted,
                         reference_checks=found.reference,
                         departure=found.departure,
+                        judging=found.judging,
                     )
                     for found in findings
                 }

@@ -14,6 +14,7 @@ from crystal_bench.inputs.questions import to_questions
 from crystal_bench.records import Attempt, Report, SampleScore
 from crystal_bench.scoring.checker import StepChecker
 from crystal_bench.scoring.grading import Judge, to_attempt, with_judge
+from crystal_bench.scoring.judged import JudgedChecker, StepJudging
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA, OrderWeight
 from crystal_bench.scoring.pipeline import Pipeline
@@ -42,6 +43,7 @@ class Scorer:
         device: where the encoder runs. The default is CUDA, then MPS, then the CPU.
         judge: decides free-text answers that the rules reject. See docs/running.md.
         checker: a step checker of your own, in place of the one that `verify` stands for. See docs/development.md.
+        step_judge: a `StepJudge`, which checks what the rules cannot, with the pictures. It implies `verify`.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class Scorer:
         *,
         judge: Judge | None = None,
         checker: StepChecker | None = None,
+        step_judge: StepJudging | None = None,
     ) -> None:
         for name, value in (("threshold", threshold), ("alpha", alpha)):
             if not 0 <= value <= 1:
@@ -66,10 +69,12 @@ class Scorer:
             raise InputError("verify=True stands for the built-in checker. Give it or a checker, not both.")
         self._embedder = Embedder(encoder, device, int8)
         self._int8, self._judge = int8, judge
+        if verify or (step_judge and not checker):
+            checker = RuleChecker(self._embedder, device)
         self._pipeline = Pipeline(
             Cosines(self._embedder),
             float(threshold),
-            RuleChecker(self._embedder, device) if verify else checker,
+            JudgedChecker(checker, step_judge) if checker and step_judge else checker,
             OrderWeight(float(alpha), _ORDERS[order]),
         )
 

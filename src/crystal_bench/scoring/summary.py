@@ -44,6 +44,15 @@ def summarise(samples: Sequence[SampleScore], signature: str, by: Sequence[str] 
     }
     if values["verified_f1"]:
         summary["errors"] = _errors(samples)
+    if judged := [sample.alignment.judging for sample in samples if sample.alignment.judging]:
+        agreements = [one.agreement for one in judged if one.agreement is not None]
+        summary["step_judge"] = {
+            "responses": len(judged),
+            "failed": sum(one.failed for one in judged),
+            "prompt_tokens": sum(one.prompt_tokens for one in judged),
+            "completion_tokens": sum(one.completion_tokens for one in judged),
+            "agreement": fmean(agreements) if agreements else None,
+        }
     if by:
         summary["by_column"] = {column: _breakdown(questions, column) for column in by}
     if any(sample.usage.prompt_tokens or sample.usage.completion_tokens for sample in samples):

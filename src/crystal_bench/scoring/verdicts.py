@@ -35,6 +35,8 @@ def diagnose(alignment: Alignment, graded: Graded) -> Diagnosis | None:
     """A model that gave no steps has not been caught guessing, so it gets no diagnosis."""
     if graded.exact_correct is None or not alignment.predicted or not alignment.reference:
         return None
+    if alignment.judging and alignment.judging.failed:
+        return None
     score, enough = verified_f1(alignment), SOUND_VERIFIED_F1
     if score is None:
         score, enough = match_f1(alignment), SOUND_MATCH_F1

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from crystal_bench.data.config_file import Settings
 from crystal_bench.errors import InputError
+from crystal_bench.judging.step_judge import StepJudge
 from crystal_bench.training.curriculum import Curriculum
 from crystal_bench.training.rewards import AnswerReward, CPRReward, FormatReward, StepReward
 
@@ -65,11 +66,10 @@ class Recipe(Settings):
 
     def rewards(self) -> list[Any]:
         third = {"cpr": CPRReward, "composite": StepReward}.get(self.reward)
-        return [
-            FormatReward(),
-            AnswerReward(),
-            *([_built("reward_options", third, self.reward_options)] if third else []),
-        ]
+        options = dict(self.reward_options)
+        if options.get("step_judge"):
+            options["step_judge"] = _built("step_judge", StepJudge, options["step_judge"])
+        return [FormatReward(), AnswerReward(), *([_built("reward_options", third, options)] if third else [])]
 
     def schedule(self) -> Curriculum | None:
         if self.curriculum is None:

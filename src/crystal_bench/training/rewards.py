@@ -13,6 +13,7 @@ from typing import Any
 
 from crystal_bench.encoding import Encoder
 from crystal_bench.scoring.cpr import ANSWER_WEIGHT, STEP_WEIGHT, WRONG_DISCOUNT, CPRWeights
+from crystal_bench.scoring.judged import StepJudging
 from crystal_bench.scoring.similarity import COMPOSITE_OVERLAP_THRESHOLD, CPR_OVERLAP_THRESHOLD
 from crystal_bench.training.batch import batch_attempts, parse_batch
 from crystal_bench.training.step_scores import StepScores
@@ -59,8 +60,9 @@ class StepReward:
         encoder: str | os.PathLike[str] | Encoder | None = None,
         int8: bool = False,
         device: str | None = None,
+        step_judge: StepJudging | None = None,
     ) -> None:
-        self._step_scores = StepScores(steps, threshold, COMPOSITE_OVERLAP_THRESHOLD, encoder, int8, device)
+        self._step_scores = StepScores(steps, threshold, COMPOSITE_OVERLAP_THRESHOLD, encoder, int8, device, step_judge)
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
         attempts = batch_attempts(completions, columns, ["reference_steps"])
@@ -76,6 +78,7 @@ class CPRReward:
         steps: what F1 is. "embedding" is Match F1, "verified" Verified F1, and "overlap" the authors' matcher.
         threshold: the similarity above which steps match: 0.35 by default, and 0.3 for "overlap".
         encoder, int8, device: as for `Scorer`.
+        step_judge: a `StepJudge` with a `base_url`, for "verified". A completion that it fails on gets None.
 
     >>> reply = '{"reasoning_steps": ["The bar is at 12."], "answer": "12"}'
     >>> CPRReward(steps="overlap")([reply], answer=["12"], reference_steps=[["The bar is at 12."]])
@@ -95,9 +98,10 @@ class CPRReward:
         encoder: str | os.PathLike[str] | Encoder | None = None,
         int8: bool = False,
         device: str | None = None,
+        step_judge: StepJudging | None = None,
     ) -> None:
         self._weights = CPRWeights(answer_weight, step_weight, wrong_discount)
-        self._step_scores = StepScores(steps, threshold, CPR_OVERLAP_THRESHOLD, encoder, int8, device)
+        self._step_scores = StepScores(steps, threshold, CPR_OVERLAP_THRESHOLD, encoder, int8, device, step_judge)
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
         return self._scaled(1.0, completions, columns)

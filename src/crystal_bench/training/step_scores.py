@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import Attempt
+from crystal_bench.scoring.judged import JudgedChecker, StepJudging
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines, WordOverlap
@@ -23,7 +24,10 @@ class StepScores:
         encoder: str | os.PathLike[str] | Encoder | None,
         int8: bool,
         device: str | None,
+        step_judge: StepJudging | None,
     ) -> None:
+        if step_judge and (method != "verified" or not getattr(step_judge, "is_served", True)):
+            raise InputError("A step_judge needs steps='verified', and a served model: give it a base_url.")
         if method not in METHODS:
             raise InputError(f"steps must be one of {some_of(METHODS)}, not {method!r}.")
         if method == "overlap" and (encoder or int8 or device):
@@ -36,13 +40,14 @@ class StepScores:
             self._pipeline = Pipeline(WordOverlap(), overlap_threshold if threshold is None else threshold)
         else:
             embedder = Embedder(encoder or PAPER_ENCODER, device, int8)
+            rules = RuleChecker(embedder, device, store=False) if method == "verified" else None
             self._pipeline = Pipeline(
                 Cosines(embedder, store_predicted=False),
                 PAPER_THRESHOLD if threshold is None else threshold,
-                RuleChecker(embedder, device, store=False) if method == "verified" else None,
+                JudgedChecker(rules, step_judge) if rules and step_judge else rules,
             )
 
     def __call__(self, attempts: Sequence[Attempt]) -> list[float | None]:
-        """Return each completion's F1, with None for a row that has no reference steps."""
+        """Return each completion's F1, with None where a row has no reference steps or the judge failed."""
         samples = self._pipeline.score(attempts)
         return [sample.verified_f1 if self._pipeline.checker else sample.match_f1 for sample in samples]

@@ -1,0 +1,1 @@
+"""Models that judge: one decides free-text answers, and one checks steps against the picture."""

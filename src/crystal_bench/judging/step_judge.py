@@ -1,0 +1,189 @@
+"""A model that checks steps against the pictures."""
+
+import hashlib
+import json
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from tqdm import tqdm
+
+from crystal_bench.data.predictions import completion_prediction
+from crystal_bench.encoding.cache import cache_folder
+from crystal_bench.errors import InputError
+from crystal_bench.images import question_pages
+from crystal_bench.judging.step_prompt import (
+    AGAIN,
+    PROMPT,
+    RESPONSE_FORMAT,
+    Reply,
+    UnusableReplyError,
+    read_reply,
+    step_prompt,
+)
+from crystal_bench.judging.votes import majority
+from crystal_bench.records import Attempt, Judging, Prediction
+from crystal_bench.running.backend import PAPER_MAX_TOKENS, Backend, Sampling, as_they_finish
+from crystal_bench.running.endpoint import Endpoint
+from crystal_bench.running.journal import Journal
+from crystal_bench.running.local import LocalModel
+from crystal_bench.scoring.judged import Judgement
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_CONCURRENCY = 8
+
+_TRIES = 2
+# Votes at a temperature of 0 would all be the same vote.
+_TEMPERATURE_OF_VOTES = 0.7
+
+
+class StepJudge:
+    """Has a model check each step, with the pictures. Give it to `Scorer` or to a reward as `step_judge`.
+
+    Args:
+        model: the endpoint's model, or without `base_url` a Hub id or folder to run in this process.
+        base_url: an OpenAI-compatible API.
+        key_variable: the environment variable that holds its key. The default is OPENAI_API_KEY.
+        votes: judge each response this many times, and take the majority.
+        options: request fields, such as `max_tokens` or `reasoning_effort`. They are part of the signature.
+        concurrency: requests under way at once.
+        replies: the JSON Lines file that keeps every raw reply. The default is one in the cache folder.
+        device: where a local model runs.
+
+    Example:
+        scorer = Scorer(step_judge=StepJudge("a-vision-model", "http://localhost:8000/v1"))
+    """
+
+    def __init__(
+        self,
+        model: str,
+        base_url: str | None = None,
+        *,
+        key_variable: str | None = None,
+        votes: int = 1,
+        options: Mapping[str, Any] | None = None,
+        concurrency: int = DEFAULT_CONCURRENCY,
+        replies: str | os.PathLike[str] | None = None,
+        device: str | None = None,
+    ) -> None:
+        if votes < 1 or concurrency < 1:
+            raise InputError("votes and concurrency must be 1 or more.")
+        self._model, self._base_url, self._key_variable, self._device = model, base_url, key_variable, device
+        self._votes, self._concurrency = votes, concurrency if base_url else 1
+        own = dict(options or {})
+        temperature = own.pop("temperature", _TEMPERATURE_OF_VOTES if votes > 1 else 0)
+        self._sampling = Sampling(temperature, own.pop("max_tokens", PAPER_MAX_TOKENS), own)
+        revision = f"@{self._backend.id.revision}" if isinstance(self._backend, LocalModel) else ""
+        settings = {"temperature": temperature, "max_tokens": self._sampling.max_tokens, **own}
+        shown = ",".join(f"{name}={json.dumps(value)}" for name, value in sorted(settings.items()))
+        self._identity = f"{model}{revision}({shown})#{_digest(PROMPT, AGAIN, json.dumps(RESPONSE_FORMAT))[:8]}"
+        self.replies = Path(replies or cache_folder() / "step-judge" / f"{_digest(self._identity)[:16]}.jsonl")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_backend", "_kept", "_journal")}
+
+    @property
+    def name(self) -> str:
+        return self._identity + (f"x{self._votes}" if self._votes > 1 else "")
+
+    @property
+    def is_served(self) -> bool:
+        return bool(self._base_url)
+
+    def judge(self, attempts: Sequence[Attempt]) -> list[Judgement]:
+        """Ask about each response, unless a usable reply about it is kept."""
+        asked = [self._key(attempt) for attempt in attempts]
+        distinct = {key: attempt for (key, _), attempt in zip(asked, attempts, strict=True)}
+        calls = [(key, attempt, vote) for key, attempt in distinct.items() for vote in range(self._votes)]
+        waiting = [call for call in calls if not self._usable(*call)]
+        asking = as_they_finish(self._ask, waiting, self._concurrency)
+        faults = tqdm(asking, total=len(waiting), desc="Judging", unit="call", delay=1, leave=False, disable=None)
+        if failures := list(filter(None, faults)):
+            logger.warning("The step judge failed on %d call(s). The first: %s", len(failures), failures[0])
+        judgements = []
+        for (key, pictures), attempt in zip(asked, attempts, strict=True):
+            # Equal responses share their calls, and the first of them counts the tokens.
+            paid = (
+                [one.usage for vote in range(self._votes) for one in self._kept.get((key, vote), ())]
+                if distinct.pop(key, None)
+                else []
+            )
+            tokens = sum(one.prompt_tokens or 0 for one in paid), sum(one.completion_tokens or 0 for one in paid)
+            replies = [reply for vote in range(self._votes) if (reply := self._usable(key, attempt, vote))]
+            judgements.append(majority(replies, self._votes, Judging(False, pictures, *tokens)))
+        return judgements
+
+    def _key(self, attempt: Attempt) -> tuple[str, int]:
+        """Return a hash of all that the judge is shown, and the number of picture files."""
+        files = attempt.question.pictures() if attempt.question.pictures else []
+        return _digest(self._identity, step_prompt(attempt), *(hashlib.sha256(one).hexdigest() for one in files)), len(
+            files
+        )
+
+    def _usable(self, key: str, attempt: Attempt, vote: int) -> Reply | None:
+        for prediction in self._kept.get((key, vote), ()):
+            with suppress(UnusableReplyError):
+                return _read(prediction, attempt)
+        return None
+
+    def _ask(self, call: tuple[str, Attempt, int]) -> str | None:
+        """Return why no usable reply came, if none did."""
+        key, attempt, vote = call
+        prompt, pages, fault = step_prompt(attempt), question_pages(attempt.question), ""
+        for _ in range(_TRIES):
+            outcome = self._backend.ask(prompt + (fault and AGAIN.format(fault=fault)), pages, vote)
+            record = {"key": key, "vote": vote, "id": attempt.question.id, **outcome}
+            # Other processes may keep their replies in the same file.
+            with FileLock(f"{self.replies}.lock"):
+                self._journal.append(record)
+            if "reply" not in outcome:
+                return str(outcome["error"])
+            self._kept.setdefault((key, vote), []).append(prediction := completion_prediction(outcome["reply"]))
+            try:
+                _read(prediction, attempt)
+            except UnusableReplyError as error:
+                fault = str(error)
+            else:
+                return None
+        return fault
+
+    @cached_property
+    def _backend(self) -> Backend:
+        if not self._base_url:
+            return LocalModel(self._model, self._sampling, 0, self._device)
+        structured = replace(self._sampling, options={"response_format": RESPONSE_FORMAT} | self._sampling.options)
+        return Endpoint(self._model, self._base_url, structured, self._key_variable)
+
+    @cached_property
+    def _journal(self) -> Journal:
+        self.replies.parent.mkdir(parents=True, exist_ok=True)
+        return Journal(self.replies)
+
+    @cached_property
+    def _kept(self) -> dict[tuple[str, int], list[Prediction]]:
+        kept: dict[tuple[str, int], list[Prediction]] = {}
+        for record in self._journal:
+            if not isinstance(record, dict) or not record.keys() >= {"key", "vote"}:
+                raise InputError(f"{self.replies} holds something else than a step judge's replies. Name another file.")
+            if "reply" in record:
+                kept.setdefault((record["key"], record["vote"]), []).append(completion_prediction(record["reply"]))
+        return kept
+
+
+def _read(prediction: Prediction, attempt: Attempt) -> Reply:
+    if prediction.finish != "stop":
+        raise UnusableReplyError(
+            "it was refused." if prediction.finish == "refused" else "it was too long, and was cut off."
+        )
+    return read_reply(prediction.text or "", attempt)
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()

@@ -1,0 +1,40 @@
+"""Take the majority of a judge's replies on one response."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean, mode
+
+from crystal_bench.judging.step_prompt import Reply, StepVerdict
+from crystal_bench.records import Judging, StepCheck
+from crystal_bench.scoring.judged import BY_JUDGE, Judgement
+
+
+def majority(replies: Sequence[Reply], votes: int, judging: Judging) -> Judgement:
+    """A finding needs more than half of all `votes`, so a vote that failed supports nothing."""
+    if 2 * len(replies) <= votes:
+        return Judgement(replace(judging, failed=True))
+    by_step = list(zip(*(reply.steps for reply in replies), strict=True))
+    steps = tuple(_on_a_step(verdicts, votes) for verdicts in by_step)
+    reference = mode(reply.reference for reply in replies)
+    stated = Counter(number for reply in replies if reply.reference == reference for number in set(reply.stated))
+    agreement = fmean(len({one.outcome for one in verdicts}) == 1 for verdicts in by_step) if len(replies) > 1 else None
+    return Judgement(
+        replace(judging, agreement=agreement),
+        chain=reference - 1,
+        steps=steps,
+        stated=frozenset(number - 1 for number, count in stated.items() if 2 * count > votes),
+        is_complete=2 * sum(reply.complete for reply in replies) > votes,
+    )
+
+
+def _on_a_step(verdicts: Sequence[StepVerdict], votes: int) -> StepCheck:
+    outcome = mode(verdict.outcome for verdict in verdicts)
+    agreeing = [verdict for verdict in verdicts if verdict.outcome == outcome]
+    if 2 * len(agreeing) <= votes:
+        return StepCheck("ignored", "the judge's votes disagree", by=BY_JUDGE)
+    if outcome != "rejected":
+        return StepCheck(outcome, agreeing[0].reason, by=BY_JUDGE)
+    kind = mode(verdict.kind for verdict in agreeing)
+    reason = next(verdict.reason for verdict in agreeing if verdict.kind == kind)
+    return StepCheck(outcome, reason, faults=1, kind=kind, by=BY_JUDGE)

@@ -1,0 +1,85 @@
+"""A second checker: the rules first, and then a model that sees the pictures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from crystal_bench.records import Attempt, Judging, StepCheck
+from crystal_bench.scoring.checker import Findings, StepChecker
+
+BY_JUDGE = "judge"
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """What a judge makes of one response. If `judging.failed`, nothing else in it is a verdict."""
+
+    judging: Judging
+    chain: int = 0
+    steps: tuple[StepCheck, ...] = ()
+    stated: frozenset[int] = frozenset()
+    """The positions of the chain's steps that the response states."""
+    is_complete: bool = False
+    """Whether the steps lead to the gold answer without a gap, by whatever route."""
+
+
+class StepJudging(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def judge(self, attempts: Sequence[Attempt]) -> list[Judgement]: ...
+
+
+@dataclass(frozen=True)
+class JudgedChecker:
+    rules: StepChecker
+    judge: StepJudging
+
+    @property
+    def name(self) -> str:
+        return f"{self.rules.name}+{self.judge.name}"
+
+    def check(self, attempts: Sequence[Attempt]) -> list[list[Findings]]:
+        by_rules = self.rules.check(attempts)
+        judgements = iter(self.judge.judge([attempt for attempt in attempts if attempt.parsed.steps]))
+        return [
+            [_merged(findings, next(judgements))] if attempt.parsed.steps else findings
+            for attempt, findings in zip(attempts, by_rules, strict=True)
+        ]
+
+
+def _merged(by_rules: list[Findings], judgement: Judgement) -> Findings:
+    rules = next((found for found in by_rules if found.chain == judgement.chain), by_rules[0])
+    if judgement.judging.failed:
+        # Without checks on the reference there is no score, so a failure cannot pass for a verdict.
+        return Findings(rules.chain, rules.predicted, (), judging=judgement.judging)
+    predicted = tuple(map(_on_a_step, rules.predicted, judgement.steps))
+    outcomes = {check.outcome for check in predicted}
+    stated = judgement.stated if "verified" in outcomes else frozenset()
+    is_complete = judgement.is_complete and outcomes >= {"verified"} and "rejected" not in outcomes
+    reference = [_on_a_fact(check, position in stated, is_complete) for position, check in enumerate(rules.reference)]
+    if is_complete and not any(check.concludes for check in reference):
+        reference[-1] = StepCheck("verified", "the steps lead to the answer", concludes=True, by=BY_JUDGE)
+    return Findings(rules.chain, predicted, tuple(reference), judging=judgement.judging)
+
+
+def _on_a_step(rules: StepCheck, judge: StepCheck) -> StepCheck:
+    """A proof of falsehood stands. True arithmetic does not prove a step right, so the judge may still reject it."""
+    if rules.outcome == "rejected" or (rules.outcome == "verified" and judge.outcome != "rejected"):
+        return rules
+    return rules if judge.outcome == "ignored" and rules.kind == "filler" else judge
+
+
+def _on_a_fact(rules: StepCheck, is_stated: bool, is_complete: bool) -> StepCheck:
+    if rules.outcome != "rejected":
+        return rules
+    if is_stated or (is_complete and rules.concludes):
+        weight = max(1.0, rules.owed or 1)
+        return StepCheck(
+            "verified", "the response states it", 0, rules.concludes, owed=weight, earned=weight, by=BY_JUDGE
+        )
+    if is_complete:
+        return replace(
+            rules, outcome="ignored", reason="the chain takes another route", kind=None, owed=rules.earned, by=BY_JUDGE
+        )
+    return rules
