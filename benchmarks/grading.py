@@ -2,10 +2,13 @@
 
 from common import data_parser, print_table, read_jsonl
 
-from crystal_bench import grade, parse
+from crystal_bench.inputs.questions import read_question
+from crystal_bench.parsing import from_fields
+from crystal_bench.records import Prediction
+from crystal_bench.scoring.grading import to_attempt
 
 # hardverify-math holds bare answers, so there is nothing to parse.
-SETS = {"hardverify-math": False, "mathvision": True, "mmmu-pro": True, "evouna-triviaqa": True}
+SETS = {"hardverify-math": False, "mathvision": True, "mathvista": True, "mmmu-pro": True, "evouna-triviaqa": True}
 
 
 def main():
@@ -17,12 +20,26 @@ def main():
         rows = read_jsonl(arguments.data / "grading" / f"{name}.jsonl")
         lenient = strict = 0
         for row in rows:
-            answer = parse(row["response"]).answer if whole_responses else row["response"]
-            verdict = grade(answer, row["gold"], row["choices"], row["question"])
-            lenient += verdict.correct and not row["correct"]
-            strict += row["correct"] and not verdict.correct
-            if name == arguments.show and verdict.correct != row["correct"]:
-                print(verdict, repr(answer[:150]), "| gold", str(row["gold"])[:90], str(row["choices"] or "")[:110])
+            question = read_question(
+                {"answer": row["gold"], "choices": row["choices"], "question": row["question"]}, ""
+            )
+            prediction = (
+                Prediction(text=row["response"])
+                if whole_responses
+                else Prediction(parsed=from_fields([], row["response"]))
+            )
+            attempt = to_attempt((question, prediction))
+            is_right = bool(attempt.graded.exact_correct)
+            lenient += is_right and not row["correct"]
+            strict += row["correct"] and not is_right
+            if name == arguments.show and is_right != row["correct"]:
+                print(
+                    attempt.graded,
+                    repr(attempt.parsed.answer[:150]),
+                    "| gold",
+                    str(row["gold"])[:90],
+                    row["choices"] or "",
+                )
         table.append([name, len(rows), f"{1 - (lenient + strict) / len(rows):.1%}", lenient, strict])
     print_table(["Set", "Rows", "Agreement", "We accept, label rejects", "We reject, label accepts"], table)
 

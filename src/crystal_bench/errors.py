@@ -19,6 +19,10 @@ class MissingExtraError(ImportError):
     """A feature's optional dependencies are not installed."""
 
 
+class FormulaCheckerError(RuntimeError):
+    """Math-Verify is missing or broken. Grading on would mark all algebra wrong."""
+
+
 def require_extra(extra: str) -> None:
     missing = [module for module in _EXTRA_MODULES[extra] if find_spec(module) is None]
     if missing:

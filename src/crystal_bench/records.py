@@ -42,6 +42,17 @@ SAMPLE_SOURCE_PREFIX = "crystal-sample-"
 
 
 @dataclass(frozen=True, slots=True)
+class Candidate:
+    """A text that may be the final answer, and the rule that found it. `parsing/candidates.py` lists the rules."""
+
+    text: str
+    rule: str
+    priority: int
+    listed: bool = False
+    bold: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Parsed:
     """What a response holds. `well_formed` is true only for the one JSON object that the prompt asks for."""
 
@@ -49,13 +60,17 @@ class Parsed:
     answer: str
     status: Status
     well_formed: bool = False
+    found_by: str | None = field(default=None, compare=False)
+    """The rule that found the answer in the text."""
+    candidates: tuple[Candidate, ...] = field(default=(), compare=False, repr=False)
+    """All that may be the answer. Scoring chooses among them again, with the question in view."""
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """Whether an answer is right, and the rule that decided."""
+    """Whether an answer is right, and the rule that decided. Gold that cannot be right gives None, by "bad_gold"."""
 
-    correct: bool
+    correct: bool | None
     rule: str
 
 
@@ -74,6 +89,8 @@ class Question:
     difficulty: str | None = None
     difficulty_is_estimate: bool = False
     other_chains: tuple[Chain, ...] = ()
+    answer_type: str | None = None
+    """What the row says that its answer is, such as "identifier"."""
     context: str = ""
     """A passage or hint that is shown before the question."""
     groups: Mapping[str, str] = field(default_factory=dict, hash=False)
@@ -235,6 +252,8 @@ class SampleScore:
     response: str | None = None
     """The full text, if the prediction came as text."""
     usage: Usage = Usage()
+    found_by: str | None = None
+    """The rule that found the answer in the text."""
     first_error: int | None = None
     """The position of the first predicted step that went wrong."""
     first_error_is_suspected: bool = False

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.commands import SMALL_ENCODER, run_python
 from support.encoders import Counting
 
-from crystal_bench import grade
+from crystal_bench import Scorer, grade
 from crystal_bench.prompt import format_reply
 from crystal_bench.training import AnswerReward, CPRReward, FormatReward, StepReward, batch, with_prompts
 
@@ -164,3 +164,19 @@ def test_choices_in_one_text_are_refused_and_never_read_letter_by_letter():
     ):
         with pytest.raises(ValueError, match="Give a list of texts"):
             use()
+
+
+@pytest.mark.parametrize(
+    "text", ["The disc has 8 slices. So it is 3", "Answer: 3", '{"reasoning_steps": [], "answer": 3']
+)
+def test_a_cut_off_reply_earns_what_it_scores(text):
+    sample = (
+        Scorer(encoder=Counting()).score([{"response": text, "finish_reason": "length"}], [{"answer": "3"}]).samples[0]
+    )
+    assert (sample.status, sample.correct) == ("truncated", False)
+    assert AnswerReward()([text], answer=["3"], finish_reason=["length"]) == [0]
+
+
+def test_thinking_that_the_prompt_opened_must_close():
+    completions = ["So the answer is 3.", "Hm.</think>The answer is 3."]
+    assert AnswerReward()(completions, answer=["3"] * 2, prompts=["How many?\n<think>\n"] * 2) == [0, 1]

@@ -14,7 +14,7 @@ from support.servers import free_port
 from crystal_bench.data.config_file import read_settings
 from crystal_bench.data.sample import sample_rows
 from crystal_bench.prompt import format_reply
-from crystal_bench.training import CPRReward, Curriculum, with_prompts
+from crystal_bench.training import AnswerReward, CPRReward, Curriculum, with_prompts
 from crystal_bench.training.recipe import Recipe
 
 RECIPES = ROOT / "trainer" / "recipes"
@@ -172,3 +172,21 @@ def test_a_bad_recipe_exits_2(crystal, setting, message):
     outcome = crystal("train", SMOKE, "--set", setting)
     assert outcome.code == 2
     assert message in outcome.err
+
+
+def test_rewards_learn_from_a_stock_trainer_that_a_completion_was_cut_off(tiny_model, tmp_path):
+    model, paid = str(tiny_model(vision=False)), {True: set(), False: set()}
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+
+    def as_if_right(completions, answer, completion_ids, **columns):
+        texts = [f"Answer: {gold}" for gold in answer]
+        rewards = AnswerReward()(texts, answer=answer, completion_ids=completion_ids, **columns)
+        for tokens, reward in zip(completion_ids, rewards, strict=True):
+            paid[tokens[-1] in (tokenizer.eos_token_id, tokenizer.pad_token_id)].add(reward)
+        return rewards
+
+    settings = config(tmp_path, max_steps=1, max_completion_length=3, save_strategy="no")
+    rows = with_prompts(ROWS)
+    trl.GRPOTrainer(model, [as_if_right], settings, train_dataset=rows, processing_class=tokenizer).train()
+    assert paid[False] == {0}
+    assert paid[True] <= {1}

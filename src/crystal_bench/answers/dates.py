@@ -5,7 +5,7 @@ from datetime import datetime
 
 from dateutil import parser
 
-from crystal_bench.answers.quantities import find_quantities
+from crystal_bench.amounts.quantities import find_quantities
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from crystal_bench.answers.spelling import words
-from crystal_bench.answers.stance import is_denied
+from crystal_bench.answers.spelling import UNSPACED_SCRIPT, words
+from crystal_bench.answers.stance import HEDGE, is_denied
 
 _SAME_WORD = {"gray": "grey", "color": "colour", "center": "centre", "colorless": "colourless"}
 _MONTHS = "january february march april june july august september october november december"
@@ -27,6 +27,17 @@ _HARMLESS = _COLOURS.union(
         "hand colour shape bar line slice number probably clearly definitely likely most so therefore yes i think",
     )
 )
+FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        "is are was were be has have do doe did of in on at to for by with from as and that this it there what which "
+        "who where when how many much any number image picture shown",
+    )
+)
+# "fluffy", "striped" or "sleeping" before a noun describes it.
+_ADJECTIVE = re.compile(r"\w{3,}(?:[^aeiou]y|ed|en|ish|ful|ing|ous|ive|ic)")
+_GLOSS = re.compile(r"([^()]+?) ?\(([^()]+)\)")
+_ORDINALS = ("first", "second", "third", "fourth")
 _MOST_SENTENCE_WORDS = 60
 
 
@@ -39,7 +50,8 @@ def mentions(answer_terms: str, phrase_terms: str) -> list[tuple[int, int]]:
     """Return where the answer asserts the phrase, as whole words."""
     if not phrase_terms:
         return []
-    spans = (found.span() for found in re.finditer(rf"(?<!\S){re.escape(phrase_terms)}(?!\S)", answer_terms))
+    edges = ("", "") if re.search(UNSPACED_SCRIPT, phrase_terms) else (r"(?<!\S)", r"(?!\S)")
+    spans = (found.span() for found in re.finditer(re.escape(phrase_terms).join(edges), answer_terms))
     return [span for span in spans if not is_denied(answer_terms, *span)]
 
 
@@ -52,6 +64,10 @@ def same_text(answer: str, gold: str, question: str) -> bool:
         return "order" not in asked.split()
     if re.fullmatch(r"[qh]\d \d{4}|\d{4} [qh]\d", wanted) and sorted(said.split()) == sorted(wanted.split()):
         return True
+    if _is_glossed(answer, wanted) or _is_the_news_of(said, wanted, asked):
+        return True
+    if re.search(UNSPACED_SCRIPT, gold):
+        return _is_asserted_without_spaces(answer, gold)
     spans = mentions(said, wanted)
     if not spans or (asked and asked in said) or len(said.split()) > len(wanted.split()) + _MOST_SENTENCE_WORDS:
         return False
@@ -65,8 +81,35 @@ def same_text(answer: str, gold: str, question: str) -> bool:
         _HARMLESS | set(wanted.split()) | set(() if " or " in asked and mentions(asked, wanted) else asked.split())
     )
     if not _LINKING_WORDS.search(f"{said[:start]} {said[end:]}"):
-        return set(said.split()) <= expected or _is_subject(said[:start], said[end:], asked)
+        unexpected = set(said.split()) - expected
+        describes_it = gold.islower() and all(
+            word in said[:start].split() and _ADJECTIVE.fullmatch(word) for word in unexpected
+        )
+        return not unexpected or describes_it or _is_subject(said[:start], said[end:], asked)
     return not _runs_into_another_name(answer, gold, expected)
+
+
+def _is_glossed(answer: str, wanted: str) -> bool:
+    """True for "World Health Organization (WHO)", whichever of the two is the gold."""
+    found = _GLOSS.fullmatch(answer)
+    if not found or wanted not in map(terms, found.groups()):
+        return False
+    short, long = sorted(found.groups(), key=len)
+    initials = [str(_ORDINALS.index(word) + 1) if word in _ORDINALS else word[0] for word in words(long)]
+    letters = re.findall(r"[^\W_]", short.casefold())
+    return short.isupper() and len(initials) > 1 and set(letters) <= set(initials)
+
+
+def _is_the_news_of(said: str, wanted: str, asked: str) -> bool:
+    """Where the gold is a sentence in the question's words, what it adds to them is the answer."""
+    news = set(wanted.split()) - set(asked.split()) - FUNCTION_WORDS
+    return len(wanted.split()) > 3 and bool(asked and news) and news <= set(said.split()) <= set(wanted.split())
+
+
+def _is_asserted_without_spaces(answer: str, gold: str) -> bool:
+    """True for 图中的水果是香蕉: the gold ends the sentence, after its "is"."""
+    found = re.search(rf"(?:^|[是为はが은는:] ?){re.escape(gold)} ?(?:です|である|입니다|이다)?$", answer)
+    return bool(found and not HEDGE.search(answer) and not re.search("[不没非]", answer[: found.start() + 1][-3:]))
 
 
 def _items(text: str) -> list[str]:

@@ -20,6 +20,7 @@ _NAMED_LETTER = re.compile(
 _BARE_LETTER = re.compile(
     r"(?<![\w\\'^°.-])(?![AI] (?!(?:is|or|and|because|seems|has|shows)\b)[a-z\d])([A-Z])(?![\w'^])"
 )
+_SEVERAL_LETTERS = re.compile(r"[\[{]?(?:[(']?[A-Z][)']?(?:[ ,;&、和]|\band\b)*+){2,12}[\]}]?")
 _LETTER_LIST = re.compile(r"\(?[a-z]\)?(?:(?:[ ,/;&]|\bor\b|\band\b)++\(?[a-z]\)?)++", re.IGNORECASE)
 
 
@@ -84,6 +85,33 @@ def picked_options(answer: str, options: Sequence[str], has_value: Callable[[str
     return by_text or bare_letters or _by_fragment(answer, options)
 
 
+def letter_set(text: str) -> frozenset[int] | None:
+    """Return the positions that "A, C", "(A) and (C)" or "AC" name."""
+    letters = re.findall("[A-Z]", text) if _SEVERAL_LETTERS.fullmatch(text) else []
+    return frozenset(map(ascii_uppercase.index, letters)) if len(set(letters)) == len(letters) > 1 else None
+
+
+def all_picked(answer: str, options: Sequence[str]) -> frozenset[int]:
+    """Return every option that an answer selects, where several are right."""
+    if HEDGE.search(answer):
+        return frozenset()
+    by_letter = _letters(_NAMED_LETTER, answer, options) | _letters(_BARE_LETTER, answer, options)
+    by_text = _by_text(answer, options)
+    in_lower_case = None if by_text else letter_set(answer.upper().replace("AND", ","))
+    return letter_set(answer) or in_lower_case or frozenset(by_letter | by_text)
+
+
+def mentions_an_option(text: str, options: Sequence[str]) -> bool:
+    """True for any option's letter or wording, and for any number where options are numbers."""
+    by_value = re.search(r"\d", text) and any(re.search(r"\d", option) for option in options)
+    by_letter = _letters(_NAMED_LETTER, text, options) or _letters(_BARE_LETTER, text, options)
+    return bool(by_value or by_letter or named_option(text, options) is not None or _by_text(text, options))
+
+
+def _other_words(text: str, options: Sequence[str]) -> set[str]:
+    return {word for word in terms(text).split() if len(word) > 1} - set(terms(" ".join(options)).split())
+
+
 def _rivals(rest: str, index: int, options: Sequence[str]) -> set[int]:
     """Return the other options that the text after a leading letter puts forward."""
     own = options[index]
@@ -96,7 +124,9 @@ def _rivals(rest: str, index: int, options: Sequence[str]) -> set[int]:
         for other, option in enumerate(options)
         if len(option) > 1 and compact(option) == compact(rest).strip("()")
     }
-    if HEDGE.search(rest) or re.match(r"[ ,;/]|and\b", rest):
+    # ", pliers" goes on with a list. ", the birch behind the oak" explains the choice.
+    is_a_list = re.match(r"[ ,;/]|and\b", rest) and not _other_words(rest, options) - {"and", "also", "too"}
+    if HEDGE.search(rest) or is_a_list:
         rivals |= _letters(_BARE_LETTER, rest, options) | _by_text(rest, options)
     return rivals
 

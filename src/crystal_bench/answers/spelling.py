@@ -3,10 +3,13 @@
 import re
 import unicodedata
 
+from crystal_bench.amounts.numerals import plain_digits
+
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _SIGNS = str.maketrans(
     {"−": "-", "–": "-", "‑": "-", "—": " - ", "’": "'", "‘": "'", "“": '"', "”": '"', "⁄": "/", "º": "°"}
 )
+# \boxed{5} and \text{red}
 _WRAPPER = re.compile(
     r"\\(?:boxed|fbox|text(?:bf|it|rm|sf|tt|normal)?|math(?:rm|bf|it|sf)|mbox|underline)\s*+\{((?:[^{}]|\{[^{}]*+\})*+)\}"
 )
@@ -19,7 +22,7 @@ _REWRITES = [
         (r"(?<=\d)\{,\}(?=\d)", ","),
         (r"(?<=\d)\\,(?=\d{3}\b)", ""),
         (r"(?<!\\)\\(?:[,;: ]|q?quad)|~", " "),
-        (r"\^\s*+\{\s*+\\circ\s*+\}|\^\s*+\\circ|\\degree", "°"),
+        (r"\^\s*+\{\s*+\\circ\s*+\}|\^\s*+\\(?:text)?circ|\\(?:text)?degree", "°"),
         (r"\\%", "%"),
         (r"\\\$|\\textdollar ?", "$"),
         (r"\\pounds ?", "£"),
@@ -29,14 +32,13 @@ _REWRITES = [
 # As in prose, a dollar sign before a digit does not close a formula.
 _DOLLAR_MATHS = re.compile(r"(?<!\\)\$\$?((?:\\\$|[^$])++)\$\$?(?!\d)")
 # What JSON makes of an unescaped \frac, \text or \times.
-_EATEN_BACKSLASH = re.compile(r"\f(?=rac)|\t(?=ext\{|imes\b)")
-# 1.234.567, 1 234 567, 12 500 alone, and 1.284,50 or 12,50 € can each be read in one way only.
-_OTHER_GROUPING = re.compile(
-    r"(?<![\d.,])\d{1,3}(?:(?:\.\d{3}){2,}+|(?: \d{3}){2,}+|(?:[. ]\d{3})++,\d\d?|,\d\d(?= ?€))(?![\d/]|[.,]\d)"
-    r"|^\d{1,2} \d{3}$|(?<=€)\d{1,3},\d\d$"
-)
+_EATEN_BACKSLASH = re.compile(r"\f(?=rac)|\t(?=ext[a-z]*\b|imes\b)")
 # Accounts put a negative amount in brackets. Without a currency sign, (1,200) could as well be a point.
 _BRACKETED_AMOUNT = re.compile(r"^(?:\(([$€£¥₹]) ?|([$€£¥₹]) ?\()(\d[\d,.]*+)\)$")
+UNSPACED_SCRIPT = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+# Chinese, Japanese and Korean put no space around a number or a letter, as in 故选B.
+_BETWEEN_SCRIPTS = re.compile(rf"(?<={UNSPACED_SCRIPT})(?=[A-Za-z\d])|(?<=[A-Za-z\d])(?={UNSPACED_SCRIPT})")
+_COMMAND = re.compile(r"\\(?:var)?([A-Za-z]+)")
 _ARTICLES = frozenset({"a", "an", "the"})
 
 
@@ -51,18 +53,32 @@ def plain(text: str) -> str:
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     text = _BRACKETED_AMOUNT.sub(r"-\1\2\3", " ".join(text.split()).rstrip(".。 "))
-    return _OTHER_GROUPING.sub(lambda found: re.sub("[ .]", "", found[0]).replace(",", "."), text)
+    return plain_digits(_BETWEEN_SCRIPTS.sub(" ", text))
 
 
 def compact(text: str) -> str:
     """The form in which two plain answers are the same to the letter."""
+    text = re.sub(r"_\{(\w+)\}", r"_\1", _in_greek(text))
     return re.sub(r"(?<!\d) | (?!\d)", "", text.casefold().strip("\"' "))
+
+
+def _in_greek(text: str) -> str:
+    """Write \\theta as θ."""
+
+    def letter(command: re.Match[str]) -> str:
+        name = command[1].upper().replace("LAMBDA", "LAMDA")
+        try:
+            return unicodedata.lookup(f"GREEK {'CAPITAL' if command[1][0].isupper() else 'SMALL'} LETTER {name}")
+        except KeyError:
+            return command[0]
+
+    return _COMMAND.sub(letter, text)
 
 
 def words(text: str) -> list[str]:
     """Lower-case words without accents or articles. Signs that change a meaning stay on their word."""
     # A capital A after a word is a name, as in "sample A", and so is a last "a".
-    text = re.sub(r"(?<=[a-z] )A\b|\b[aA]$", "a_", text).replace("No. ", "number ")
+    text = re.sub(r"(?<=[a-z] )A\b|\b[aA]$", "a_", _in_greek(text)).replace("No. ", "number ")
     bare = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
     bare = re.sub(r"'s\b", "", bare.replace("n't", " not").replace("&", " and "))
     found = re.findall(r"(?<!\w)-\d++(?:\.\d++)?|\d++\.\d++|\ba_|[^\W_]++(?:[+#]++(?!\w))?|[<>≤≥]", bare)

@@ -3,7 +3,9 @@
 import re
 
 HEDGE = re.compile(
-    r"\b(?:or|either|maybe|perhaps|possibly|might|could (?:also )?be|between|alternatively)\b", re.IGNORECASE
+    r"\b(?:or|either|maybe|perhaps|possibly|might|could (?:also )?be|alternatively|oder|ou|или)\b"
+    r"|\bbetween(?= (?:\S+ )?\S*\d| \(?(?-i:[A-Z])\b)|或|还是|または|또는",
+    re.IGNORECASE,
 )
 REFUSAL = re.compile(
     r"\b(?:insufficient|not enough|no enough) (?:information|data|context)"
@@ -14,17 +16,19 @@ REFUSAL = re.compile(
     re.IGNORECASE,
 )
 _DENIED_BEFORE = re.compile(
-    r"(?:\b(?:not|never|neither|nor|no|non|except|than|instead of|anything but|rules? out)|n't)[ -]"
+    r"(?:\b(?:not|never|neither|nor|no|non|except|than|instead of|anything but|rules? out"
+    r"|nicht|kein|pas|не)|n't|不是 ?|并非 ?)(?:[ -]|(?<=[是非 ]))"
     r"(?:(?:be|a|an|the|in|on|at|really|option|choice|exactly) )*+[(\"']?$",
     re.IGNORECASE,
 )
 _DENIED_AFTER = re.compile(
     r"\)? (?:is|are) (?:wrong|incorrect|false|not (?:correct|right|it|the answer))\b", re.IGNORECASE
 )
-_YES = re.compile(r"\b(?:yes|yeah|yep|true)\b|^(?:y|correct)$", re.IGNORECASE)
+_YES = re.compile(r"\b(?:yes|yeah|yep|true)\b|^(?:y|correct|ja|oui|s[ií]|да|是的?|对|はい|네|예)$", re.IGNORECASE)
 # "No" before a noun, as in "no cars", is not a verdict.
 _NO = re.compile(
-    r"\b(?:no|nope)\b(?! (?!or\b|and\b|it\b|the\b|because\b|yes\b|there\b)\w)|\bfalse\b|^(?:n|incorrect)$",
+    r"\b(?:no|nope)\b(?! (?!or\b|and\b|it\b|the\b|because\b|yes\b|there\b)\w)|\bfalse\b"
+    r"|^(?:n|incorrect|nein|non|нет|否|不是?|いいえ|아니요)$",
     re.IGNORECASE,
 )
 

@@ -13,6 +13,8 @@ from functools import lru_cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
+from crystal_bench.errors import FormulaCheckerError
+
 _SECONDS_TO_COMPARE = 5
 _SECONDS_TO_START = 120
 
@@ -28,7 +30,10 @@ class _Worker:
         threading.Thread(target=self._read_replies, daemon=True).start()
         if not self._reply(_SECONDS_TO_START):
             self.stop()
-            raise RuntimeError("The formula checker did not start. Check that math-verify is installed.")
+            raise FormulaCheckerError(
+                "The formula checker failed its self-test, so formulas cannot be graded. "
+                "Install the math-verify version in constraints.txt."
+            )
 
     def ask(self, request: list[object]) -> bytes:
         """Return the reply, or nothing if the child ran out of time or memory."""

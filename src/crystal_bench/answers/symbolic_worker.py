@@ -6,15 +6,22 @@ It runs as a script and imports nothing from the package, so it also works where
 import json
 import logging
 import re
+import runpy
 import signal
 import sys
+import unicodedata
 from collections.abc import Callable
+from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import sympy
 from latex2sympy2_extended import NormalizationConfig
 from math_verify import LatexExtractionConfig, parse, verify
 
+_ROUNDING = runpy.run_path(str(Path(__file__).parents[1] / "amounts" / "rounding.py"))
+# Answers, golds and the verdicts that a working Math-Verify gives them.
+_PROBES = (("\\sqrt{8}", "2\\sqrt{2}", True), ("(x+1)^2", "x^2+2x+1", True), ("x+1", "x+2", False))
 _MEMORY_BYTES = 4 << 30
 _SECONDS_IF_ORPHANED = 60
 _LARGEST_EXPONENT = 100_000
@@ -30,6 +37,10 @@ _LATEX = LatexExtractionConfig(
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
+        (r"\\sqrt ?\(([^()]*)\)", r"\\sqrt{\1}"),  # \sqrt(3)
+        (r"\\?\bexp ?\(([^()]*)\)", r"e^{\1}"),  # exp(3)
+        (r"\^(-[\d.]+|\d{2,})|\^\(([^()]*)\)", r"^{\1\2}"),  # 10^-2 and 2^(n+1)
+        (r"(?<![\\a-z])(sin|cos|tan|ln|log)\b", r"\\\1"),
         (r"(?:√|(?<!\\)sqrt) ?(?:\(([^()]*)\)|(\d+(?:\.\d+)?|[a-z]))", r"\\sqrt{\1\2}"),
         (r"√", r"\\sqrt"),
         (r"π|(?<![\\a-z])pi\b", r"\\pi "),
@@ -56,6 +67,7 @@ _REWRITES = [
 _NAME = re.compile(
     r"^(?:(?:[A-Za-z]|\\[a-z]+)(?:_\{?\w+\}?)?(?:\([a-z, ]+\))?|\((?:[A-Za-z](?:\([a-z]\))?,? ?)+\)) ?=(?!=)"
 )
+_COUNTER = re.compile(r"(?<![a-zA-Z\\])[kmn](?= ?\\pi)")
 _SEPARATOR = re.compile(r"[(\[{]|[)\]}]|,? (?:and|or) |[,;]")
 
 
@@ -69,6 +81,9 @@ def same(answer: str, gold: str, relative: float, absolute: float) -> bool:
     is_point = len(wanted) == 1 < len(said) and gold.startswith("(") and not any(item.startswith("(") for item in said)
     if is_point and equal(f"({', '.join(map(_value_part, said))})", gold):
         return True
+    # "(f(n), g(n)) = (n, 1)" for "f(n) = n, g(n) = 1".
+    if len(said) == 1 < len(wanted) and said[0].startswith("(") and all(map(_NAME.match, wanted)):
+        return equal(said[0], f"({', '.join(map(_value_part, wanted))})")
     if len(said) != len(wanted):
         parts, whole = sorted((said, wanted), key=len, reverse=True)
         return len(whole) == 1 and len(parts) < _LONGEST_LIST and _same_set(parts, whole[0])
@@ -88,6 +103,9 @@ def _pair_up(said: list[str], wanted: list[str], equal: Callable[[str, str], boo
 
 def _items(text: str) -> list[str]:
     """Split a list of solutions outside brackets, and write out each ±."""
+    text = re.sub("[α-ω]", lambda letter: f"\\{unicodedata.name(letter[0]).split()[-1].lower()} ", text).replace(
+        "lamda", "lambda"
+    )
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text).strip()
     if text.startswith("\\{") and text.endswith("\\}") and text.count("\\{") == 1:
@@ -113,6 +131,10 @@ def _same_item(answer: str, gold: str, relative: float, absolute: float) -> bool
     if said_in and wanted_in:
         answer = re.sub(rf"(?<![a-zA-Z\\]){said_in[1]}(?![a-zA-Z])", wanted_in[1], answer)
     answer, gold = _value_part(answer), _value_part(gold)
+    # In a family of solutions such as kπ, the name of the whole number is the writer's own.
+    counters = [set(_COUNTER.findall(text)) for text in (answer, gold)]
+    if "\\pi" in gold and list(map(len, counters)) == [1, 1]:
+        answer = _COUNTER.sub(counters[1].pop(), answer)
     if (":" in answer) != (":" in gold):
         answer, gold = (re.sub(r"^([^:]+):([^:]+)$", r"(\1)/(\2)", text) for text in (answer, gold))
     return _same_value(answer, gold, relative, absolute)
@@ -130,19 +152,25 @@ def _same_value(answer: str, gold: str, relative: float, absolute: float) -> boo
         return False
     if _is_real(said) and _is_real(wanted):
         one, other = said.evalf(40), wanted.evalf(40)
-        allowed = max(absolute, max(relative, 1e-14) * abs(other), _rounding(answer, other, 1), _rounding(gold, one, 2))
-        return bool(abs(one - other) <= allowed)
+        if abs(one - other) <= max(absolute, max(relative, 1e-14) * abs(other)):
+            return True
+        if place := _last_place(answer):
+            return bool(_ROUNDING["is_rounding"](float(one), place, float(other), has_decimals=True))
+        return bool(_ROUNDING["is_shortened_gold"](float(other), _last_place(gold), float(one)))
     if _is_real(wanted) and isinstance(said, sympy.Expr) and said.free_symbols:
         return False
+    if isinstance(wanted, sympy.Equality) and isinstance(said, sympy.Expr) and said.free_symbols:
+        # A curve may be given by its right side alone: y + 1 = x^2 as x^2 - 1.
+        unknown = wanted.free_symbols - said.free_symbols
+        if len(unknown) == 1 and sympy.expand((wanted.lhs - wanted.rhs).subs(unknown.pop(), said)) == 0:
+            return True
     return bool(verify(wanted, said, allow_set_relation_comp=True, timeout_seconds=None))
 
 
-def _rounding(text: str, exact: Any, least_places: int) -> float:
-    """Return the error that a decimal's own rounding explains."""
+def _last_place(text: str) -> Fraction:
+    """Return the value of a decimal's last digit, and 0 for anything else."""
     decimal = re.fullmatch(r"-?\d*\.(\d+)", text)
-    if not decimal or len(decimal[1]) < least_places:
-        return 0.0
-    return float(min(0.5 * 10 ** -len(decimal[1]), 0.1 * abs(exact)))
+    return Fraction(1, 10 ** len(decimal[1])) if decimal else Fraction(0)
 
 
 def _same_set(said: list[str], gold: str) -> bool:
@@ -191,6 +219,9 @@ def _serve() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, resource.getrlimit(resource.RLIMIT_DATA)[1]))
     alarm = getattr(signal, "alarm", lambda seconds: 0)
     replies, sys.stdout = sys.stdout, sys.stderr
+    # Later, any exception is taken for text that is no formula. Here it means that the library has changed.
+    if failed := [probe for *probe, verdict in _PROBES if same(str(probe[0]), str(probe[1]), 0, 0) != verdict]:
+        sys.exit(f"Math-Verify gives the wrong verdict on {failed}.")
     print("ready", file=replies, flush=True)
     for line in sys.stdin:
         alarm(_SECONDS_IF_ORPHANED)

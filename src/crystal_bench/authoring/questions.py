@@ -31,6 +31,7 @@ def _row(question: Question, pictures: list[str]) -> dict[str, Any]:
     """Chains that the file already has stay, as further valid ones."""
     optional = {
         "context": question.context,
+        "answer_type": question.answer_type,
         "other_references": list(map(list, question.chains)),
         "difficulty": not question.difficulty_is_estimate and question.difficulty,
     }

@@ -8,7 +8,7 @@ import typer
 
 from crystal_bench.cli import audit, compare, dataset, pages, references, run, score, train
 from crystal_bench.cli.output import printable
-from crystal_bench.errors import InputError, MissingExtraError
+from crystal_bench.errors import FormulaCheckerError, InputError, MissingExtraError
 
 app = typer.Typer(
     help="Score a model's reasoning steps, not only its answer.",
@@ -41,6 +41,6 @@ def main() -> None:
     logging.getLogger("crystal_bench").handlers = [warnings]
     try:
         app()
-    except (InputError, MissingExtraError, OSError) as error:
+    except (FormulaCheckerError, InputError, MissingExtraError, OSError) as error:
         print(f"Error: {printable(error)}", file=sys.stderr)
         sys.exit(2)

@@ -95,6 +95,7 @@ REFERENCES = Columns(
         "other_references": ("other_references",),
         "question": ("question",),
         "context": ("context", "hint", "passage"),
+        "answer_type": ("answer_type",),
         "choices": ("choices",),
         "options": ("options",),
         "source": ("source",),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from crystal_bench.answers import grade
+from crystal_bench.answers.gold import read_gold
 from crystal_bench.data.columns import Columns, Row
 from crystal_bench.data.folder import read_manifest
 from crystal_bench.data.location import Location
@@ -113,7 +113,7 @@ def _faults(row: Row, position: int) -> Iterator[str]:
         yield f"it has {len(question.choices)} choices, and letters can label {MAX_OPTIONS}."
     if len(question.gold) != 1:
         yield "it has several answers, and a dataset holds one." if question.gold else "it has no answer."
-    elif question.choices and grade("A", question.gold, question.choices).rule != "choice":
+    elif question.choices and read_gold(question.gold, question.choices, "", None)[0].kind not in ("choice", "choices"):
         yield f"its answer {question.gold[0]!r} is none of its choices, by letter or by text."
     elif doubt := doubtful_date(question):
         yield doubt

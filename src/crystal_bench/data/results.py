@@ -29,7 +29,7 @@ RESULTS_FORMAT = 2
 SAMPLES = "samples.jsonl"
 SUMMARY = "summary.json"
 
-_VERDICT_FIELDS = ("status", "answer", "correct", "exact_correct", "rule", "diagnosis")
+_VERDICT_FIELDS = ("status", "answer", "correct", "exact_correct", "rule", "found_by", "diagnosis")
 # These two stand in a row as the verdicts `correct` and `exact_correct`.
 _ACCURACIES = ("accuracy", "exact_accuracy")
 
@@ -60,6 +60,7 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
         "context": question.context,
         "question": question.question,
         "choices": list(question.choices),
+        "answer_type": question.answer_type,
         "gold": list(question.gold),
         "chains": list(map(list, question.chains)),
         "difficulty_is_estimate": question.difficulty_is_estimate,
@@ -90,11 +91,12 @@ def stored_pair(row: dict[str, Any]) -> tuple[Question, Prediction]:
         difficulty=row["difficulty"],
         difficulty_is_estimate=row.get("difficulty_is_estimate", False),
         other_chains=tuple(other_chains),
+        answer_type=row.get("answer_type"),
         context=row.get("context", ""),
         groups=row.get("columns", {}),
     )
     status: Status = "ok" if row["status"] == "judge_failed" else row["status"]
-    parsed = Parsed(row["alignment"]["predicted"], row["answer"], status)
+    parsed = Parsed(row["alignment"]["predicted"], row["answer"], status, found_by=row.get("found_by"))
     finish: Finish = "missing" if status == "missing" else "stop"
     return question, Prediction(row["id"], row.get("sample", 0), row.get("response"), parsed, finish, read_usage(row))
 

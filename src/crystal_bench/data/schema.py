@@ -23,6 +23,7 @@ class Layout:
     several_pictures: bool = False
     """`images` then stands in the place of `image`."""
     context: bool = False
+    answer_type: bool = False
     other_references: bool = False
     labelled_difficulty: bool = False
     """`difficulty_is_estimate` then tells the labels from the estimates."""
@@ -32,6 +33,7 @@ class Layout:
     def of(cls, questions: Sequence[Question], several_pictures: bool) -> Self:
         return cls(
             several_pictures,
+            answer_type=any(row.answer_type for row in questions),
             context=any(row.context for row in questions),
             other_references=any(row.other_chains for row in questions),
             labelled_difficulty=any(row.difficulty and not row.difficulty_is_estimate for row in questions),
@@ -63,6 +65,7 @@ class Layout:
             "question": question.question,
             "choices": list(question.choices),
             "answer": answer,
+            **({"answer_type": question.answer_type} if self.answer_type else {}),
             "reference_steps": list(question.steps),
             **({"other_references": list(map(list, question.other_chains))} if self.other_references else {}),
             "source": question.source,

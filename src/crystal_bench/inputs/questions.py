@@ -16,7 +16,7 @@ from crystal_bench.records import MAX_CHAINS, MAX_STEPS, Chain, Question
 
 FIELDS = (
     *("id", "question", "context", "choices", "options", "answer"),
-    *("reference_steps", "other_references", "source", "difficulty"),
+    *("reference_steps", "other_references", "source", "difficulty", "answer_type"),
 )
 # What `dataset build` adds to a row. A column of the user's with such a name holds another type.
 _BUILT_COLUMNS = {"complexity": float, "difficulty_is_estimate": bool}
@@ -74,6 +74,7 @@ def read_question(row: Mapping[str, Any], name: str, others: Mapping[str, Any] |
         difficulty=given or estimate,
         difficulty_is_estimate=bool(estimate) or others.get("difficulty_is_estimate") is True,
         other_chains=tuple(other_chains),
+        answer_type=str(row.get("answer_type") or "").strip().lower() or None,
         context=str(row.get("context") or "").strip(),
         groups={str(key): shown for key, cell in others.items() if _is_group(key, cell) and (shown := _as_text(cell))},
         pictures=partial(read_pictures, cells) if cells else None,

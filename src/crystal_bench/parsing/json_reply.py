@@ -1,5 +1,6 @@
 """Find the JSON object that holds a model's steps and answer."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -71,6 +72,9 @@ def step_texts(value: Any) -> list[str]:
 
 
 def answer_text(value: Any) -> str:
+    """An object of several fields stays JSON, because its keys are part of the answer."""
+    if isinstance(value, Mapping) and len(value) > 1:
+        return json.dumps(value, ensure_ascii=False, default=str)
     answer = ", ".join(_scalars(value)).strip()
     return "" if answer in _PLACEHOLDERS else answer
 
@@ -120,5 +124,5 @@ def _is_requested_shape(value: Any) -> bool:
         and all(
             isinstance(step, str) and re.search(r"[^\W\d]|\d\s*+[-+*/=]", step) for step in value["reasoning_steps"]
         )
-        and isinstance(value["answer"], str | bool)
+        and isinstance(value["answer"], str | bool | dict)
     )

@@ -36,6 +36,7 @@ _ABBREVIATION = re.compile(
 )
 _NUMBER_SIGN = re.compile(r"\bNo\. \d")
 _INITIAL = re.compile(r"\b[A-Z][a-z]++ [A-Z]\. (?!The\b|It\b|This\b|So\b|Th[eu]\w++)[A-Z][a-z]++[.,]")
+_BOLD = re.compile(r"(?<=\w )\*\*[^*\n:]{1,80}+\*\*")
 _LEAD_IN_WORDS = 12
 
 
@@ -43,6 +44,8 @@ _LEAD_IN_WORDS = 12
 class Step:
     text: str
     listed: bool
+    bold: bool = False
+    """Whether it stresses something after its first word."""
 
 
 def mask_maths(text: str) -> str:
@@ -71,10 +74,20 @@ def split_steps(text: str, whole_items: bool = True) -> list[Step]:
             skip = label.end() if label else 0
             sentences = () if _DECORATION.fullmatch(masked) else _sentences(line[skip:], masked[skip:])
             found = [Step(sentence, listed=False) for sentence in sentences]
-        found = [Step(_tidy(step.text), step.listed) for step in found if re.search(r"\w", step.text)]
+        found = [
+            Step(_tidy(step.text), step.listed, bool(_BOLD.search(step.text)))
+            for step in found
+            if re.search(r"\w", step.text)
+        ]
         steps += found
         takes_formula = bool(found) and not line.endswith((".", "!", "?")) and bool(masked.strip("\0., "))
     return steps
+
+
+def first_sentence(text: str) -> str:
+    """Return the sentence that the text starts with, as it is written."""
+    line, masked = next(_lines(text), ("", ""))
+    return next(_sentences(line, masked)).rstrip()
 
 
 def _lines(text: str) -> Iterator[tuple[str, str]]:

@@ -1,18 +1,18 @@
 """Read a whole response: set the thinking apart, then read JSON or prose."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from crystal_bench.parsing.final_answer import marked_answer, read_prose
+from crystal_bench.parsing.candidates import MARKED, read_prose
+from crystal_bench.parsing.choice import choose
 from crystal_bench.parsing.json_reply import JsonReply, answer_text, read_embedded, read_whole, step_texts
-from crystal_bench.records import MAX_RESPONSE_CHARACTERS, MAX_STEPS, Parsed, Prediction, Status
+from crystal_bench.parsing.marks import split_turn
+from crystal_bench.records import MAX_RESPONSE_CHARACTERS, MAX_STEPS, Candidate, Parsed, Prediction, Status
 
-_THINKING_TAG = re.compile(r"[<◁](/?)(?:think|thinking|thought|reasoning)[>▷]|\[(/?)THINK\]", re.IGNORECASE)
-_END_TOKEN = re.compile(
-    r"<\|(?:im_end|endoftext|eot_id|end)\|>|<end_of_(?:turn|utterance)>|</s>|</?(?:SUMMARY|CAPTION)>"
-)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_SHORT_ANSWER_WORDS = 3
 
 
 def parse(text: str | None) -> Parsed:
@@ -22,49 +22,22 @@ def parse(text: str | None) -> Parsed:
     >>> parsed.steps, parsed.answer, parsed.status
     (['The left jar holds four.', 'The right jar holds five.'], '9', 'ok')
     """
-    text = "" if text is None else str(text)
-    if len(text) > MAX_RESPONSE_CHARACTERS:
-        return Parsed([], "", "too_long")
-    text = _END_TOKEN.sub("", _storable(text)).removeprefix("\ufeff")
-    if reply := read_whole(text):
-        return _finish(reply.steps, reply.answer, well_formed=reply.well_formed)
-    thinking, visible, unfinished = _split_thinking(text)
-    if not visible.strip() and not unfinished:
-        thinking, visible = "", thinking
-    if reply := read_whole(visible) or read_embedded(visible):
-        return _from_json(reply, thinking, unfinished)
-    steps, answer = read_prose(visible)
-    # A worked solution after the thinking is the model's own account; a lone closing sentence is not.
-    if len(steps) < 2:
-        steps = _thinking_steps(thinking) or steps
-    return _finish(steps, answer, "truncated" if unfinished else "ok")
+    return _parse("" if text is None else str(text), is_cut_off=False)
 
 
 def parse_prediction(prediction: Prediction) -> Parsed:
     if prediction.parsed is not None:
         return prediction.parsed
     match prediction.finish:
-        case "stop":
-            return parse(prediction.text)
-        case "length":
-            return _parse_cut_off(prediction.text or "")
+        case "stop" | "length":
+            return _parse(prediction.text or "", is_cut_off=prediction.finish == "length")
         case status:
             return Parsed([], "", status)
 
 
-def _parse_cut_off(text: str) -> Parsed:
-    """Parse a reply that hit its token limit. Its last sentence is only where it stopped, so it is no answer."""
-    parsed = parse(text)
-    if parsed.status == "too_long":
-        return parsed
-    visible = _split_thinking(_storable(text))[1]
-    is_stated = read_embedded(visible) or marked_answer(visible)
-    return Parsed(parsed.steps, parsed.answer if is_stated else "", "truncated")
-
-
 def visible_text(text: str) -> str:
     """Return what a model says, without its thinking."""
-    return _split_thinking(text)[1]
+    return split_turn(text).visible
 
 
 def from_fields(steps: Any, answer: Any = None) -> Parsed:
@@ -98,18 +71,41 @@ def completion_text(completion: Any) -> str:
     )
 
 
-def _split_thinking(text: str) -> tuple[str, str, bool]:
-    """Return the thinking, the rest, and whether the text ends inside its thinking."""
-    thinking: list[str] = []
-    visible: list[str] = []
-    position, inside = 0, False
-    for tag in _THINKING_TAG.finditer(text):
-        closes = bool(tag[1] or tag[2])
-        # A chat template may open the thinking in the prompt, so a first closing tag needs no opener.
-        (thinking if inside or (closes and not position) else visible).append(text[position : tag.start()])
-        position, inside = tag.end(), not closes
-    (thinking if inside else visible).append(text[position:])
-    return "\n".join(thinking), "\n".join(visible), inside
+def _parse(text: str, is_cut_off: bool) -> Parsed:
+    if len(text) > MAX_RESPONSE_CHARACTERS:
+        return Parsed([], "", "too_long")
+    text = _storable(text).removeprefix("\ufeff")
+    # Valid JSON may quote any mark inside its strings.
+    if "<|begin_of_box|>" not in text and (reply := read_whole(text)):
+        return _from_json(reply, "", is_cut_off)
+    thinking, visible, is_unfinished, runs_on = split_turn(text)
+    if not visible.strip() and not is_unfinished and not is_cut_off:
+        thinking, visible = "", thinking
+    is_truncated = is_unfinished or (is_cut_off and not runs_on)
+    if reply := read_whole(visible) or read_embedded(visible):
+        return _from_json(replace(reply, well_formed=reply.well_formed and not runs_on), thinking, is_truncated)
+    steps, candidates = read_prose(visible)
+    if is_truncated:
+        candidates = _whole_marks(candidates, visible)
+    if (
+        len(candidates) == len(steps) == 1
+        and len(steps[0].split()) <= _SHORT_ANSWER_WORDS
+        and candidates[0].priority < MARKED
+    ):
+        steps = []
+    # A worked solution after the thinking is the model's own account; a lone closing sentence is not.
+    if len(steps) < 2:
+        steps = _thinking_steps(thinking) or steps
+    return _with_candidates(steps, candidates, "truncated" if is_truncated else "ok")
+
+
+def _whole_marks(candidates: Sequence[Candidate], text: str) -> list[Candidate]:
+    """A cut-off reply's last sentence is only where it stopped, and "Answer: 12" may be the start of 125."""
+    return [
+        one
+        for one in candidates
+        if one.rule in ("tag", "box", "label") and not (one.text and text.rstrip(" ").endswith(one.text))
+    ]
 
 
 def _thinking_steps(thinking: str) -> list[str]:
@@ -117,13 +113,23 @@ def _thinking_steps(thinking: str) -> list[str]:
     return draft.steps if draft and draft.steps else read_prose(thinking)[0]
 
 
-def _from_json(reply: JsonReply, thinking: str, unfinished: bool) -> Parsed:
+def _from_json(reply: JsonReply, thinking: str, is_truncated: bool) -> Parsed:
     steps = reply.steps or _thinking_steps(thinking)
-    if not steps and reply.answer:
-        steps = read_prose(reply.outside)[0]
-    status = "truncated" if unfinished else reply.status
-    well_formed = reply.well_formed and bool(reply.steps) and not unfinished
-    return _finish(steps, reply.answer or marked_answer(reply.outside), status, well_formed)
+    status = "truncated" if is_truncated else reply.status
+    if not reply.answer:
+        return _with_candidates(steps, [one for one in read_prose(reply.outside)[1] if one.priority >= MARKED], status)
+    parsed = _finish(
+        steps or read_prose(reply.outside)[0], reply.answer, status, reply.well_formed and bool(reply.steps)
+    )
+    return replace(parsed, found_by="json")
+
+
+def _with_candidates(steps: list[str], candidates: list[Candidate], status: Status) -> Parsed:
+    chosen = choose(candidates)
+    parsed = _finish(steps, chosen.text if chosen else "", status)
+    if parsed.status == "too_long":
+        return parsed
+    return replace(parsed, found_by=chosen.rule if chosen else None, candidates=tuple(candidates))
 
 
 def _finish(steps: list[str], answer: str, status: Status = "ok", well_formed: bool = False) -> Parsed:

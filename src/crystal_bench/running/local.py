@@ -10,6 +10,7 @@ from typing import Any
 from crystal_bench.encoding.model_id import ModelId, identify
 from crystal_bench.errors import InputError, require_extra
 from crystal_bench.images import open_rgb
+from crystal_bench.parsing.marks import opens_thinking
 from crystal_bench.running.backend import Sampling
 
 
@@ -55,8 +56,10 @@ class LocalModel:
             return {"error": "out of memory"}
         except (ValueError, TypeError) as error:
             raise InputError(f"{self.id.name} could not generate: {error}") from error
+        # Without its opening, thinking that the template began would pass for the answer when it is cut off.
+        opening = "<think>" if opens_thinking(processor.decode(inputs["input_ids"][0, -8:])) else ""
         choice = {
-            "message": {"role": "assistant", "content": processor.decode(tokens, skip_special_tokens=True)},
+            "message": {"role": "assistant", "content": opening + processor.decode(tokens, skip_special_tokens=True)},
             "finish_reason": "length" if len(tokens) >= (settings | self._options)["max_new_tokens"] else "stop",
         }
         return {"reply": {"choices": [choice], "usage": {"prompt_tokens": asked, "completion_tokens": len(tokens)}}}

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 from crystal_bench.answers import grade
+from crystal_bench.answers.gold import ANSWER_TYPES, read_gold
+from crystal_bench.answers.selection import with_chosen_answer
 from crystal_bench.inputs.join import Pair
 from crystal_bench.parsing import parse_prediction
-from crystal_bench.records import Attempt, Graded, Parsed, Question
+from crystal_bench.records import Attempt, Graded, Parsed, Prediction, Question
 
 
 class Judge(Protocol):
@@ -19,8 +22,7 @@ class Judge(Protocol):
 
 def to_attempt(pair: Pair) -> Attempt:
     question, prediction = pair
-    parsed = parse_prediction(prediction)
-    return Attempt(question, prediction, parsed, graded(parsed, question))
+    return Attempt(question, prediction, *graded(parse_prediction(prediction), prediction, question))
 
 
 def with_judge(attempts: Sequence[Attempt], judge: Judge) -> list[Attempt]:
@@ -38,12 +40,17 @@ def with_judge(attempts: Sequence[Attempt], judge: Judge) -> list[Attempt]:
     return judged
 
 
-def graded(parsed: Parsed, question: Question, tolerance: bool = True) -> Graded:
-    """Without `tolerance`, which rewards have no use for, both verdicts are the exact one."""
+def graded(parsed: Parsed, prediction: Prediction, question: Question, tolerance: bool = True) -> tuple[Parsed, Graded]:
+    """Choose the answer and grade it. Without `tolerance`, which rewards have no use for, both verdicts are exact."""
     if not question.gold:
-        return Graded("ok" if parsed.status == "no_answer" else parsed.status)
-    case = (parsed.answer, question.gold, question.choices, question.question)
-    exact = grade(*case)
-    may_be_near = tolerance and not exact.correct and exact.rule in ("number", "maths")
-    lenient = grade(*case, tolerance=True) if may_be_near else exact
-    return Graded(parsed.status, lenient.correct, exact.correct, exact.rule)
+        return parsed, Graded("ok" if parsed.status == "no_answer" else parsed.status)
+    # An unknown type gets a note in the summary: other tools use this column's name too.
+    answer_type = question.answer_type if question.answer_type in ANSWER_TYPES else None
+    gold = read_gold(question.gold, question.choices, question.question, answer_type)[0]
+    parsed = with_chosen_answer(parsed, prediction.text, gold, question.question)
+    verdict = partial(grade, parsed.answer, question.gold, question.choices, question.question, answer_type=answer_type)
+    exact = verdict()
+    lenient = (
+        verdict(tolerance=True) if tolerance and not exact.correct and exact.rule in ("number", "maths") else exact
+    )
+    return parsed, Graded(parsed.status, lenient.correct, exact.correct, exact.rule)

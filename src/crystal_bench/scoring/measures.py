@@ -38,6 +38,7 @@ def measure(attempt: Attempt, chain: int | None, alignment: Alignment, order: Or
         sample=prediction.sample or 0,
         response=prediction.text,
         usage=prediction.usage,
+        found_by=attempt.parsed.found_by,
         first_error=error,
         first_error_is_suspected=is_suspected,
         **scores,
@@ -51,7 +52,7 @@ def rescore(sample: SampleScore, threshold: float, alpha: float) -> SampleScore:
     attempt = Attempt(
         sample.reference,
         Prediction(sample.id, sample.sample, sample.response, usage=sample.usage),
-        Parsed(list(old.predicted), sample.answer, sample.status),
+        Parsed(list(old.predicted), sample.answer, sample.status, found_by=sample.found_by),
         Graded(sample.status, sample.correct, sample.exact_correct, sample.rule),
     )
     return measure(attempt, sample.chain, alignment, OrderWeight(alpha))

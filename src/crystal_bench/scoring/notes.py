@@ -1,7 +1,9 @@
 """What a reader must know before trusting a summary's means."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from crystal_bench.answers.gold import ANSWER_TYPES
+from crystal_bench.errors import some_of
 from crystal_bench.records import SAMPLE_SOURCE_PREFIX, Question, SampleScore
 from crystal_bench.scoring.metrics import cluster
 
@@ -24,13 +26,14 @@ def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleSco
             sample.rule == "timeout" for sample in samples
         ),
         "have no gold answer and are left out of accuracy": sum(
-            sample.correct is None and (any_graded or bool(sample.reference.question)) for sample in samples
+            not sample.reference.gold and (any_graded or bool(sample.reference.question)) for sample in samples
         ),
         "have steps that were cut at the encoder's length limit": sum(sample.cut_steps > 0 for sample in samples),
     }
     return [
         *sample_note(sample.reference for sample in samples),
         *(f"{count:,} of {total:,} samples {what}." for what, count in counted.items() if count),
+        *_gold_notes(samples),
         *judge_notes(samples),
         *_coverage_note(samples),
         *_clusters_note(samples, questions),
@@ -55,6 +58,17 @@ def judge_notes(samples: Sequence[SampleScore]) -> list[str]:
         "were judged without a picture": sum(not one.pictures for one in judged),
     }
     return [f"{count:,} of {len(samples):,} samples {what}." for what, count in counted.items() if count]
+
+
+def _gold_notes(samples: Sequence[SampleScore]) -> Iterator[str]:
+    if bad := dict.fromkeys(sample.id for sample in samples if sample.rule == "bad_gold"):
+        yield (
+            f"The gold answer of {len(bad):,} question(s) is none of their options, so they are left out of accuracy: "
+            f"{some_of(bad)}. Give the option's letter or text, and not its index."
+        )
+    types = dict.fromkeys(sample.reference.answer_type for sample in samples)
+    if unknown := [name for name in types if name and name not in ANSWER_TYPES]:
+        yield f"The answer types {some_of(unknown)} are unknown, so those answers are graded by their gold's spelling."
 
 
 def _coverage_note(samples: Sequence[SampleScore]) -> list[str]:

@@ -23,7 +23,7 @@ from crystal_bench.scoring.summary import breakdown_columns, summarise
 from crystal_bench.scoring.verified import RuleChecker
 
 # Raise this whenever a change to the parser, grader or metrics can move a score.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 _ORDERS = {"lis": "lis", "kendall": "kendall", "kendall_tau": "kendall"}
 _STEPS_IN_A_CHUNK = 4_096

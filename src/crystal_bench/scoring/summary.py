@@ -80,6 +80,7 @@ def _columns(question: Question) -> dict[str, str]:
         "source": question.source,
         "difficulty": question.difficulty,
         "question": question.question,
+        "answer_type": question.answer_type,
         "answer": " or ".join(question.gold),
     }
     return {name: value for name, value in own.items() if value} | dict(question.groups)

@@ -7,22 +7,33 @@ from typing import Any
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.questions import read_question
 from crystal_bench.inputs.rows import is_picture_column, native
-from crystal_bench.parsing import completion_text, parse_prediction
+from crystal_bench.parsing import parse_prediction
 from crystal_bench.records import Attempt, Graded, Parsed, Prediction, Question
 from crystal_bench.scoring.grading import graded
+from crystal_bench.training.completions import to_predictions
 
 _TRAINER_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra", "environments")
-_READ_COLUMNS = ("reference_steps", "other_references", "answer", "question", "context", "choices", "options")
+_READ_COLUMNS = (
+    "reference_steps",
+    "other_references",
+    "answer",
+    "answer_type",
+    "question",
+    "context",
+    "choices",
+    "options",
+)
 
 
-def parse_batch(completions: Sequence[Any]) -> tuple[Parsed, ...]:
-    return _parse(_predictions(completions))
+def parse_batch(completions: Sequence[Any], columns: Mapping[str, Any]) -> tuple[Parsed, ...]:
+    return _parse(to_predictions(completions, columns))
 
 
 def batch_attempts(completions: Sequence[Any], columns: Mapping[str, Any], required: Sequence[str]) -> list[Attempt]:
     """Unusable gold becomes empty steps or an empty answer, and so a score of None."""
-    questions, predictions = _questions(len(completions), columns, required), _predictions(completions)
-    return list(map(Attempt, questions, predictions, _parse(predictions), _grade(predictions, questions)))
+    questions, predictions = _questions(len(completions), columns, required), to_predictions(completions, columns)
+    rows = zip(questions, predictions, _grade(predictions, questions), strict=True)
+    return [Attempt(question, prediction, *outcome) for question, prediction, outcome in rows]
 
 
 @lru_cache(maxsize=2)
@@ -31,12 +42,8 @@ def _parse(predictions: tuple[Prediction, ...]) -> tuple[Parsed, ...]:
 
 
 @lru_cache(maxsize=2)
-def _grade(predictions: tuple[Prediction, ...], questions: tuple[Question, ...]) -> tuple[Graded, ...]:
-    return tuple(graded(*pair, tolerance=False) for pair in zip(_parse(predictions), questions, strict=True))
-
-
-def _predictions(completions: Sequence[Any]) -> tuple[Prediction, ...]:
-    return tuple(Prediction(text=completion_text(completion)) for completion in completions)
+def _grade(predictions: tuple[Prediction, ...], questions: tuple[Question, ...]) -> tuple[tuple[Parsed, Graded], ...]:
+    return tuple(graded(*row, tolerance=False) for row in zip(_parse(predictions), predictions, questions, strict=True))
 
 
 def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str]) -> tuple[Question, ...]:

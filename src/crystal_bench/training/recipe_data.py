@@ -53,7 +53,7 @@ class ValidationScores:
         if all(columns[_IS_VALIDATION]):
             attempts = batch_attempts(completions, columns, ["answer"])
             summary: Mapping[str, Any] = self._scorer.score(
-                [one.parsed for one in attempts], [one.question for one in attempts]
+                [one.prediction for one in attempts], [one.question for one in attempts]
             ).summary
             log_means(columns, {rate: [summary.get(rate)] for rate in _VALIDATION_RATES})
         return [0.0] * len(completions)

@@ -28,7 +28,7 @@ class FormatReward:
     __name__ = "format_reward"
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float]:
-        parsed = parse_batch(completions)
+        parsed = parse_batch(completions, columns)
         log_means(columns, {"format/truncated": (one.status == "truncated" for one in parsed)})
         return [float(one.well_formed) for one in parsed]
 

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from crystal_bench.answers.quantities import Quantity
-from crystal_bench.answers.units import base_amount
+from crystal_bench.amounts.quantities import Quantity
+from crystal_bench.amounts.rounding import is_within_last_place
+from crystal_bench.amounts.units import base_amount
 from crystal_bench.scoring.verified.equations import Equation
 from crystal_bench.scoring.verified.expressions import Expression
 
@@ -61,7 +62,7 @@ def _is_near(amount: float, shown: Expression, worked: Expression) -> bool:
     operands = (*worked.numbers, *(shown.numbers if shown.computes else ()))
     is_rough = any(re.search(r"\.\d\d", number.text) for number in operands) or "\\pi" in worked.text + shown.text
     relative = 5e-3 if is_rough else 1e-3 if 2 < places < 9 else 1e-9
-    return abs(amount - value) < 10**-places * (1 - 1e-9) or math.isclose(amount, value, rel_tol=relative)
+    return is_within_last_place(value, places, amount) or math.isclose(amount, value, rel_tol=relative)
 
 
 def _holds(left: Expression, right: Expression, scales: Sequence[float]) -> bool:

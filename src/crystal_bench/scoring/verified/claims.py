@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
+from crystal_bench.amounts.quantities import Quantity, find_quantities
 from crystal_bench.answers.free_text import terms
-from crystal_bench.answers.quantities import Quantity, find_quantities
 from crystal_bench.answers.spelling import plain
 from crystal_bench.answers.stance import is_denied
 from crystal_bench.scoring.verified.arithmetic import false_statements

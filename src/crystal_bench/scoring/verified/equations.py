@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 
-from crystal_bench.answers.quantities import Quantity
+from crystal_bench.amounts.quantities import Quantity
 from crystal_bench.scoring.verified.expressions import BRACKETS, SIGNS, Expression, Token, read_expression
 
 # Sides that are said to be equal. None stands for a side that could not be read, such as a name in words.

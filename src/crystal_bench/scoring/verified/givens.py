@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from crystal_bench.answers.quantities import find_quantities
+from crystal_bench.amounts.quantities import find_quantities
+from crystal_bench.amounts.units import PERCENT
 from crystal_bench.answers.spelling import plain
-from crystal_bench.answers.units import PERCENT
 from crystal_bench.scoring.verified.values import Value
 
 _NUMBER_WORDS = {

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from crystal_bench.answers.options import named_option, option_texts, options_in_question
-from crystal_bench.answers.spelling import plain
+from crystal_bench.answers.gold import read_gold
+from crystal_bench.answers.options import option_texts, options_in_question
 from crystal_bench.scoring.verified.claims import Claim, read_claim
 from crystal_bench.scoring.verified.givens import given_values
 from crystal_bench.scoring.verified.layout import sentences
@@ -76,14 +76,15 @@ class Task:
 
 @lru_cache(maxsize=256)
 def read_task(text: str, choices: tuple[str, ...], gold: tuple[str, ...]) -> Task:
+    read = read_gold(gold, choices, text, None)[0] if gold else None
     options = option_texts(choices or options_in_question(text))
-    option = named_option(plain(gold[0]), options) if gold else None
+    option = min(read.wanted) if read and read.kind == "choice" and options else None
     # Options that stand in the question are guesses, and give nothing.
     stem = re.sub(r"<image\d*>", " ", _LISTED_OPTIONS.split(text)[0] if options else text)
     claims = tuple(read_claim(sentence) for _, sentence in sentences([stem]))
     by_claim = [list(given_values(claim.text)) for claim in claims]
     given = tuple(found for values in by_claim for found in values)
-    answer = read_claim(gold[0] if option is None else options[option]) if gold else None
+    answer = read_claim(read.text if option is None else options[option]) if read else None
     return Task(
         text=text,
         claims=claims,

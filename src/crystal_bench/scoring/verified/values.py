@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Generic, TypeVar
 
-from crystal_bench.answers.quantities import Quantity
-from crystal_bench.answers.units import PERCENT, base_amount
+from crystal_bench.amounts.quantities import Quantity
+from crystal_bench.amounts.rounding import roundings
+from crystal_bench.amounts.units import PERCENT, base_amount
 
 _Item = TypeVar("_Item")
-_MOST_PLACES = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,9 +100,7 @@ def _other_keys(value: Value) -> Iterator[Hashable]:
 @lru_cache(maxsize=65_536)
 def _spellings(size: float, unit: str | None) -> tuple[float, ...]:
     """The size, its roundings that keep two digits, and for a percentage its fraction."""
-    roundings = (round(size, places) for places in range(1, _MOST_PLACES + 1) if size >= 10 ** (1 - places))
-    whole = [float(round(size))] if size >= 10 else []
-    return tuple(dict.fromkeys([size, *roundings, *whole, *([_tidy(size / 100)] if unit == PERCENT else [])]))
+    return tuple(dict.fromkeys([size, *roundings(size), *([_tidy(size / 100)] if unit == PERCENT else [])]))
 
 
 @lru_cache(maxsize=65_536)

@@ -2,7 +2,7 @@
 
 import re
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 PERCENT = "percent"
@@ -13,13 +13,25 @@ _CURRENCIES = {
     "GBP": "£|GBP",
     "JPY": "¥|JPY|yen",
     "INR": r"₹|INR|Rs\.?|rupees?",
+    "CNY": "CNY|RMB|yuan|元",
     "CHF": "CHF",
     "CAD": "CAD",
     "AUD": "AUD",
 }
 # Listed, because Pint alone reads ordinary nouns as units: "pies" would be a prefix and a plural.
 _METRIC_PREFIXES = {"": "", "kilo": "k", "centi": "c", "milli": "m"}
-_ELECTRICAL = {"watt": "W", "volt": "V", "joule": "J"}
+_SYMBOLS = {
+    "watt": "W",
+    "volt": "V",
+    "joule": "J",
+    "ampere": "A",
+    "ohm": "Ω",
+    "newton": "N",
+    "mole": "mol",
+    "farad": "F",
+}
+# Only the letter case tells milli from mega.
+_SYMBOL_PREFIXES = {"micro": "[μµ]", "milli": "m", "kilo": "k", "mega": "M", "giga": "G"}
 _SIMPLE_UNITS = {
     PERCENT: "%|per ?cent",
     **{f"{name}meter": f"{name}met(?:er|re)s?|{sign}m" for name, sign in _METRIC_PREFIXES.items()},
@@ -35,7 +47,7 @@ _SIMPLE_UNITS = {
     "hectare": "hectares?|ha",
     "acre": "acres?",
     "tonne": "tonnes?",
-    "pound": "lbs?",
+    "pound": "lbs?|pounds?",
     "ounce": "ounces?|oz",
     "gallon": "gallons?|gal",
     "millisecond": "milliseconds?|ms",
@@ -58,14 +70,16 @@ _SIMPLE_UNITS = {
     "watt": "watts?|(?-i:W)",
     "volt": "volts?|(?-i:V)",
     "hertz": "hertz|hz",
-    "kilowatt": "kilowatts?",
-    # Only the letter case tells milli from mega.
-    **{f"milli{name}": f"milli{name}s?|(?-i:m{sign})" for name, sign in _ELECTRICAL.items()},
-    **{f"mega{name}": f"mega{name}s?|(?-i:M{sign})" for name, sign in _ELECTRICAL.items()},
+    # Not the A of "step 5 A cat sits", nor of "2A".
+    "ampere": r"amp(?:ere)?s?|(?<= )(?-i:A)(?! [a-z])|^(?-i:A)$",
+    "ohm": "ohms?|Ω",
+    "mole": "moles?|mol",
     **{
-        sign: sign
-        for sign in ("kN", "kJ", "kW", "kWh", "MWh", "kHz", "MHz", "GHz", "Pa", "kPa", "kB", "MB", "GB", "TB")
+        prefix + name: f"{prefix}{name}s?|(?-i:{prefix_sign}{sign})"
+        for prefix, prefix_sign in _SYMBOL_PREFIXES.items()
+        for name, sign in _SYMBOLS.items()
     },
+    **{sign: sign for sign in ("kWh", "MWh", "kHz", "MHz", "GHz", "Pa", "kPa", "kB", "MB", "GB", "TB")},
     "cent": "cents?|¢",
     **_CURRENCIES,
 }
@@ -73,10 +87,16 @@ _PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in _SIMP
 _ONE_UNIT = "(?:" + "|".join(f"(?:{pattern})(?![a-zA-Z])" for pattern in _SIMPLE_UNITS.values()) + ")"
 _POWER = r"(?: ?\^ ?\{?[23]\}?|[23]\b| squared| cubed)?"
 
+# A word or sign with two meanings takes that of the other side.
+_SAME_WORD = ({"degree", "degC"}, {"degree", "degF"}, {"pound", "GBP"}, {"JPY", "CNY"})
+
 CURRENCY_SIGNS = r"US\$|[$€£¥₹]|\b(?:Rs\.?|" + "|".join(_CURRENCIES) + ")"
-UNIT_PATTERN = rf"(?:(?:square|sq\.?|cubic) )?{_ONE_UNIT}{_POWER}(?:(?:/| per )(?:{_ONE_UNIT}|s\b){_POWER})?"
+UNIT_PATTERN = (
+    rf"(?=[^\d\s.,+*/=()-])(?:(?:square|sq\.?|cubic) )?{_ONE_UNIT}{_POWER}(?:(?:/| per )(?:{_ONE_UNIT}|s\b){_POWER})?"
+)
 
 
+@lru_cache(maxsize=1_024)
 def unit_name(written: str | None) -> str | None:
     """Return Pint's name for what `UNIT_PATTERN` or `CURRENCY_SIGNS` matched."""
     if not written:
@@ -101,8 +121,7 @@ def is_money(unit: str | None) -> bool:
 def convert(value: Fraction, unit: str, to_unit: str) -> Fraction | None:
     """Return the value in another unit, or None if the two measure different things."""
     pair = {unit, to_unit}
-    # Bare "degrees" takes the scale of the other side.
-    if len(pair) == 1 or pair in ({"degree", "degC"}, {"degree", "degF"}):
+    if len(pair) == 1 or pair in _SAME_WORD:
         return value
     if "cent" in pair and pair & {"USD", "EUR"}:
         return value / 100 if unit == "cent" else value * 100

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
-from crystal_bench.answers.units import CURRENCY_SIGNS, UNIT_PATTERN, unit_name
+from crystal_bench.amounts.units import CURRENCY_SIGNS, UNIT_PATTERN, unit_name
 
 _SMALL = {
     word: value
@@ -38,21 +38,28 @@ _IN_WORDS = rf"(?:{_BELOW_100}|a(?= {_MAGNITUDE}))(?: {_MAGNITUDE}(?:(?: and)? {
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,2}(?:,\d\d){1,4},\d{3}(?!\d)|\d{1,60}+)"
 # A minus sign after a number or a bracket is a subtraction.
 _SIGN = r"(?P<sign>(?<![\w)}%])(?<![\d)}%] )-(?! )|^- |(?<![\d)%] )\b(?:minus|negative) )?"
+# 3/4, 1 1/2 and \frac{3}{4}
 _FRACTION = (
     r"(?:(?<![\w.])(?P<whole>\d{1,9}) ?(?=\\frac|(?<= )\d{1,3}/\d))?"
     r"(?P<fraction>\\frac ?(?:\{-?\d{1,30}\}|\d) ?(?:\{\d{1,30}\}|\d)|(?<![\d./])\d{1,30}/\d{1,30}(?![\d/]|\.\d))"
 )
+# 1,250.5, 3e-4, 1.2 × 10^6, 4 million and 4k
 _DECIMAL = (
     rf"(?<!\d)(?P<decimal>{_DIGITS}(?:\.\d{{1,60}}+)?|(?<![\w.])\.\d{{1,60}}+)(?!\d)"
     r"(?:(?:e| ?(?:[x×*·]|\\times|\\cdot) ?10 ?(?:\^|\*\*) ?[{(]?)(?P<exponent>[-+]?\d{1,3})(?!\d)[})]?)?"
     rf"(?: ?(?P<magnitude>{_MAGNITUDE})|(?-i:(?P<suffix>[kKMB]| ?[mb]n)\b))?"
 )
+# 10^-3
+_POWER_OF_TEN = (
+    r"(?<![\d.])10 ?\^ ?(?:[{(](?=[-+]?\d{1,3}[})]))?(?P<power>[-+]?\d{1,3})(?![\d.]*\d)(?:(?<=\d)[})](?![})]))?"
+)
+# "three quarters", "half", "one hundred and five"
 _WORDS = (
     rf"\b(?:(?P<parts>a|{_UNITS_WORD})[ -](?P<part>{'|'.join(_PARTS)})s?\b|(?P<half>half)\b"
     rf"|(?P<words>{_IN_WORDS})(?P<and_half> and a half)?)"
 )
 _QUANTITY = re.compile(
-    rf"{_SIGN}(?:(?P<currency>{CURRENCY_SIGNS}) ?(?P<late_sign>-)?)?(?:{_FRACTION}|{_DECIMAL}|{_WORDS})"
+    rf"{_SIGN}(?:(?P<currency>{CURRENCY_SIGNS}) ?(?P<late_sign>-)?)?(?:{_FRACTION}|{_POWER_OF_TEN}|{_DECIMAL}|{_WORDS})"
     rf"(?:[ -]?(?P<unit>{UNIT_PATTERN}))?",
     re.IGNORECASE | re.ASCII,
 )
@@ -78,7 +85,7 @@ def find_quantities(text: str) -> list[Quantity]:
 
 
 def names_magnitude(text: str, magnitude: int) -> bool:
-    return any(word in text.lower() for word, size in _MAGNITUDES.items() if size == magnitude)
+    return any(re.search(rf"\b{word}s?\b", text.lower()) for word, size in _MAGNITUDES.items() if size == magnitude)
 
 
 def _read(found: re.Match[str]) -> Quantity | None:
@@ -91,6 +98,8 @@ def _read(found: re.Match[str]) -> Quantity | None:
         if not under:
             return None
         value = int(found["whole"] or 0) + Fraction(over, under)
+    elif found["power"]:
+        value = Fraction(10) ** int(found["power"])
     elif found["decimal"]:
         whole, _, decimals = found["decimal"].replace(",", "").partition(".")
         places = len(decimals)

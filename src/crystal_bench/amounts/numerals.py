@@ -1,0 +1,51 @@
+"""Bring other ways of writing digits to one: other scripts, Chinese numerals, and decimal commas."""
+
+import re
+import unicodedata
+
+_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
+# 1.234.567, 1 234 567, 12 500 alone, and 1.284,50 or 12,50 € can each be read in one way only.
+_OTHER_GROUPING = re.compile(
+    r"(?<![\d.,])\d{1,3}(?:(?:\.\d{3}){2,}+|(?: \d{3}){2,}+|(?:[. ]\d{3})++,\d\d?|,\d\d(?= ?€))(?![\d/]|[.,]\d)"
+    r"|^\d{1,2} \d{3}$|(?<=€)\d{1,3},\d\d$"
+)
+# 3,5 and 0,125, but not 1,250 or the list 1,2,3.
+_DECIMAL_COMMA = re.compile(r"(?<![\d.,(\[])(?:(\d++),(\d\d?|\d{4,}+)|(0),(\d{3}))(?![\d)\]]|[.,]\d)")
+
+_HAN_DIGITS = {**dict(zip("零一二三四五六七八九", range(10), strict=True)), "〇": 0, "两": 2}
+_HAN_PLACES = {"十": 10, "百": 100, "千": 1_000}
+_HAN_MYRIADS = {"万": 10**4, "萬": 10**4, "만": 10**4, "亿": 10**8, "億": 10**8, "억": 10**8}
+# 3万 and 1.2亿
+_WITH_MYRIADS = re.compile(rf"(\d{{1,12}}(?:\.\d{{1,8}})?) ?([{''.join(_HAN_MYRIADS)}])")
+# 八 and 十二个, but not the 一 of 一共, "altogether".
+_HAN_NUMBER = re.compile(
+    rf"(?<!第)[{''.join([*_HAN_DIGITS, *_HAN_PLACES])}]"
+    rf"[{''.join([*_HAN_DIGITS, *_HAN_PLACES])}万萬亿億]{{0,20}}+(?![共起样些般定直角边形])"
+)
+
+
+def plain_digits(text: str) -> str:
+    """Write every script's digits as ours, and regroup the numbers that can be read in one way only."""
+    text = _OTHER_DIGIT.sub(lambda found: str(unicodedata.digit(found[0])), text)
+    return _OTHER_GROUPING.sub(lambda found: re.sub("[ .]", "", found[0]).replace(",", "."), text)
+
+
+def as_one_number(text: str) -> str:
+    """Read what is a number only where one is expected: elsewhere 2,5 is a list, and 八 a word."""
+    text = _DECIMAL_COMMA.sub(lambda found: ".".join(filter(None, found.groups())), text)
+    text = _WITH_MYRIADS.sub(lambda found: f"{float(found[1]) * _HAN_MYRIADS[found[2]]:.15g} ", text)
+    if not re.search(r"\d", text):
+        text = _HAN_NUMBER.sub(lambda found: f" {_han_value(found[0])} ", text)
+    return " ".join(text.split())
+
+
+def _han_value(text: str) -> int:
+    total = group = digit = 0
+    for sign in text:
+        if sign in _HAN_DIGITS:
+            digit = 10 * digit + _HAN_DIGITS[sign]
+        elif sign in _HAN_PLACES:
+            group, digit = group + (digit or 1) * _HAN_PLACES[sign], 0
+        else:
+            total, group, digit = total + (group + digit) * _HAN_MYRIADS[sign], 0, 0
+    return total + group + digit

@@ -1,0 +1,256 @@
+"""Find every place where prose may state its final answer, each with the rule that found it and a priority."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from crystal_bench.parsing.prose import Step, first_sentence, split_steps
+from crystal_bench.records import Candidate
+
+# Each rule's priority, with an example. Of equals, the later wins.
+RULES = {
+    "tag": (5, "<answer>7</answer>"),
+    "box": (4, "\\boxed{7}"),
+    "label": (4, "Answer: 7"),
+    "announcement": (4, "The answer is 7."),
+    "correction": (4, "The answer is 5. Wait, I missed two. So there are 7."),
+    "remark on the answer": (3, "The answer is found by counting the seven boats."),
+    "sentence": (1, "There are 7 boats."),
+}
+MARKED = RULES["box"][0]
+
+_ANSWER_WORDS = (
+    r"answer|antwort|réponse|respuesta|resposta|risposta|antwoord|odpowiedź|cevap|jawaban|ответ|відповідь|उत्तर|উত্তর"
+    r"|الإجابة|الجواب|đáp án|คำตอบ"
+)
+_UNSPACED_ANSWER_WORDS = "(?:最终|正确|最終)?(?:答案|答え|解答|正解|정답)|答|답"
+_TAG_NAME = "(?:answer|final_answer|conclusion)"
+_TAG = re.compile(rf"<{_TAG_NAME}>((?:(?!</?{_TAG_NAME}>).)*+)(?:</{_TAG_NAME}>|\Z)", re.IGNORECASE | re.DOTALL)
+_BOX_OR_BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox) ?\{)|\\.|[{}]")
+_STARTS_A_LINE_OR_SENTENCE = r"(?:^[ #>*\-]*+(?:\d{1,4}[.)] \**+)?|(?<=[.!?] )\**+|(?<=[。！])|\\text\{)"
+_LABEL = re.compile(
+    rf"{_STARTS_A_LINE_OR_SENTENCE}(?:(?:the )?(?:final|correct|finale|richtige) |(?:최종 ))?"
+    rf"(?:{_ANSWER_WORDS}|{_UNSPACED_ANSWER_WORDS})(?: finale?)?\**+ ?(?:[:：]|\**+$)"
+    # GSM8K's two labels. Elsewhere than on the last line, they are a heading and an option.
+    r"|^(?:####|(?-i:A):) (?=[^\n]*+\s*+\Z)|^#### (?=[-$]?[\d,.]++$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_LABELLED = re.compile(r"[\s*]*+(?:(?:\\\[|\$\$)\s*+)?([^\n]*+)")
+_ANNOUNCEMENT = re.compile(
+    rf"\b(?:{_ANSWER_WORDS}|(?:correct|right|best|closest) (?:option|choice))"
+    r"(?: to (?:the|this) \w++| finale?| correcta)?"
+    r" (?:is|would be|should be|must be|ist|lautet|est|es|é|è)\b"
+    rf"[\s:]*+|(?:(?:{_UNSPACED_ANSWER_WORDS})(?:是|为|は|은|는)|(?:故|所以|因此|应)选择?)[\s:：]*+",
+    re.IGNORECASE,
+)
+_LEAD_IN = re.compile(r"\b(?:(?:the|my|final|correct) )+$", re.IGNORECASE)
+_POLITE_ENDING = re.compile(r"(?:です|である|입니다|이다)?[.。]?$")
+_TAKES_BACK = re.compile(
+    r"^(?:wait|actually|no|oops|correction)\b[,.:!]|\bi (?:missed|miscounted|misread|made a mistake)\b"
+    r"|\b(?:that|this) (?:is|was) wrong\b",
+    re.IGNORECASE,
+)
+CONCLUSION = re.compile(
+    r"(?:therefore|thus|hence|so|finally|in conclusion|in total|overall)\b|所以|因此|したがって|따라서", re.IGNORECASE
+)
+# "..., or maybe 9" in a sentence of its own.
+_AFTERTHOUGHT = re.compile(
+    r"(?:or|alternatively|maybe|perhaps|otherwise)\b|.{0,20}\b(?:could|might|may) (?:also|instead) be\b", re.IGNORECASE
+)
+_BETWEEN_ALTERNATIVES = re.compile(r"(?:[\s,;/$.]|\\[()]|\b(?:or|and|maybe|perhaps|alternatively)\b)*+", re.IGNORECASE)
+_ONLY_FILLER = re.compile(r"(?:[\W_]|\b(?:therefore|thus|hence|so|the|my|final|correct|is|die|la)\b)*+", re.IGNORECASE)
+_NEW_QUESTION = re.compile(
+    r"(?:^[ #*]*+|(?<=</answer>))(?:question|q|problem|human|user)(?: \d++)?\**+:", re.IGNORECASE | re.MULTILINE
+)
+_TALKS_TO_THE_READER = re.compile(
+    r"\b(?:let me know|feel free|hope|(?:happy|glad) to|thanks|thank you|you're welcome|good luck"
+    r"|have a \w+ day|anything else|if you(?:'d| would| need| want| have| like)|(?:don't|do not) hesitate"
+    r"|just (?:ask|say|tell)|shall i|i can also)\b|[?？]$|希望|如果你|如有",
+    re.IGNORECASE,
+)
+_A_VALUE = re.compile(r"\d|\(?\b[A-J]\b\)?(?! [a-z]{3})")
+_ENDS_ON_A_VALUE = re.compile(r"\b(?:is|are|be|get) (?:[-$]?\d\S*+|\(?[A-J]\)?)(?: \w++)?\.?$")
+_BARE_VALUE = re.compile(r"(?P<number>[-$]?\d[\d.,]*+%?)|\(?(?P<letter>[A-J])\)?")
+_LONGEST_ANNOUNCED = 2_100
+_LONGEST_BARE_ANSWER = 4
+_LONGEST_AFTERTHOUGHT = 9
+
+
+@dataclass(frozen=True, slots=True)
+class _Mark:
+    answer: str
+    start: int
+    end: int
+    rule: str
+
+
+def read_prose(text: str) -> tuple[list[str], list[Candidate]]:
+    """Return the steps, without what only announces the answer, and the candidates in the text's order."""
+    text = _first_question(text.replace("\r", ""))
+    tags = [_Mark(tag[1], *tag.span(), "tag") for tag in _TAG.finditer(text)]
+    text = _without(text, tags)
+    labels = list(_labels(text))
+    sentences = _without_sign_off(split_steps(_without(text, labels)), keep_one=not (tags or labels))
+    steps = [sentence.text for sentence in sentences if not _only_announces(sentence.text)]
+    if tags:
+        answers = dict.fromkeys(filter(None, (_unwrap(tag.answer) for tag in tags)))
+        return steps, [_candidate(" or ".join(answers), "tag")]
+    marks = sorted(_marks(text, labels), key=lambda mark: mark.start)
+    return steps, [*_sentence_candidates(sentences), *_marked_candidates(text, marks)]
+
+
+def _candidate(text: str, rule: str) -> Candidate:
+    return Candidate(text, rule, RULES[rule][0])
+
+
+def _first_question(text: str) -> str:
+    """A base model answers, and then goes on to ask itself the next question."""
+    answered = min(
+        (
+            found.start()
+            for pattern in (_TAG, _LABEL, _ANNOUNCEMENT, re.compile(r"\\boxed"))
+            if (found := pattern.search(text))
+        ),
+        default=None,
+    )
+    following = None if answered is None else _NEW_QUESTION.search(text, answered + 1)
+    return text[: following.start()] if following else text
+
+
+def _without_sign_off(sentences: list[Step], keep_one: bool) -> list[Step]:
+    end = len(sentences)
+    while end > keep_one and _is_sign_off(sentences[end - 1].text):
+        end -= 1
+    return sentences[:end]
+
+
+def _is_sign_off(sentence: str) -> bool:
+    states_a_result = CONCLUSION.match(sentence) or _ANNOUNCEMENT.search(sentence) or re.search(r"=|\\boxed", sentence)
+    return bool(_TALKS_TO_THE_READER.search(sentence)) and not states_a_result
+
+
+def _without(text: str, marks: list[_Mark]) -> str:
+    starts, ends = [0, *(mark.end for mark in marks)], [*(mark.start for mark in marks), len(text)]
+    return "\n".join(text[start:end] for start, end in zip(starts, ends, strict=True))
+
+
+def _marks(text: str, labels: list[_Mark]) -> list[_Mark]:
+    """A mark inside another is that one's wrapping, as in "Answer: \\boxed{7}"."""
+    outer: list[_Mark] = []
+    for mark in sorted([*labels, *_announcements(text), *_boxes(text)], key=lambda mark: mark.start):
+        if mark.answer.strip() and (not outer or mark.start >= outer[-1].end):
+            outer.append(mark)
+    return outer
+
+
+def _labels(text: str) -> Iterator[_Mark]:
+    position = 0
+    while label := _LABEL.search(text, position):
+        rest = _LABELLED.match(text, label.end())
+        assert rest
+        position = rest.end()
+        answer = rest[1].rstrip("} ") if label[0].startswith("\\text") and "{" not in rest[1] else rest[1]
+        if _TALKS_TO_THE_READER.search(answer) and len(parts := split_steps(answer, whole_items=False)) > 1:
+            answer = " ".join(part.text for part in _without_sign_off(parts, keep_one=True))
+        yield _Mark(answer, label.start(), position, "label")
+
+
+def _announcements(text: str) -> Iterator[_Mark]:
+    position = 0
+    while found := _ANNOUNCEMENT.search(text, position):
+        start = found.end()
+        answer = first_sentence(text[start : start + _LONGEST_ANNOUNCED])
+        position = start + len(answer)
+        lead_in = _LEAD_IN.search(text, max(0, found.start() - 30), found.start())
+        is_an_answer = len(answer.split()) <= _LONGEST_BARE_ANSWER or _A_VALUE.search(answer) or "\\" in answer
+        points_back = text[max(0, found.start() - 5) : found.start()].lower() in ("this ", "that ")
+        rule = "announcement" if is_an_answer and not points_back else "remark on the answer"
+        yield _Mark(_POLITE_ENDING.sub("", answer), lead_in.start() if lead_in else found.start(), position, rule)
+
+
+def _boxes(text: str) -> Iterator[_Mark]:
+    depth, start, inside = 0, 0, 0
+    for token in _BOX_OR_BRACE.finditer(text):
+        if token["box"] and not depth:
+            depth, start, inside = 1, token.start(), token.end()
+        elif depth and (token["box"] or token[0] == "{"):
+            depth += 1
+        elif depth and token[0] == "}":
+            depth -= 1
+            if not depth:
+                yield _Mark(text[inside : token.start()], start, token.end(), "box")
+
+
+def _marked_candidates(text: str, marks: list[_Mark]) -> Iterator[Candidate]:
+    runs = _runs(text, marks)
+    for run in runs[:-1]:
+        yield _candidate(_joined(text, run), run[-1].rule)
+    for run in runs[-1:]:
+        answer = _joined(text, run)
+        after = [step.text for step in _without_sign_off(split_steps(text[run[-1].end :], whole_items=False), False)]
+        if after and _is_afterthought(after[0]):
+            answer = f"{answer} or {after[0]}"
+        yield _candidate(answer, run[-1].rule)
+        if any(map(_TAKES_BACK.search, after)) and _gives_a_result(after[-1]):
+            yield _candidate(_unwrap(after[-1]), "correction")
+
+
+def _gives_a_result(sentence: str) -> bool:
+    return bool(_A_VALUE.search(sentence) and (CONCLUSION.match(sentence) or _ENDS_ON_A_VALUE.search(sentence)))
+
+
+def _runs(text: str, marks: list[_Mark]) -> list[list[_Mark]]:
+    """Marks that stand side by side are one answer in several parts, or a hedge: the grader must see them all."""
+    runs: list[list[_Mark]] = []
+    for mark in marks:
+        last = runs[-1][-1] if runs else None
+        if last and _BETWEEN_ALTERNATIVES.fullmatch(text, last.end, mark.start) and _are_of_a_kind(last, mark):
+            runs[-1].append(mark)
+        else:
+            runs.append([mark])
+    return runs
+
+
+def _are_of_a_kind(one: _Mark, other: _Mark) -> bool:
+    """A boxed 36 and "the answer is C" are one answer in two spellings. Two numbers, or two letters, are not."""
+    first, second = (_BARE_VALUE.fullmatch(_unwrap(mark.answer)) for mark in (one, other))
+    if first and second:
+        return first.lastgroup == second.lastgroup
+    return one.rule == other.rule and (
+        one.rule == "box" or max(len(mark.answer.split()) for mark in (one, other)) <= _LONGEST_BARE_ANSWER
+    )
+
+
+def _joined(text: str, run: list[_Mark]) -> str:
+    joiner = " or " if re.search(r"(?i)\bor\b", text[run[0].end : run[-1].start]) else ", "
+    answers = [_unwrap(mark.answer) for mark in run]
+    # "(B)" and "B" are one answer.
+    return joiner.join({re.sub(r"^\(([A-J])\)$", r"\1", one): one for one in answers}.values())
+
+
+def _unwrap(answer: str) -> str:
+    if boxes := [box for box in _boxes(answer) if box.answer.strip()]:
+        run = _runs(answer, boxes)[-1]
+        rest = answer[run[-1].end :].lstrip("$\\)] ,")
+        answer = _joined(answer, run) + (f" {rest}" if _is_afterthought(rest) else "")
+    return answer.replace("**", "").strip().removesuffix(".").strip()
+
+
+def _is_afterthought(sentence: str) -> bool:
+    return (
+        bool(_AFTERTHOUGHT.match(sentence)) and len(sentence.split()) <= _LONGEST_AFTERTHOUGHT and "=" not in sentence
+    )
+
+
+def _sentence_candidates(sentences: list[Step]) -> Iterator[Candidate]:
+    for sentence, following in zip(sentences, [*sentences[1:], None], strict=False):
+        if not _is_afterthought(sentence.text):
+            hedge = f" or {following.text}" if following and _is_afterthought(following.text) else ""
+            yield replace(_candidate(sentence.text + hedge, "sentence"), listed=sentence.listed, bold=sentence.bold)
+
+
+def _only_announces(sentence: str) -> bool:
+    announcement = _ANNOUNCEMENT.search(sentence)
+    if announcement:
+        return bool(_ONLY_FILLER.fullmatch(sentence, 0, announcement.start()))
+    return "\\boxed" in sentence and bool(_ONLY_FILLER.fullmatch(_without(sentence, list(_boxes(sentence)))))
