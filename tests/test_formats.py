@@ -16,6 +16,7 @@ from crystal_bench.authoring.workspace import Workspace
 @pytest.fixture(autouse=True)
 def stored(crystal, tmp_path):
     shutil.copytree(ROOT / "tests" / "formats" / "1", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests" / "formats" / "2", tmp_path / "2")
 
 
 def test_a_dataset():
@@ -81,3 +82,33 @@ def test_stored_results_keep_their_own_scores_and_signature(crystal):
     assert (result["signature"], result["runs"][0]["verified_f1"]) == (stored["signature"], stored["verified_f1"])
     assert crystal("report", "results").code == 0
     assert "scored anew" in crystal("score", "results").out
+
+
+def test_a_dataset_of_format_2():
+    row = datasets.load_dataset("2/dataset")["test"][0]
+    assert (len(row["images"]), row["context"], row["answer_type"], row["team"]) == (2, "A hint.", "integer", "north")
+    assert row["other_references"] == [["By eye, it is 17."]]
+
+
+@pytest.mark.parametrize("folder", ["2/run", "2/results"])
+def test_a_run_and_results_of_format_2(crystal, folder):
+    summary = crystal("score", folder, "--json").json()
+    assert (summary["samples"], summary["questions"], summary["exact_accuracy"], summary["pass_at_k"]) == (
+        4,
+        2,
+        0.5,
+        0.5,
+    )
+
+
+def test_results_of_format_2_keep_their_checks(crystal):
+    stored = json.loads(Path("2/results/summary.json").read_text())
+    run = crystal("compare", "2/results", "2/results", "--verify", "--json").json()["runs"][0]
+    assert (run["verified_f1"], run["errors"]) == (stored["verified_f1"], stored["errors"])
+
+
+def test_drafts_of_format_2():
+    workspace = Workspace(Path("2/drafts"))
+    entry = workspace.entries()["a"]
+    assert (entry.state, entry.steps, entry.row.context) == ("approved by a person", ["A scripted edit."], "A hint.")
+    assert len(workspace.pictures(entry)) == 2
