@@ -51,7 +51,8 @@ def test_it_opens_on_a_scored_example_that_buttons_and_sliders_change(page):
     expect(score_of(page, "cpr")).to_have_text("0.790")
     page.get_by_label("range slider for τ").press("End")
     expect(score_of(page, "match_f1")).to_have_text("0.000")
-    expect(page.locator("#one-result")).to_contain_text("unsupported")
+    expect(page.locator("#one-result")).to_contain_text("Confirmed")
+    expect(page.locator("#one-result .link")).to_have_count(0)
 
 
 def test_a_pasted_response_is_scored_and_stays_text(page):

@@ -1,5 +1,6 @@
 import importlib
 import json
+from dataclasses import replace
 
 import datasets
 import numpy as np
@@ -73,7 +74,8 @@ def test_the_benchmark_from_a_local_copy(crystal, tmp_path, saved_to_disk):
     assert list(datasets.load_dataset("crystal", "mathvision")["test"]["id"]) == ["6"]
     assert "image" not in datasets.load_dataset("crystal", "text")["train"].column_names
     assert "CC BY-NC-SA 4.0" in (tmp_path / "crystal" / "README.md").read_text()
-    assert load_references(Location()) == load_references(Location(str(copy)))
+    # The built benchmark has the card's columns alone.
+    assert load_references(Location()) == [replace(row, groups={}) for row in load_references(Location(str(copy)))]
 
 
 def test_the_builder_class_gives_the_same_rows(crystal, tmp_path, monkeypatch):
