@@ -28,9 +28,9 @@ def chromium_page(**options):
 
 
 @contextmanager
-def running(*command, **options):
+def running(*command, port=None, **options):
     """Start a command that takes --port, and yield its address."""
-    port = free_port()
+    port = port or free_port()
     process = subprocess.Popen([*map(str, command), "--port", str(port)], **options)
     try:
         wait_for_port(port, process)

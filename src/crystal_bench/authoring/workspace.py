@@ -52,7 +52,14 @@ class Entry:
     row: Question
     images: list[str]
     drafts: list[Draft] = field(default_factory=list)
-    decision: Decision | None = None
+    decisions: list[Decision] = field(default_factory=list)
+    """Those that stand: an undone one is left out."""
+    version: int = 0
+    """Rises with each draft, decision and undoing."""
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.decisions[-1] if self.decisions else None
 
     @property
     def state(self) -> State:
@@ -102,8 +109,11 @@ class Workspace:
             entries[row["id"]] = Entry(read_question(row, row["id"]), picture_cells(row))
         for draft in self._drafts:
             entries[draft["id"]].drafts.append(Draft(**draft))
+            entries[draft["id"]].version += 1
         for decision in self._decisions:
-            entries[decision["id"]].decision = Decision(**decision)
+            entry = entries[decision["id"]]
+            entry.decisions = entry.decisions[:-1] if decision.get("undo") else [*entry.decisions, Decision(**decision)]
+            entry.version += 1
         return entries
 
     def pictures(self, entry: Entry) -> list[bytes]:
@@ -117,6 +127,10 @@ class Workspace:
             raise InputError("A chain needs at least one step. Write one, or reject the draft.")
         now = datetime.now(UTC).isoformat(timespec="seconds")
         self._decisions.append(asdict(Decision(key, attempt, approved, steps, note, now)))
+        self.export()
+
+    def undo(self, key: str) -> None:
+        self._decisions.append({"id": key, "undo": True})
         self.export()
 
     def export(self) -> Counter[State]:

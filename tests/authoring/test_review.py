@@ -1,0 +1,133 @@
+import pytest
+from playwright.sync_api import expect
+from support.browser import chromium_page, running
+from support.commands import BIN, read_jsonl
+from support.drafting import scripted_drafting
+from support.servers import free_port
+
+COMMAND = (BIN / "crystal", "references", "review", "drafts")
+
+
+@pytest.fixture(autouse=True)
+def drafted(crystal, tmp_path):
+    with scripted_drafting(crystal, tmp_path) as state:
+        state.draft()
+
+
+def chain_of(page):
+    return page.get_by_label("Chain, one step on each line")
+
+
+def is_on(page, key):
+    expect(page.locator("#question")).to_contain_text(f"Id: {key}")
+
+
+def decisions():
+    return [(row["id"], row.get("approved"), row.get("steps")) for row in read_jsonl("drafts/decisions.jsonl")]
+
+
+def test_decisions_made_by_keyboard_survive_a_restart():
+    with chromium_page() as page:
+        with running(*COMMAND) as address:
+            page.goto(address)
+            chain = page.get_by_label("Chain, one step on each line")
+            expect(page.locator("#evidence")).to_contain_text("(3 of 3 generators)")
+            expect(page.get_by_alt_text("The question's picture")).to_be_visible()
+            chain.fill("Second.\nFirst.")
+            chain.press("Alt+ArrowUp")
+            expect(chain).to_have_value("First.\nSecond.")
+            chain.press("Alt+a")
+            expect(page.locator("#evidence")).to_contain_text("<i>Step 2</i> is unclear.")
+            page.keyboard.press("Alt+r")
+            expect(page.locator("#progress")).to_contain_text("approved by a person 1, rejected by a person 1")
+            page.get_by_role("tab", name="Agreement study").click()
+            expect(page.locator("#pair")).to_contain_text("Pair 1")
+            page.keyboard.press("Alt+y")
+            expect(page.locator("#agreement")).to_contain_text("The best τ")
+        with running(*COMMAND) as address:
+            page.goto(address)
+            expect(page.locator("#question")).to_contain_text("c2")
+            page.keyboard.press("Alt+n")
+            expect(page.locator("#question")).to_contain_text("approved by a person")
+            expect(page.get_by_label("Chain, one step on each line")).to_have_value("First.\nSecond.")
+            page.get_by_role("tab", name="Agreement study").click()
+            expect(page.locator("#pair")).to_contain_text("Pair 2")
+    assert [(row["id"], row["review"]) for row in read_jsonl("drafts/references.jsonl")] == [
+        ("c0", "person"),
+        ("c2", "model"),
+    ]
+
+
+def test_quick_keys_and_the_selector_decide_on_what_is_shown():
+    drafts = {row["id"]: row["steps"] for row in read_jsonl("drafts/drafts.jsonl")}
+    with chromium_page() as page, running(*COMMAND) as address:
+        page.goto(address)
+        expect(page.locator("#progress")).to_contain_text("1 of 3, 3 left")
+        page.keyboard.press("Alt+n")
+        page.keyboard.press("Alt+a")
+        expect(page.locator("#progress")).to_contain_text("2 left")
+        page.get_by_role("combobox", name="Question").fill("c2")
+        page.keyboard.press("ArrowDown")
+        page.keyboard.press("Enter")
+        is_on(page, "c2")
+        page.keyboard.press("Alt+a")
+        expect(page.locator("#progress")).to_contain_text("1 left")
+        page.keyboard.press("Alt+a")
+        expect(page.locator("#progress")).to_contain_text("all are reviewed")
+    assert decisions()[1][0] == "c2"
+    assert {key: steps for key, _, steps in decisions()} == drafts
+
+
+def test_edits_survive_moves_reloads_a_second_tab_a_rejection_and_undo():
+    with chromium_page() as page, running(*COMMAND) as address:
+        other = page.context.browser.new_page()
+        for tab in (page, other):
+            tab.goto(address)
+            is_on(tab, "c0")
+        chain_of(page).fill("Mine.")
+        page.keyboard.press("Alt+n")
+        is_on(page, "c1")
+        page.reload()
+        expect(chain_of(page)).to_have_value("Mine.")
+        page.keyboard.press("Alt+a")
+        is_on(page, "c1")
+        chain_of(other).fill("Theirs.")
+        other.keyboard.press("Alt+a")
+        expect(other.locator("#message")).to_contain_text("Nothing was saved")
+        expect(other.locator("#message")).to_contain_text("Mine.")
+        expect(chain_of(other)).to_have_value("Theirs.")
+        assert decisions() == [("c0", True, ["Mine."])]
+        page.keyboard.press("Alt+p")
+        is_on(page, "c0")
+        page.keyboard.press("Alt+r")
+        is_on(page, "c1")
+        page.keyboard.press("Alt+p")
+        expect(page.locator("#question")).to_contain_text("rejected by a person")
+        expect(chain_of(page)).to_have_value("Mine.")
+        page.keyboard.press("Alt+u")
+        expect(page.locator("#question")).to_contain_text("approved by a person")
+    assert read_jsonl("drafts/references.jsonl")[0]["reference_steps"] == ["Mine."]
+
+
+def test_an_open_page_goes_on_after_a_restart():
+    port = free_port()
+    with chromium_page() as page:
+        with running(*COMMAND, port=port) as address:
+            page.goto(address)
+            is_on(page, "c0")
+            page.keyboard.press("Alt+n")
+            is_on(page, "c1")
+            page.get_by_role("tab", name="Agreement study").click()
+            expect(page.locator("#pair")).to_contain_text("Pair 1:")
+            page.keyboard.press("Alt+y")
+            expect(page.locator("#pair")).to_contain_text("Pair 2:")
+        with running(*COMMAND, port=port):
+            page.keyboard.press("Alt+x")
+            expect(page.locator("#pair")).to_contain_text("Pair 3:")
+            page.keyboard.press("Alt+b")
+            expect(page.locator("#agreement")).to_contain_text("Your label: different")
+            page.get_by_role("tab", name="Chains").click()
+            page.get_by_role("button", name="Approve").click()
+            is_on(page, "c2")
+    assert read_jsonl("drafts/labels.jsonl") == [{"pair": 0, "same": True}, {"pair": 1, "same": False}]
+    assert decisions()[0][:2] == ("c1", True)
