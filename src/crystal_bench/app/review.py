@@ -71,10 +71,10 @@ def _add_chains(app: Any, review: Review) -> None:
         said = str(error) + (other if isinstance(error, StaleError) else "")
         return page | {message: message_view(said), chain: text.chain, note: text.note}
 
-    def keep(shown: _Json, *text: str) -> None:
+    def keep(was_typed: bool, shown: _Json, *text: str) -> None:
         # A keystroke's save may arrive after the decision that followed it.
         with suppress(StaleError):
-            review.keep(Seen(**shown), Text(*text))
+            review.keep(Seen(**shown), Text(*text), was_typed)
 
     def go(move: int, key: str | None, shown: _Json, *text: str) -> dict[Any, Any]:
         try:
@@ -98,7 +98,7 @@ def _add_chains(app: Any, review: Review) -> None:
     def undo(decided: _Json | None, shown: _Json, *text: str) -> dict[Any, Any]:
         if not decided:
             return {message: message_view("This page has made no decision that can be undone.")}
-        keep(shown, *text)
+        keep(False, shown, *text)
         try:
             review.undo(Seen(**decided))
         except StaleError as error:
@@ -144,7 +144,7 @@ def _add_chains(app: Any, review: Review) -> None:
     in_order: dict[str, Any] = {"api_visibility": "private", "concurrency_id": "review", "show_progress": "hidden"}
     page = in_order | {"outputs": [*shown, last_decision, chooser, progress, message, question, evidence]}
     app.load(partial(show, None), **page)
-    gr.on([chain.input, note.input], keep, shown, trigger_mode="always_last", **in_order)
+    gr.on([chain.input, note.input], partial(keep, True), shown, trigger_mode="always_last", **in_order)
     chooser.input(partial(go, 0), [chooser, *shown], trigger_mode="always_last", **page)
     for button, approved in ((approve, True), (reject, False)):
         button.click(partial(decide, approved), shown, **page)

@@ -42,11 +42,11 @@ class Review:
     def is_edited(self, entry: Entry) -> bool:
         return self.text(entry) != _saved_text(entry)
 
-    def keep(self, seen: Seen, text: Text) -> None:
+    def keep(self, seen: Seen, text: Text, was_typed: bool = False) -> None:
+        """Typing the saved text back ends an edit. A tab that only shows it must not erase another tab's."""
         with self._current(seen) as entry:
-            # A tab that shows the saved text has nothing to keep, and must not erase another tab's edit.
-            if text != _saved_text(entry):
-                self._set_edit(seen.id, text)
+            if was_typed or text != _saved_text(entry):
+                self._set_edit(seen.id, text if text != _saved_text(entry) else None)
 
     def discard(self, seen: Seen) -> None:
         with self._current(seen):
@@ -57,9 +57,7 @@ class Review:
         with self._current(seen) as entry:
             steps = list(reference_steps(text.chain))
             self.workspace.decide(seen.id, entry.drafts[-1].attempt, approved, steps, text.note.strip())
-            # An unedited text leaves another tab's edit where it is.
-            if text != _saved_text(entry):
-                self._set_edit(seen.id, None)
+            self._set_edit(seen.id, None)
         return Seen(seen.id, seen.version + 1)
 
     def undo(self, seen: Seen) -> None:
