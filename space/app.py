@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import torch
 
 from crystal_bench.app.launching import launch
-from crystal_bench.app.space import RemoteEncoder, build_app
+from crystal_bench.app.remote import RemoteEncoder
+from crystal_bench.app.space import build_app
 from crystal_bench.encoding import PAPER_ENCODER
 from crystal_bench.encoding.model_id import identify
 from crystal_bench.encoding.transformer import TransformerEncoder

@@ -149,6 +149,14 @@ def _png(image: Image.Image) -> bytes:
     return buffer.getvalue()
 
 
+def thumbnail_url(page: bytes, longest_edge: int) -> str:
+    """Return one of `pages` as a small JPEG, for a page that holds thousands."""
+    image = open_rgb(page)
+    image.thumbnail((longest_edge, longest_edge))
+    image.save(file := io.BytesIO(), "JPEG", quality=70)
+    return data_url(file.getvalue())
+
+
 def data_url(page: bytes, longest_edge: int | None = None) -> str:
     """Return one of `pages` as a URL that needs no server, shrunk if it is larger than `longest_edge`."""
     if longest_edge and max((image := open_rgb(page)).size) > longest_edge:

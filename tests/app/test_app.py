@@ -43,7 +43,12 @@ def upload(page, element, path):
 
 def test_it_opens_on_a_scored_example_that_buttons_and_sliders_change(page):
     expect(page.get_by_alt_text("The question's picture").first).to_be_visible()
+    expect(page.locator("#one-result .step.rejected").filter(has_text="First error")).to_have_count(1)
+    expect(page.locator("#one-result")).to_contain_text("the answer is right")
+    page.get_by_label("Model response").fill("My own text.")
+    page.get_by_role("button", name="Shuffled").click()
     expect(page.locator("#one-result")).to_contain_text("out of order")
+    expect(page.get_by_label("Model response")).to_have_value("My own text.")
     page.get_by_label("number input for α").fill("0")
     expect(score_of(page, "ordered_f1")).to_have_text("1.000")
     page.get_by_role("button", name="Cherry-picking").click()
@@ -62,10 +67,14 @@ def test_a_pasted_response_is_scored_and_stays_text(page):
     page.get_by_label("Reference steps").fill("")
     page.get_by_role("button", name="Score", exact=True).click()
     expect(page.locator("#one-result")).to_contain_text("at least one reference step")
-    page.get_by_label("Reference steps").fill("The sign reads 25.")
+    page.get_by_label("Reference steps").fill('["The sign reads 25."]')
     page.get_by_role("button", name="Score", exact=True).click()
     expect(page.locator("#one-result")).to_contain_text("says 35, the reference has 25")
-    expect(page.locator("#one-result .step").last).to_contain_text(HOSTILE)
+    expect(page.locator("#one-result .step").last).to_contain_text("<script>window.hacked=1</script><img src=x")
+    expect(page.locator("#one-question img")).to_have_count(0)
+    page.get_by_label("Reference steps").fill("1. The sign reads 35.\n2. It is round.")
+    page.get_by_role("button", name="Score", exact=True).click()
+    expect(page.locator("#one-result .step").first).to_contain_text("1. The sign reads 35.")
 
 
 def test_upload_filter_open_and_download(page, tmp_path):
@@ -74,11 +83,13 @@ def test_upload_filter_open_and_download(page, tmp_path):
     page.get_by_role("tab", name="Score a file").click()
     upload(page, "predictions", write_jsonl(tmp_path / "model.jsonl", rows))
     page.get_by_role("button", name="Score the files").click()
-    expect(page.locator("#file-summary [data-score=accuracy] b")).to_have_text(f"{8 / 60:.3f}")
-    page.get_by_label("lucky guess").check()
-    expect(page.locator("#samples")).not_to_contain_text("failure")
-    page.locator("#samples").get_by_text("lucky guess").last.click()
-    expect(page.locator("#file-sample")).to_contain_text("trust my instinct")
+    explorer = page.frame_locator("#file-summary iframe")
+    expect(explorer.locator("#ranking td").nth(1)).to_contain_text(f"{8 / 60:.3f}")
+    explorer.get_by_role("button", name="Samples").click()
+    explorer.locator("[name=show]").select_option("diagnosis: lucky guess")
+    expect(explorer.locator("#rows")).not_to_contain_text("failure")
+    explorer.locator(".row").last.click()
+    expect(explorer.locator("#sides")).to_contain_text("trust my instinct")
     with page.expect_download() as download:
         page.locator("#downloads a[download='samples.csv']").click()
     saved = list(csv.DictReader(io.StringIO(Path(download.value.path()).read_text())))
@@ -100,6 +111,11 @@ def test_a_bad_or_oversized_upload_gets_a_message_and_the_app_goes_on(page, tmp_
     page.get_by_role("tab", name="Browse").click()
     page.locator("#questions").get_by_text("How many shapes").locator("visible=true").last.click()
     expect(page.locator("#question")).to_contain_text("The picture has a row of")
+    page.get_by_role("button", name="Score a response to this question").click()
+    page.get_by_label("Model response").fill("Answer: 991")
+    page.get_by_role("button", name="Score", exact=True).click()
+    expect(page.locator("#one-result")).to_contain_text("The picture has a row of")
+    expect(page.locator("#one-question img")).to_be_visible()
 
 
 def test_the_route_gives_each_client_its_own_result(address):
@@ -132,7 +148,7 @@ def test_a_visitor_cannot_name_a_server_path_or_a_url(address, tmp_path):
     submit = next(
         one["id"]
         for one in dependencies
-        if len(one["outputs"]) == 8 and len(one["inputs"]) == 3 and one["show_progress_on"]
+        if len(one["outputs"]) == 3 and len(one["inputs"]) == 3 and one["show_progress_on"]
     )
     with serving(Recorder) as elsewhere:
         for session, (path, message) in enumerate(

@@ -8,7 +8,7 @@ from support.mock_hub import mock_hub
 AS_ON_ZEROGPU = """
 import json, multiprocessing, pathlib
 import app, crystal_bench
-from crystal_bench.app.space import RemoteEncoder
+from crystal_bench.app.remote import RemoteEncoder
 
 def on_gpu(texts):
     with multiprocessing.get_context("fork").Pool(1) as pool:

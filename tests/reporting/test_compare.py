@@ -4,9 +4,7 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect
 from scipy import stats
-from support.browser import chromium_page
 from support.commands import SMALL_ENCODER, write_jsonl
 
 from crystal_bench.data.sample import sample_question, sample_rows, scripted_response
@@ -98,17 +96,43 @@ def test_the_sweep_equals_scoring_at_each_setting(crystal, runs):
     assert Image.open("sweep.png").width > 500
 
 
-def test_the_report_works_without_a_network_and_keeps_text_as_text(crystal, runs, tmp_path):
-    hostile = "</template><script>window.hacked=1</script>"
-    write_jsonl("odd.jsonl", [{"id": n, "reasoning_steps": [hostile], "answer": hostile} for n in range(12)])
-    assert crystal("report", runs[1], "odd.jsonl", *REFERENCES, "--verify").code == 0
-    with chromium_page() as page:
-        page.goto((tmp_path / "report.html").as_uri())
-        expect(page.locator("[data-score=verified_f1] b")).to_have_text(["1.000", "0.000"])
-        page.get_by_label("Run").select_option(label="odd")
-        page.get_by_label("Diagnosis").select_option("sound")
-        expect(page.locator("details:visible")).to_have_count(0)
-        page.get_by_label("Diagnosis").select_option("failure")
-        page.locator("summary:visible").first.click()
-        expect(page.locator(".step.ignored >> nth=-1")).to_contain_text(hostile)
-        assert (page.evaluate("window.hacked"), page.outside) == (None, [])
+@pytest.fixture
+def invoices(crystal):
+    """The new model is within the paper's tolerance on every year, and wrong on eight."""
+    write_jsonl("r.jsonl", [{"id": n, "answer": "2021", "source": f"shop {n % 2}"} for n in range(12)])
+    write_jsonl("old.jsonl", [{"id": n, "response": "Answer: 2021"} for n in range(12)])
+    write_jsonl("new.jsonl", [{"id": n, "response": f"Answer: {2019 if n < 8 else 2021}"} for n in range(12)])
+
+
+def test_exact_accuracy_leads_and_latex_marks_what_differs(crystal, invoices):
+    latex = crystal("compare", "new.jsonl", "old.jsonl", *REFERENCES, "--format", "latex").out
+    assert "Run & Exact accuracy & Accuracy" in latex
+    assert "old & \\textbf{1.000" in latex
+    assert "new & 0.333 (0.138 to 0.609)$^\\dagger$ & 1.000" in latex
+    assert "shop 1 & new & 6 & 0.333" in latex
+    assert "Beside new, old is higher in Exact accuracy by 0.667." in latex
+    assert "new is below the baseline" in latex
+
+
+def test_rank_by(crystal, runs):
+    def first(*options):
+        return crystal("compare", *runs, *REFERENCES, "--json", *options).json()["runs"][0]["name"]
+
+    assert (first(), first("--rank-by", "exact_accuracy")) == ("full", "=few_&")
+    assert "Add --verify" in crystal("compare", *runs, *REFERENCES, "--rank-by", "verified_f1").err
+
+
+def test_the_gate_fails_on_a_drop_and_lists_what_regressed(crystal, invoices, tmp_path):
+    command = ("gate", "new.jsonl", *REFERENCES, "--baseline", "old.jsonl")
+    outcome = crystal(*command, "--max-drop", "exact_accuracy=0.1", "--min", "accuracy=1", "--markdown", "gate.md")
+    assert (outcome.code, outcome.out) == (1, (tmp_path / "gate.md").read_text())
+    assert "| Exact accuracy | 0.3333 | 1.0000 | 0.9000 | FAILED |" in outcome.out
+    assert "| Accuracy | 1.0000 | – | 1.0000 | passed |" in outcome.out
+    assert "| 7 | Exact accuracy | 1.00 | 0.00 | 2021 | 2019 |" in outcome.out
+    result = crystal(*command, "--max-drop", "exact_accuracy=0.7", "--json").json()
+    assert (result["passed"], [one["id"] for one in result["regressions"]]) == (True, list("01234567"))
+
+
+@pytest.mark.parametrize("limits", [[], ["--min", "accuracy=90"], ["--min", "f1=0.5"], ["--max-drop", "accuracy=0"]])
+def test_a_gate_that_could_check_nothing_is_refused(crystal, invoices, limits):
+    assert crystal("gate", "new.jsonl", *REFERENCES, *limits).code == 2

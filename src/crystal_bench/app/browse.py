@@ -5,12 +5,13 @@ from typing import Any
 import gradio as gr
 
 from crystal_bench.app.catalogue import Catalogue
+from crystal_bench.app.score_one import Form, form_texts
 from crystal_bench.inputs.difficulty import LEVELS
 
 _ALL = "all"
 
 
-def add_browse(catalogue: Catalogue) -> None:
+def add_browse(catalogue: Catalogue, form: Form, tabs: Any) -> None:
     def rows(source: str, difficulty: str) -> list[list[Any]]:
         return [
             [number, row.source or "", row.difficulty or "", len(row.steps), " ".join(row.question.split())[:120]]
@@ -18,8 +19,13 @@ def add_browse(catalogue: Catalogue) -> None:
             if source in (_ALL, row.source) and difficulty in (_ALL, row.difficulty)
         ]
 
-    def open_row(event: gr.SelectData) -> str:
-        return catalogue.view(int(event.row_value[0]) - 1, with_steps=True)
+    def open_row(event: gr.SelectData) -> tuple[int, str]:
+        position = int(event.row_value[0]) - 1
+        return position, catalogue.view(position, with_steps=True)
+
+    def to_scoring(position: int) -> tuple[Any, ...]:
+        texts, view = form_texts(catalogue.references[position]), catalogue.view(position, with_steps=False)
+        return gr.Tabs(selected="one"), *texts, position, view, "", None
 
     sources = sorted({row.source for row in catalogue.references if row.source})
     levels = dict.fromkeys([*LEVELS, *(row.difficulty for row in catalogue.references if row.difficulty)])
@@ -42,6 +48,9 @@ def add_browse(catalogue: Catalogue) -> None:
                 buttons=[],
             )
         with gr.Column(scale=2, min_width=280):
+            use = gr.Button("Score a response to this question")
             opened = gr.HTML(catalogue.view(0, with_steps=True), elem_id="question", padding=False)
     gr.on([choice.change for choice in filters], rows, filters, table, api_visibility="private")
-    table.select(open_row, None, opened, api_visibility="private")
+    shown = gr.State(0)
+    table.select(open_row, None, [shown, opened], api_visibility="private")
+    use.click(to_scoring, shown, [tabs, *form], api_visibility="private")

@@ -15,12 +15,17 @@ from crystal_bench.encoding.embedder import identify_encoder
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
 from crystal_bench.reporting import comparison, leaderboard, wording
-from crystal_bench.reporting.html import report_page
+from crystal_bench.reporting.explorer import explorer_page
 from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, short_name, sweep_cells, with_rank_agreement
 from crystal_bench.reporting.terminal import as_text, table
 from crystal_bench.running.runs import Run, check_comparable, open_run, score_together
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.notes import TOPICS_NOTE
+
+RankBy = Annotated[
+    str | None,
+    typer.Option(metavar="METRIC", help="The default is match_f1, or exact_accuracy without reference steps."),
+]
 
 _TEXT_FORMATS = {"markdown": leaderboard.as_markdown, "latex": leaderboard.as_latex, "csv": leaderboard.as_csv}
 
@@ -47,6 +52,7 @@ def compare(
     scoring: ScoringOptions,
     layout: Annotated[Literal["table", "markdown", "latex", "csv", "json"], typer.Option("--format")] = "table",
     by: By = None,
+    rank_by: RankBy = None,
     as_json: Json = False,
 ) -> None:
     """Rank runs, with intervals, paired tests and what no reasoning earns."""
@@ -56,7 +62,9 @@ def compare(
         raise InputError("Give either --json or --format.")
     scorer = scoring.scorer()
     runs = given.open(source)
-    result = comparison.compare(score_together(runs, scorer, by or ()), scorer, next(iter(runs.values())).references)
+    result = comparison.compare(
+        score_together(runs, scorer, by or ()), scorer, next(iter(runs.values())).references, rank_by
+    )
     if as_json or layout == "json":
         print(json.dumps(result, indent=2))
     elif layout == "table":
@@ -72,13 +80,17 @@ def report(
     scoring: ScoringOptions,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
     by: By = None,
+    rank_by: RankBy = None,
+    images: Annotated[bool, typer.Option(help="Put thumbnails of the questions' pictures in the page.")] = True,
 ) -> None:
     """Write scores, breakdowns and every alignment as one HTML file that needs no network."""
     scorer = scoring.scorer()
-    reports = score_together(given.open(source), scorer, by or ())
+    runs = given.open(source)
+    reports, questions = score_together(runs, scorer, by or ()), next(iter(runs.values())).references
+    page = explorer_page(reports, comparison.compare(reports, scorer, questions, rank_by), questions if images else ())
     out = out / "report.html" if out.is_dir() else out
     out.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(out, report_page(reports))
+    write_whole(out, page)
     print(f"Wrote {out}.")
 
 

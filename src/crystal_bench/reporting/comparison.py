@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crystal_bench.errors import InputError
 from crystal_bench.parsing import from_fields
 from crystal_bench.parsing.prose import split_steps
 from crystal_bench.records import Prediction, Question, Report
@@ -18,9 +19,14 @@ from crystal_bench.scoring.statistics import bootstrap_intervals, holm, paired_p
 COMPARISON_FORMAT = 1
 
 
-def compare(reports: Mapping[str, Report], scorer: Scorer, questions: Sequence[Question]) -> dict[str, Any]:
-    """The reports must be of the same questions, scored by `scorer`. Runs are ranked by Match F1, if there is one."""
-    ranked = dict(sorted(reports.items(), key=lambda item: -_rank_score(item[1])))
+def compare(
+    reports: Mapping[str, Report], scorer: Scorer, questions: Sequence[Question], rank_by: str | None = None
+) -> dict[str, Any]:
+    """The reports must be of the same questions, scored by `scorer`. The default ranking is by Match F1, if any."""
+    has_steps = any(report.summary["match_f1"] is not None for report in reports.values())
+    rank_by = rank_by or ("match_f1" if has_steps else "exact_accuracy")
+    scores = {name: mean_of(report, rank_by) for name, report in reports.items()}
+    ranked = dict(sorted(reports.items(), key=lambda item: -scores[item[0]]))
     best = next(iter(ranked.values()))
     tested = [
         metric
@@ -30,6 +36,7 @@ def compare(reports: Mapping[str, Report], scorer: Scorer, questions: Sequence[Q
     return {
         "format": COMPARISON_FORMAT,
         "signature": best.summary["signature"],
+        "ranked_by": rank_by,
         "samples": len(best.samples),
         "questions": best.summary["questions"],
         "runs": [{"name": name, **report.summary} for name, report in ranked.items()],
@@ -38,8 +45,14 @@ def compare(reports: Mapping[str, Report], scorer: Scorer, questions: Sequence[Q
     }
 
 
-def _rank_score(report: Report) -> float:
-    return (report.summary["exact_accuracy"] if report.summary["match_f1"] is None else report.summary["match_f1"]) or 0
+def mean_of(report: Report, key: str) -> float:
+    """Return a metric that a user named."""
+    summary: Mapping[str, Any] = report.summary
+    if key not in METRICS or summary.get(key) is None:
+        known = ", ".join(name for name in METRICS if summary.get(name) is not None)
+        hint = " Add --verify for verified_f1." if key == "verified_f1" else ""
+        raise InputError(f"These scores have no {key!r}. They have {known}.{hint}")
+    return float(summary[key])
 
 
 def _baselines(best: Report, scorer: Scorer, questions: Sequence[Question]) -> dict[str, Report]:

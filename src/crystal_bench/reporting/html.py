@@ -1,5 +1,6 @@
 """HTML views, shared by the Space and the static report. Every picture is a pure function of the scores."""
 
+import operator
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
@@ -7,9 +8,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from crystal_bench.prompt import with_options
-from crystal_bench.records import DIAGNOSES, Report, SampleScore
+from crystal_bench.records import Report, SampleScore
 from crystal_bench.reporting import wording
+from crystal_bench.reporting.maths import with_maths
 from crystal_bench.scoring.cpr import sample_reward
 from crystal_bench.scoring.metrics import METRICS
 
@@ -47,9 +48,10 @@ _templates.globals.update(
     reward=sample_reward,
     scatter=_scatter,
     fullest_cell=_fullest_cell,
-    with_options=with_options,
     heat_map_side=_HEAT_MAP_SIDE,
 )
+_templates.tests["holding"] = operator.contains
+_templates.filters["maths"] = with_maths
 
 
 def sample_view(sample: SampleScore) -> str:
@@ -66,16 +68,12 @@ def list_view(title: str, items: Sequence[str]) -> str:
     return _view("titled_list", title, items)
 
 
-def runs_view(reports: Mapping[str, Report]) -> str:
-    return _view("runs", reports)
-
-
 def message_view(text: str) -> str:
     return _view("message", text)
 
 
-def report_page(reports: Mapping[str, Report]) -> str:
-    return _templates.get_template("report.html").render(reports=reports, style=STYLE, diagnoses=DIAGNOSES)
+def render(template: str, **values: Any) -> str:
+    return _templates.get_template(template).render(**values)
 
 
 def _view(name: str, *values: Any) -> str:

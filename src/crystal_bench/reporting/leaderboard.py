@@ -1,13 +1,14 @@
 """Lay a comparison out as terminal tables, Markdown, LaTeX or CSV."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from itertools import product
 from typing import Any, NamedTuple
 
 from rich.console import Group, RenderableType
 
 from crystal_bench.data.card import markdown_text
-from crystal_bench.reporting import wording
+from crystal_bench.reporting import conclusions, wording
 from crystal_bench.reporting.spreadsheet import to_csv
 from crystal_bench.reporting.terminal import as_text, table
 from crystal_bench.scoring.metrics import METRICS, Metric
@@ -16,13 +17,18 @@ _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasci
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--", "[": "{[}", "]": "{]}", "*": "{*}"}
 _LATEX |= {sign: f"\\{sign}" for sign in "&%$#_{}"}
 
+MARKS = "Bold is the best value. A dagger marks a clear difference from the top run (Holm's p below 0.05)."
+
 _Comparison = Mapping[str, Any]
 
 
-class _Grid(NamedTuple):
+class Grid(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     text_columns: int
+    best: frozenset[tuple[int, int]] = frozenset()
+    differing: frozenset[tuple[int, int]] = frozenset()
+    """The cells, by row and column, that hold a column's best value, and those that clearly differ from the top run."""
 
 
 def as_terminal(comparison: _Comparison) -> RenderableType:
@@ -35,21 +41,32 @@ def as_markdown(comparison: _Comparison) -> str:
         return f"| {' | '.join(map(markdown_text, cells))} |"
 
     tables = (
-        "\n".join([line(header), "|---" * len(header) + "|", *map(line, rows)])
-        for header, rows, _ in _grids(comparison)
+        "\n".join([line(grid.header), "|---" * len(grid.header) + "|", *map(line, grid.rows)])
+        for grid in _grids(comparison)
     )
     return "\n\n".join([*tables, *map(markdown_text, _footer(comparison))]) + "\n"
 
 
 def as_latex(comparison: _Comparison) -> str:
-    def line(cells: list[str]) -> str:
-        return " & ".join(re.sub(r"\s", " ", cell).translate(str.maketrans(_LATEX)) for cell in cells) + r" \\"
+    def line(grid: Grid, row: int, cells: list[str]) -> str:
+        texts = (re.sub(r"\s", " ", cell).translate(str.maketrans(_LATEX)) for cell in cells)
+        return (
+            " & ".join(
+                (rf"\textbf{{{text}}}" if (row, column) in grid.best else text)
+                + (r"$^\dagger$" if (row, column) in grid.differing else "")
+                for column, text in enumerate(texts)
+            )
+            + r" \\"
+        )
 
-    lines = [r"% Needs \usepackage{booktabs}.", *(f"% {' '.join(text.split())}" for text in _footer(comparison))]
-    for header, rows, text_columns in _grids(comparison):
-        columns = "l" * text_columns + "r" * (len(header) - text_columns)
-        lines += ["", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(header), r"\midrule", *map(line, rows)]
-        lines += [r"\bottomrule", r"\end{tabular}"]
+    lines = [
+        r"% Needs \usepackage{booktabs}.",
+        *(f"% {' '.join(text.split())}" for text in (MARKS, *_footer(comparison))),
+    ]
+    for grid in _grids(comparison):
+        columns = "l" * grid.text_columns + "r" * (len(grid.header) - grid.text_columns)
+        lines += ["", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(grid, -1, grid.header), r"\midrule"]
+        lines += [*(line(grid, *row) for row in enumerate(grid.rows)), r"\bottomrule", r"\end{tabular}"]
     return "\n".join(lines) + "\n"
 
 
@@ -68,18 +85,36 @@ def as_csv(comparison: _Comparison) -> str:
     return to_csv(rows)
 
 
-def _grids(comparison: _Comparison) -> list[_Grid]:
+def ranking(comparison: _Comparison) -> Grid:
     runs = comparison["runs"]
-    shown = [m for m in wording.shown_metrics(runs[0]) if m.headline or m.of_question or m.key == "count_ceiling"]
+    shown = ranking_metrics(comparison)
 
     def cell(run: Mapping[str, Any], metric: Metric) -> str:
         bounds = wording.interval(run, metric.key) if metric.tested else ""
         return wording.mean(run, metric) + (f" ({bounds})" if bounds else "")
 
+    def cells_where(holds: Callable[[_Comparison, Mapping[str, Any], str], bool]) -> frozenset[tuple[int, int]]:
+        places = product(enumerate(runs), enumerate(shown, start=1))
+        return frozenset((row, column) for (row, run), (column, metric) in places if holds(comparison, run, metric.key))
+
     named = [(run["name"], run) for run in runs]
     named += [(f"baseline: {run['name']}", run) for run in comparison["baselines"]]
-    scores = [[name, *(cell(run, metric) for metric in shown), f"{run['steps']:.1f}"] for name, run in named]
-    tests = [
+    return Grid(
+        ["Run", *(wording.label(runs[0], metric) for metric in shown), "Steps"],
+        [[name, *(cell(run, metric) for metric in shown), f"{run['steps']:.1f}"] for name, run in named],
+        1,
+        cells_where(conclusions.is_best),
+        cells_where(conclusions.differs_from_the_top),
+    )
+
+
+def ranking_metrics(comparison: _Comparison) -> list[Metric]:
+    also = ("count_ceiling", comparison["ranked_by"])
+    return [m for m in wording.shown_metrics(comparison["runs"][0]) if m.headline or m.of_question or m.key in also]
+
+
+def paired_tests(comparison: _Comparison) -> Grid:
+    rows = [
         [
             *(METRICS[test["metric"]].label, test["a"], test["b"]),
             "{:+.3f} ({:+.3f} to {:+.3f})".format(test["difference"], *test["interval"]),
@@ -87,28 +122,33 @@ def _grids(comparison: _Comparison) -> list[_Grid]:
         ]
         for test in comparison["tests"]
     ]
-    return [
-        _Grid(["Run", *(metric.label for metric in shown), "Steps"], scores, 1),
-        _Grid(["Paired test", "A", "B", "A - B", "p", "p (Holm)"], tests, 3),
-        *(_breakdown(runs, column) for column in runs[0].get("by_column", {})),
-    ]
+    return Grid(["Paired test", "A", "B", "A - B", "p", "p (Holm)"], rows, 3)
 
 
-def _breakdown(runs: list[Mapping[str, Any]], column: str) -> _Grid:
+def breakdown(comparison: _Comparison, title: str) -> Grid:
+    runs = comparison["runs"]
     shown = wording.headline_metrics(runs[0])
     rows = [
         [group, run["name"], f"{means['samples']:,}", *(wording.mean(means, metric) for metric in shown)]
-        for group in runs[0]["by_column"][column]
+        for group in wording.breakdowns(runs[0])[title]
         for run in runs
-        if (means := run["by_column"][column].get(group))
+        if (means := wording.breakdowns(run).get(title, {}).get(group))
     ]
-    return _Grid([column, "Run", "Samples", *(metric.label for metric in shown)], rows, 2)
+    return Grid([title, "Run", "Samples", *(metric.label for metric in shown)], rows, 2)
+
+
+def _grids(comparison: _Comparison) -> list[Grid]:
+    titles = wording.breakdowns(comparison["runs"][0])
+    return [ranking(comparison), paired_tests(comparison), *(breakdown(comparison, title) for title in titles)]
 
 
 def _footer(comparison: _Comparison) -> list[str]:
     notes = [f"Note on {run['name']}: {note}" for run in comparison["runs"] for note in run["notes"]]
     return [
-        f"{comparison['questions']:,} questions, with 95% intervals.",
+        f"{comparison['questions']:,} questions, with 95% intervals. "
+        f"Runs are ranked by {METRICS[comparison['ranked_by']].label}.",
+        *conclusions.differences(comparison),
+        *(f"Warning: {warning}" for warning in conclusions.warnings(comparison)),
         f"Signature: {comparison['signature']}",
         *notes,
     ]

@@ -14,6 +14,7 @@ _BY_TOPIC = {
     "sound but wrong": "the steps cover the reference's topics, but the answer is wrong",
     "failure": "the answer is wrong, and the steps miss some of the reference's topics",
 }
+_CRYSTAL_SOURCES = {"mathvision", "scienceqa", "realwordqa", "realworldqa", "mmvp", "plotqa"}
 OUTCOMES = {"verified": "confirmed", "rejected": "false", "ignored": "not checked"}
 REFERENCE_OUTCOMES = {"verified": "established", "rejected": "not established", "ignored": "not owed"}
 
@@ -23,7 +24,11 @@ def rate(value: float | None) -> str:
 
 
 def shown_metrics(summary: Mapping[str, Any]) -> list[Metric]:
-    return [metric for key, metric in METRICS.items() if summary.get(key) is not None]
+    """The paper's tolerance takes 2019 for 2021, so its accuracy leads only on the paper's data."""
+    sources = {name.lower() for name in summary.get("by_source", ())}
+    first = "accuracy" if len(sources & _CRYSTAL_SOURCES) > 2 else "exact_accuracy"
+    shown = [metric for key, metric in METRICS.items() if summary.get(key) is not None]
+    return sorted(shown, key=lambda metric: metric.key != first)
 
 
 def headline_metrics(summary: Mapping[str, Any]) -> list[Metric]:
@@ -55,12 +60,17 @@ def counts(by_name: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in by_name.items())
 
 
+def diagnoses(summary: Mapping[str, Any]) -> dict[str, int]:
+    return {**summary["diagnoses"], **({"no steps": count} if (count := summary["without_steps"]) else {})}
+
+
 def facts(summary: Mapping[str, Any]) -> dict[str, str]:
     """The counts that stand under a summary's table. Those with nothing to say are left out."""
     errors = summary.get("errors")
-    diagnoses = summary["diagnoses"] | ({"no steps": count} if (count := summary["without_steps"]) else {})
     lines = {
-        "Diagnoses" if errors else "Diagnoses, by topic only": counts(diagnoses) if summary["diagnoses"] else "",
+        "Diagnoses" if errors else "Diagnoses, by topic only": counts(diagnoses(summary))
+        if summary["diagnoses"]
+        else "",
         "Samples with each kind of error": counts(errors["kinds"]) if errors else "",
         "First errors": _first_errors(errors) if errors and errors["mean_position"] is not None else "",
         "Step judge": judge_totals(summary["step_judge"]) if "step_judge" in summary else "",

@@ -27,6 +27,7 @@ RULES_VERSION = 3
 
 _ORDERS = {"lis": "lis", "kendall": "kendall", "kendall_tau": "kendall"}
 _STEPS_IN_A_CHUNK = 4_096
+_STEPS_BETWEEN_PROGRESS_CALLS = 512
 
 
 class Scorer:
@@ -113,7 +114,7 @@ class Scorer:
         columns, signature = breakdown_columns(by, questions), self.signature
         samples: list[SampleScore] = []
         with tqdm(total=len(pairs), desc="Scoring", unit="sample", delay=2, leave=False, disable=None) as bar:
-            for chunk in _chunks(pairs):
+            for chunk in _chunks(pairs, _STEPS_BETWEEN_PROGRESS_CALLS if progress else _STEPS_IN_A_CHUNK):
                 if progress:
                     progress(len(samples), len(pairs))
                 samples += self._pipeline.score(with_judge(chunk, self._judge) if self._judge else chunk)
@@ -121,14 +122,14 @@ class Scorer:
         return Report(samples, summarise(samples, signature, columns))
 
 
-def _chunks(pairs: Sequence[Pair]) -> Iterator[list[Attempt]]:
+def _chunks(pairs: Sequence[Pair], most_steps: int) -> Iterator[list[Attempt]]:
     """Bound the vectors in memory, whatever the number of samples."""
     chunk: list[Attempt] = []
     steps = 0
     for attempt in map(to_attempt, pairs):
         chunk.append(attempt)
         steps += len(attempt.parsed.steps) + sum(map(len, attempt.question.chains))
-        if steps >= _STEPS_IN_A_CHUNK:
+        if steps >= most_steps:
             yield chunk
             chunk, steps = [], 0
     if chunk:

@@ -1,0 +1,54 @@
+"""Say in plain sentences what a comparison shows."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from crystal_bench.reporting import wording
+from crystal_bench.scoring.metrics import METRICS
+
+SIGNIFICANCE = 0.05
+
+_Comparison = Mapping[str, Any]
+
+
+def differences(comparison: _Comparison) -> Iterator[str]:
+    """One sentence for the top run against each of the others."""
+    top, *others = (run["name"] for run in comparison["runs"])
+    for other in others:
+        tests = [test for test in comparison["tests"] if (test["a"], test["b"]) == (top, other)]
+        clear = [test for test in tests if test["p_holm"] < SIGNIFICANCE]
+        gaps = [
+            f"{'higher' if test['difference'] > 0 else 'lower'} in {METRICS[test['metric']].label} "
+            f"by {abs(test['difference']):.3f}"
+            for test in clear
+        ]
+        if not gaps:
+            yield f"These questions show no clear difference between {top} and {other}."
+        else:
+            rest = " The other differences could be chance." if len(clear) < len(tests) else ""
+            yield f"Beside {other}, {top} is {', '.join(gaps)}.{rest}"
+
+
+def warnings(comparison: _Comparison) -> Iterator[str]:
+    for run in comparison["runs"]:
+        for baseline in comparison["baselines"]:
+            lower = [
+                metric.label
+                for metric in wording.shown_metrics(run)
+                if metric.tested and run[metric.key] < (baseline.get(metric.key) or 0)
+            ]
+            if lower:
+                yield f'{run["name"]} is below the baseline "{baseline["name"]}" in {", ".join(lower)}.'
+
+
+def is_best(comparison: _Comparison, run: Mapping[str, Any], key: str) -> bool:
+    """A value that every run shares is not marked."""
+    values = {one.get(key) or 0 for one in comparison["runs"]}
+    return len(values) > 1 and METRICS[key].headline and run in comparison["runs"] and run.get(key) == max(values)
+
+
+def differs_from_the_top(comparison: _Comparison, run: Mapping[str, Any], key: str) -> bool:
+    pair = (key, comparison["runs"][0]["name"], run["name"])
+    return any(
+        (test["metric"], test["a"], test["b"]) == pair and test["p_holm"] < SIGNIFICANCE for test in comparison["tests"]
+    )

@@ -1,0 +1,117 @@
+"""The explorer: one page with a comparison and every sample, for `crystal report` and the Space.
+
+Samples are stored in compressed blocks, and the page unpacks a block only when one of its samples is opened.
+"""
+
+import base64
+import gzip
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from crystal_bench.errors import InputError
+from crystal_bench.images import question_pages, thumbnail_url
+from crystal_bench.prompt import with_options
+from crystal_bench.records import Question, Report, SampleScore
+from crystal_bench.reporting import conclusions, leaderboard, wording
+from crystal_bench.reporting.charts import charts
+from crystal_bench.reporting.html import STYLE, message_view, question_view, render, sample_view
+from crystal_bench.scoring.metrics import METRICS, Metric
+
+_ROWS_IN_A_BLOCK = 32
+_THUMBNAIL_EDGE = 480
+_MOST_THUMBNAIL_CHARACTERS = 100_000_000
+
+
+def explorer_page(reports: Mapping[str, Report], comparison: Mapping[str, Any], pictured: Sequence[Question]) -> str:
+    """`pictured` are the questions whose pictures go into the page."""
+    names = [run["name"] for run in comparison["runs"]]
+    rows: dict[tuple[str, int], list[SampleScore | None]] = {}
+    for position, name in enumerate(names):
+        for sample in reports[name].samples:
+            rows.setdefault((sample.id, sample.sample), [None] * len(names))[position] = sample
+    metrics = [metric for metric in wording.shown_metrics(comparison["runs"][0]) if metric.of_sample]
+    several = any(number for _, number in rows)
+    index = {
+        "runs": names,
+        "metrics": [metric.label for metric in metrics],
+        "stepScore": next((METRICS[key].label for key in ("verified_f1", "match_f1") if METRICS[key] in metrics), None),
+        "rowsInABlock": _ROWS_IN_A_BLOCK,
+        "rows": [
+            {
+                "id": f"{key}, sample {number}" if several else key,
+                "question": _question(samples).question,
+                "samples": [sample and _listed(sample, metrics) for sample in samples],
+            }
+            for (key, number), samples in rows.items()
+        ],
+    }
+    pictures, listed = _Pictures(pictured), list(rows.values())
+    blocks = [
+        _packed([_views(samples, pictures) for samples in listed[start : start + _ROWS_IN_A_BLOCK]])
+        for start in range(0, len(listed), _ROWS_IN_A_BLOCK)
+    ]
+    return render(
+        "explorer.html",
+        comparison=comparison,
+        reports={name: reports[name] for name in names},
+        charts=list(charts(comparison)),
+        conclusions=conclusions,
+        leaderboard=leaderboard,
+        index=_packed(index),
+        blocks=blocks,
+        style=STYLE,
+    )
+
+
+class _Pictures:
+    def __init__(self, questions: Sequence[Question]) -> None:
+        self._questions = {question.id: question for question in questions}
+        self._room = _MOST_THUMBNAIL_CHARACTERS
+
+    def view(self, key: str) -> str:
+        if key not in self._questions:
+            return ""
+        if self._room <= 0:
+            return message_view("Pictures are left out from here on: the page has reached its 100 MB for them.")
+        try:
+            urls = [thumbnail_url(page, _THUMBNAIL_EDGE) for page in question_pages(self._questions[key])]
+        except InputError:
+            return message_view("This question's pictures cannot be read.")
+        self._room -= sum(map(len, urls))
+        return question_view("", urls, {})
+
+
+def _question(samples: Sequence[SampleScore | None]) -> Question:
+    return next(sample for sample in samples if sample).reference
+
+
+def _listed(sample: SampleScore, metrics: Sequence[Metric]) -> dict[str, Any]:
+    kinds = {check.kind for check in sample.alignment.predicted_checks if check.outcome == "rejected"}
+    tags = [
+        {True: "right answer", False: "wrong answer", None: None}[sample.exact_correct],
+        sample.diagnosis and f"diagnosis: {sample.diagnosis}",
+        *(f"error: {kind}" for kind in sorted(filter(None, kinds))),
+        sample.status != "ok" and f"status: {sample.status}",
+        sample.reference.source and f"source: {sample.reference.source}",
+    ]
+    scores = (metric.of_sample and metric.of_sample(sample) for metric in metrics)
+    return {
+        "verdict": sample.diagnosis or sample.status,
+        "answer": sample.answer[:80],
+        "right": sample.exact_correct,
+        "tags": list(filter(None, tags)),
+        "scores": [None if score is None else round(float(score), 3) for score in scores],
+    }
+
+
+def _views(samples: Sequence[SampleScore | None], pictures: _Pictures) -> dict[str, Any]:
+    question = _question(samples)
+    return {
+        "question": pictures.view(question.id) + question_view(with_options(question.text, question.choices), (), {}),
+        "samples": [sample_view(one) if one else message_view("This run has no such sample.") for one in samples],
+    }
+
+
+def _packed(value: Any) -> str:
+    return base64.b64encode(gzip.compress(json.dumps(value, separators=(",", ":")).encode(), mtime=0)).decode()

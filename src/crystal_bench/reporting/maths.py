@@ -1,0 +1,43 @@
+"""Show the LaTeX in a text as MathML. All else, and what does not convert, stays escaped text."""
+
+import html
+import re
+from functools import lru_cache
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+from markupsafe import Markup, escape
+
+# Between single dollars there must be no price: "$5 and $7".
+_FORMULA = re.compile(
+    r"\$\$([^$]{1,600})\$\$|\\\[(.{1,600}?)\\\]|\\\((.{1,600}?)\\\)|(?<!\\)\$(?=\S)([^$\n]{1,600})(?<=[^\s\\])\$(?!\d)",
+    re.DOTALL,
+)
+_ATTRIBUTES = ("accent", "columnalign", "linethickness", "mathvariant", "stretchy", "width")
+
+
+def with_maths(text: str) -> Markup:
+    parts, position = [], 0
+    for found in _FORMULA.finditer(text):
+        parts += [escape(text[position : found.start()]), _mathml(found[found.lastindex or 0]) or escape(found[0])]
+        position = found.end()
+    return Markup().join([*parts, escape(text[position:])])
+
+
+@lru_cache(maxsize=4_096)
+def _mathml(latex: str) -> Markup | None:
+    # A macro can expand without end.
+    if re.search(r"\\(?:(?:re)?new|def|Declare)", latex):
+        return None
+    try:
+        return _written(convert_to_element(latex))
+    except Exception:  # noqa: BLE001  The library's errors have no common base.
+        return None
+
+
+def _written(element: Element) -> Markup:
+    """The library's own writer leaves the contents of \\text unescaped, and keeps links."""
+    tag = element.tag if re.fullmatch("m[a-z]+", element.tag) else "mrow"
+    attributes = "".join(f' {name}="{escape(element.attrib[name])}"' for name in _ATTRIBUTES if name in element.attrib)
+    inside = escape(html.unescape(element.text or "")) + Markup().join(map(_written, element))
+    return Markup(f"<{tag}{attributes}>{inside}</{tag}>")

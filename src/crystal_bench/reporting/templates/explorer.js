@@ -1,0 +1,133 @@
+// The address holds the whole view, so Back and reload keep it.
+const ROWS_ON_A_PAGE = 50;
+const byId = (id) => document.getElementById(id);
+const controls = byId("controls").elements;
+
+async function unpack(element) {
+  const bytes = Uint8Array.from(atob(element.textContent), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+const index = await unpack(byId("index"));
+index.rows.forEach((row, position) => (row.position = position));
+
+const currentView = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+function go(changes) {
+  const kept = Object.entries({ ...currentView(), ...changes }).filter(([, value]) => value !== "");
+  location.hash = new URLSearchParams(kept).toString();
+}
+
+function element(tag, text, className = "") {
+  return Object.assign(document.createElement(tag), { textContent: text, className });
+}
+
+function setOptions(select, options, value = "") {
+  select.replaceChildren(...options.map(([key, label]) => new Option(label, key, false, String(key) === value)));
+}
+
+function tagsOf(row, [run, beside]) {
+  const [one, other] = [row.samples[run], row.samples[beside]];
+  if (!other) return one.tags;
+  const onlyRight = one.right !== other.right ? [`only ${index.runs[one.right ? run : beside]} is right`] : [];
+  return [...onlyRight, ...(one.verdict !== other.verdict ? ["diagnoses differ"] : []), ...one.tags];
+}
+
+function chosenRows(view, runs) {
+  const words = (view.search ?? "").toLowerCase();
+  const found = index.rows.filter((row) => {
+    const sample = row.samples[runs[0]];
+    return sample && `${row.id} ${row.question} ${sample.answer}`.toLowerCase().includes(words);
+  });
+  const counts = new Map(view.show ? [[view.show, 0]] : []);
+  for (const tag of found.flatMap((row) => tagsOf(row, runs))) counts.set(tag, (counts.get(tag) ?? 0) + 1);
+  const tags = [...counts.keys()].sort().map((tag) => [tag, `${tag} (${counts.get(tag)})`]);
+  setOptions(controls.show, [["", `all (${found.length})`], ...tags], view.show);
+  const rows = found.filter((row) => !view.show || tagsOf(row, runs).includes(view.show));
+  if (!view.sort) return rows;
+  const [metric, direction] = view.sort.split(":").map(Number);
+  // A sample without the score comes last in either direction.
+  const key = (row) => (row.samples[runs[0]].scores[metric] ?? 2 * direction) * direction;
+  return rows.sort((one, other) => key(one) - key(other));
+}
+
+function rowButton(row, runs, view) {
+  const metric = view.sort ? Number.parseInt(view.sort) : index.metrics.indexOf(index.stepScore);
+  const button = element("button", "", "row");
+  button.append(element("b", `${row.id} · ${row.question}`));
+  for (const run of runs.filter((run) => row.samples[run])) {
+    const { verdict, right, answer, scores } = row.samples[run];
+    const score = scores[metric] == null ? "" : ` · ${index.metrics[metric]} ${scores[metric].toFixed(3)}`;
+    const mark = right === null ? "" : right ? "✓" : "✕";
+    button.append(element("span", `${runs.length > 1 ? `${index.runs[run]}: ` : ""}${verdict}${score} · ${mark} ${answer}`));
+  }
+  button.onclick = () => go({ open: row.position });
+  return button;
+}
+
+function leadTo(id, changes) {
+  Object.assign(byId(id), { disabled: !changes, onclick: () => go(changes) });
+}
+
+function drawList(view, runs, rows) {
+  const page = Number(view.page ?? 0);
+  const start = page * ROWS_ON_A_PAGE;
+  const shown = rows.slice(start, start + ROWS_ON_A_PAGE);
+  byId("count").textContent = shown.length ? `${start + 1} to ${start + shown.length} of ${rows.length}` : "No sample fits.";
+  byId("rows").replaceChildren(...shown.map((row) => rowButton(row, runs, view)));
+  leadTo("previous-page", page > 0 && { page: page - 1 });
+  leadTo("next-page", start + ROWS_ON_A_PAGE < rows.length && { page: page + 1 });
+}
+
+async function drawSample(row, runs, rows) {
+  const place = rows.indexOf(row);
+  leadTo("previous-sample", rows[place - 1] && { open: rows[place - 1].position });
+  leadTo("next-sample", rows[place + 1] && { open: rows[place + 1].position });
+  const block = await unpack(document.querySelectorAll(".block")[Math.floor(row.position / index.rowsInABlock)]);
+  if (Number(currentView().open) !== row.position) return;
+  // These views were escaped when the page was written.
+  const views = block[row.position % index.rowsInABlock];
+  byId("sample-id").textContent = `Question ${row.id}`;
+  byId("question").innerHTML = views.question;
+  const sides = runs.map((run) => {
+    const side = element("div", "");
+    side.append(element("h3", index.runs[run]));
+    side.insertAdjacentHTML("beforeend", views.samples[run]);
+    return side;
+  });
+  byId("sides").replaceChildren(...sides);
+  if (!document.activeElement.checkVisibility() || document.activeElement === document.body) byId("sample-id").focus();
+}
+
+function draw() {
+  const view = currentView();
+  const opened = index.rows[view.open];
+  for (const [name, isShown] of Object.entries({ overview: !view.tab, samples: Boolean(view.tab) })) {
+    byId(name).hidden = !isShown;
+    byId(`to-${name}`).ariaCurrent = isShown;
+  }
+  byId("list").hidden = Boolean(opened);
+  byId("sample").hidden = !opened;
+  const runs = [...new Set([view.run ?? 0, view.beside].map(Number))].filter((run) => run in index.runs);
+  const orders = index.metrics.flatMap((label, metric) => [
+    [`${metric}:1`, `${label}, lowest first`],
+    [`${metric}:-1`, `${label}, highest first`],
+  ]);
+  setOptions(controls.run, [...index.runs.entries()], view.run);
+  setOptions(controls.beside, [["", "no other run"], ...index.runs.entries()], view.beside);
+  setOptions(controls.sort, [["", "the dataset's order"], ...orders], view.sort);
+  if (document.activeElement !== controls.search) controls.search.value = view.search ?? "";
+  const rows = chosenRows(view, runs);
+  return opened ? drawSample(opened, runs, rows) : drawList(view, runs, rows);
+}
+
+byId("controls").onsubmit = (event) => event.preventDefault();
+byId("controls").oninput = ({ target }) => {
+  const staysOpen = ["run", "beside"].includes(target.name);
+  go({ [target.name]: target.value, page: "", ...(staysOpen ? {} : { open: "" }) });
+};
+leadTo("to-overview", { tab: "" });
+leadTo("to-samples", { tab: "samples", open: "" });
+leadTo("to-list", { open: "" });
+addEventListener("hashchange", draw);
+draw();

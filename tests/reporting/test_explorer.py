@@ -1,0 +1,75 @@
+import pytest
+from playwright.sync_api import expect
+from support.browser import chromium_page
+from support.commands import write_jsonl
+
+from crystal_bench.data.sample import sample_question, scripted_response
+from crystal_bench.data.sample.rows import with_a_wrong_step
+from crystal_bench.reporting.maths import with_maths
+
+HOSTILE = "</script><script>window.hacked=1</script> $\\text{<img src=x onerror=window.hacked=1>} \\frac{1}{2}$"
+
+
+@pytest.fixture
+def report(crystal, tmp_path):
+    crystal("setup", "--sample", "--rows", 40)
+    good = [{"id": n, "response": scripted_response(sample_question(n), "thorough")} for n in range(40)]
+    odd = [{"id": n, "reasoning_steps": [HOSTILE], "answer": HOSTILE} for n in range(40)]
+    odd[3] = {"id": 3, "response": with_a_wrong_step(sample_question(3))}
+    runs = write_jsonl("good.jsonl", good), write_jsonl("<odd>.jsonl", odd)
+
+    def write(*options):
+        assert crystal("report", *runs, "--references", "crystal", "--verify", *options).code == 0
+        return (tmp_path / "report.html").as_uri()
+
+    return write
+
+
+def test_the_overview_says_what_differs_and_saves_charts(report):
+    with chromium_page() as page:
+        page.goto(report())
+        expect(page.locator(".conclusion")).to_contain_text("Beside <odd>, good is higher in")
+        expect(page.locator("#overview .message").first).to_contain_text("<odd> is below the baseline")
+        expect(page.locator("#ranking .best").first).to_contain_text("1.000")
+        with page.expect_download() as download:
+            page.get_by_role("link", name="PDF").first.click()
+        assert download.value.path().read_bytes().startswith(b"%PDF")
+
+
+def test_samples_are_found_set_side_by_side_and_stay_text(report):
+    with chromium_page(viewport={"width": 390, "height": 800}) as page:
+        page.goto(report())
+        page.get_by_role("button", name="Samples").press("Enter")
+        page.locator("[name=run]").select_option(label="<odd>")
+        page.locator("[name=beside]").select_option(label="good")
+        page.locator("[name=show]").select_option(label="only good is right (39)")
+        expect(page.locator(".row")).to_have_count(39)
+        page.locator(".row").last.press("Enter")
+        expect(page.locator("#sides h3")).to_have_text(["<odd>", "good"])
+        expect(page.locator("#sides .step").filter(has_text="</script>").locator("mfrac")).to_have_count(1)
+        page.reload()
+        expect(page.locator("#sample-id")).to_have_text("Question 39")
+        expect(page.locator("#question img")).to_be_visible()
+        page.go_back()
+        expect(page.locator("#count")).to_have_text("1 to 39 of 39")
+        page.locator("[name=show]").select_option("")
+        page.locator("[name=sort]").select_option(label="Exact accuracy, highest first")
+        expect(page.locator(".row").first).to_contain_text("3 · By how much")
+        page.get_by_label("Search").fill("circus exceed opera")
+        expect(page.locator(".row")).to_have_count(1)
+        page.locator(".row").click()
+        expect(page.locator(".step.rejected").filter(has_text="First error")).to_have_count(1)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        assert (page.evaluate("window.hacked"), page.outside) == (None, [])
+
+
+def test_pictures_can_be_left_out(report):
+    with chromium_page() as page:
+        page.goto(report("--no-images") + "#tab=samples&open=0")
+        expect(page.locator("#sides .diagnosis")).to_be_visible()
+        expect(page.locator("#question img")).to_have_count(0)
+
+
+@pytest.mark.parametrize("text", ["It costs $5 and $7.", "Broken: $\\frac{1}{$", "From $5 to 7$8"])
+def test_prices_and_broken_latex_are_shown_as_written(text):
+    assert with_maths(text) == text
