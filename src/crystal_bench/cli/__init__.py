@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from crystal_bench.cli import audit, compare, dataset, pages, references, run, score, train
+from crystal_bench.cli import audit, compare, dataset, gate, pages, references, run, score, train
 from crystal_bench.cli.output import printable
 from crystal_bench.errors import FormulaCheckerError, InputError, MissingExtraError
 
@@ -23,6 +23,7 @@ app.command()(dataset.setup)
 app.command()(run.run)
 app.command()(compare.compare)
 app.command()(compare.report)
+app.command()(gate.gate)
 app.command()(compare.sweep)
 app.command()(audit.audit)
 app.command()(train.train)

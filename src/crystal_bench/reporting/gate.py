@@ -1,0 +1,135 @@
+"""Decide whether a run may ship: floors on its metrics, and limits on their drop from a baseline run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import Any, TypedDict
+
+from crystal_bench.data.card import markdown_text
+from crystal_bench.records import Report, SampleScore
+from crystal_bench.reporting.comparison import mean_of
+from crystal_bench.scoring.metrics import METRICS, by_question
+
+# So that 0.8 - 0.7 is no more than 0.1.
+_ROUNDING = 1e-9
+_LISTED_REGRESSIONS = 50
+
+
+class Check(TypedDict):
+    metric: str
+    value: float
+    baseline: float | None
+    least: float
+    passed: bool
+
+
+class Regression(TypedDict):
+    id: str
+    metric: str
+    before: float
+    after: float
+    gold: str
+    answer: str
+
+
+class Gate(TypedDict):
+    passed: bool
+    checks: list[Check]
+    regressions: list[Regression]
+    signature: str
+    notes: list[str]
+
+
+def check_gate(run: Report, baseline: Report | None, floors: Mapping[str, float], drops: Mapping[str, float]) -> Gate:
+    checks = [_check(run, key, None, floor) for key, floor in floors.items()]
+    regressions: list[Regression] = []
+    if baseline:
+        checks += [
+            _check(run, key, mean_of(baseline, key), mean_of(baseline, key) - drop) for key, drop in drops.items()
+        ]
+        for key in dict.fromkeys(["exact_accuracy", *drops]):
+            regressions += sorted(_regressions(run, baseline, key), key=lambda one: one["after"] - one["before"])
+    return {
+        "passed": all(check["passed"] for check in checks),
+        "checks": checks,
+        "regressions": regressions,
+        "signature": run.summary["signature"],
+        "notes": [*run.summary["notes"], *(f"Baseline: {note}" for note in _notes_of_its_own(baseline, run))],
+    }
+
+
+def as_markdown(gate: Gate) -> str:
+    checks = [
+        (
+            METRICS[check["metric"]].label,
+            f"{check['value']:.4f}",
+            "–" if check["baseline"] is None else f"{check['baseline']:.4f}",
+            f"{check['least']:.4f}",
+            "passed" if check["passed"] else "FAILED",
+        )
+        for check in gate["checks"]
+    ]
+    parts = [
+        f"## The gate {'passed' if gate['passed'] else 'failed'}",
+        _table(("Metric", "This run", "Baseline", "At least", "Result"), checks),
+    ]
+    if regressions := gate["regressions"]:
+        rows = [
+            (
+                one["id"],
+                METRICS[one["metric"]].label,
+                f"{one['before']:.2f}",
+                f"{one['after']:.2f}",
+                one["gold"][:80],
+                one["answer"][:80],
+            )
+            for one in regressions[:_LISTED_REGRESSIONS]
+        ]
+        parts += [
+            f"### {len({one['id'] for one in regressions}):,} question(s) regressed",
+            _table(("Id", "Metric", "Before", "After", "Gold", "Answer"), rows),
+        ]
+        if len(rows) < len(regressions):
+            parts.append(f"These are {len(rows)} of {len(regressions):,} rows. `--json` lists them all.")
+    footer = [*(f"Note: {note}" for note in gate["notes"]), f"Signature: {gate['signature']}"]
+    return "\n\n".join([*parts, *map(markdown_text, footer)]) + "\n"
+
+
+def _notes_of_its_own(baseline: Report | None, run: Report) -> list[str]:
+    return [note for note in baseline.summary["notes"] if note not in run.summary["notes"]] if baseline else []
+
+
+def _check(run: Report, key: str, baseline: float | None, least: float) -> Check:
+    value = mean_of(run, key)
+    return {"metric": key, "value": value, "baseline": baseline, "least": least, "passed": value >= least - _ROUNDING}
+
+
+def _regressions(run: Report, baseline: Report, key: str) -> Iterator[Regression]:
+    earlier = {samples[0].id: _value(samples, key) for samples in by_question(baseline.samples)}
+    for samples in by_question(run.samples):
+        before, after = earlier[samples[0].id], _value(samples, key)
+        if before is not None and after is not None and after < before - _ROUNDING:
+            worst = min(samples, key=lambda sample: bool(sample.exact_correct))
+            gold = " or ".join(worst.reference.gold)
+            yield {
+                "id": worst.id,
+                "metric": key,
+                "before": before,
+                "after": after,
+                "gold": gold,
+                "answer": worst.answer,
+            }
+
+
+def _value(samples: Sequence[SampleScore], key: str) -> float | None:
+    metric = METRICS[key]
+    values = (
+        map(metric.of_sample, samples) if metric.of_sample else [metric.of_question and metric.of_question(samples)]
+    )
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    # A joiner after @ keeps a model's answer from notifying someone in a pull request.
+    lines = (f"| {' | '.join(markdown_text(cell).replace('@', '@' + chr(0x2060)) for cell in row)} |" for row in rows)
+    return "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines])
