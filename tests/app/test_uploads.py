@@ -5,7 +5,9 @@ import pytest
 from support.commands import ROOT, run_python, write_jsonl
 from support.servers import Handler, serving
 
+from crystal_bench import Scorer
 from crystal_bench.app.uploads import score_uploads
+from crystal_bench.data.sample.rows import sample_question, sample_rows, with_a_wrong_step
 from crystal_bench.errors import InputError
 
 # The Space under the real `spaces` patches, where CUDA seems to be there and fails when it is used.
@@ -63,3 +65,9 @@ def test_a_message_names_no_flag(crystal):
     with pytest.raises(InputError, match="Mend the file") as caught:
         score_uploads([Path("p.jsonl")], Path("r.jsonl"), [], False, None, print)
     assert "--" not in str(caught.value)
+
+
+def test_every_example_with_a_wrong_step_has_it_caught():
+    responses = [with_a_wrong_step(sample_question(position)) for position in range(12)]
+    samples = Scorer(verify=True).score(responses, list(sample_rows(12))).samples
+    assert [(sample.exact_correct, sample.first_error is None) for sample in samples] == [(True, False)] * 12

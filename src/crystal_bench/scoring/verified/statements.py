@@ -5,7 +5,7 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 
 from crystal_bench.encoding.entailment import Inference
-from crystal_bench.scoring.verified.claims import Claim
+from crystal_bench.scoring.verified.claims import Claim, read_claim
 from crystal_bench.scoring.verified.layout import ORDINALS
 from crystal_bench.scoring.verified.values import among
 
@@ -16,12 +16,18 @@ _ENTAILMENT = 0.3
 _SURE_ENTAILMENT = 0.7
 _NEGATIONS = frozenset({"not", "no", "never", "false", "true", "wrong", "say", "cannot"})
 _VERB = re.compile(r"\b(?:is|are|was|were|has|have|will|can|do|does|shows?|stands?|holds?|lies?|rises?|falls?)\b")
+# The model reads past this to the clause that it denies.
+_DENIES_WHAT_FOLLOWS = re.compile(
+    r"(?:(?:\bnot|n't) (?:true|so|the case|correct)|\b(?:false|untrue|wrong|incorrect))(?: to say)? that\b"
+)
 _EITHER = re.compile(r"\b(?:or|either|maybe|perhaps)\b")
 
 
 def entails(claim: Claim, wanted: Claim, infer: Infer) -> bool:
     if claim.plain.casefold() == wanted.plain.casefold():
         return True
+    if _DENIES_WHAT_FOLLOWS.search(claim.plain) and not wanted.negates:
+        return False
     if swapped_number(claim, wanted) or names_differ(claim.names, wanted.names):
         return False
     if not wanted.names.intersection(ORDINALS) <= _places(claim):
@@ -38,6 +44,8 @@ def entails(claim: Claim, wanted: Claim, infer: Infer) -> bool:
 
 
 def contradicts(claim: Claim, wanted: Claim, infer: Infer) -> bool:
+    if (denial := _DENIES_WHAT_FOLLOWS.search(claim.plain)) and not wanted.negates:
+        return entails(read_claim(claim.plain[denial.end() :].strip()), wanted, infer)
     return (
         is_denial(claim, wanted) or infer(respelled(claim, wanted), wanted.plain + ".").contradiction >= CONTRADICTION
     )
@@ -50,7 +58,7 @@ def is_about_the_same(claim: Claim, wanted: Claim) -> bool:
     if claim.names != wanted.names:
         return False
     if claim.names.intersection(ORDINALS):
-        return len(set(claim.content) ^ set(wanted.content)) <= 5
+        return len((set(claim.content) ^ set(wanted.content)) - _NEGATIONS) <= 5
     return _subject(claim) == _subject(wanted) != "" and differs_in_one_place(claim, wanted)
 
 
