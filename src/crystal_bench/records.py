@@ -38,6 +38,7 @@ MAX_STEPS = 2_000
 MAX_CHAINS = 16
 
 # Rows of the built-in sample carry this at the start of `source`, so every result can say what it was measured on.
+IMPORTED_SOURCE_PREFIX = "imported-"
 SAMPLE_SOURCE_PREFIX = "crystal-sample-"
 
 

@@ -13,13 +13,15 @@ from crystal_bench.data.benchmark import build_benchmark, build_sample
 from crystal_bench.data.columns import REFERENCES
 from crystal_bench.data.folder import DEFAULT_FOLDER
 from crystal_bench.data.hub_source import UPSTREAM
+from crystal_bench.data.importing import import_dataset
+from crystal_bench.data.mapping import PRESETS, read_mapping
 from crystal_bench.data.own import OwnData, build_own, read_own
 from crystal_bench.data.sample import SAMPLE_SIZE
 from crystal_bench.data.schema import Statistics
 from crystal_bench.errors import InputError
 from crystal_bench.reporting.terminal import table
 
-app = typer.Typer(help="Check, build and upload your own questions.", no_args_is_help=True)
+app = typer.Typer(help="Import open benchmarks, and check, build and upload your own questions.", no_args_is_help=True)
 
 _Out = Annotated[Path, typer.Option(metavar="DIR", help="The dataset folder to write.")]
 
@@ -33,9 +35,14 @@ class OwnFile:
     column: Annotated[
         list[str] | None, typer.Option(metavar="FIELD=COLUMN", help="Name a column, as in reference_steps=working.")
     ] = None
+    mapping: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A mapping, as for `import`: answers by index, steps in a paragraph."),
+    ] = None
 
     def read(self) -> OwnData:
-        return read_own(self.file, replace(REFERENCES, flag="--column").renamed(self.column or ()), self.images)
+        columns = replace(REFERENCES, flag="--column").renamed(self.column or ())
+        return read_own(self.file, columns, self.images, read_mapping(self.mapping) if self.mapping else None)
 
 
 def setup(
@@ -80,6 +87,22 @@ def build(
     """Build a dataset folder from a questions file and its images."""
     _show_statistics(build_own(own.read(), out, split))
     print(f'Wrote {out}. Use it as --references {out}, or with load_dataset("{out}").')
+
+
+@app.command("import")
+def import_(
+    name: Annotated[str, typer.Argument(help=f"One of {', '.join(PRESETS)}, or a mapping file.")],
+    source: Annotated[str | None, typer.Option(metavar="REF", help="A copy: file, folder or Hub id.")] = None,
+    split: Annotated[
+        str | None, typer.Option(help="The source's split. The default is the mapping's, or test.")
+    ] = None,
+    images: Annotated[Path | None, typer.Option(metavar="DIR", help="Where a file's image names start.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to write. The default is NAME.")] = None,
+) -> None:
+    """Build a dataset folder from an open benchmark."""
+    out = out or Path(Path(name).stem.lower())
+    _show_statistics(import_dataset(read_mapping(name), out, source, split, images))
+    print(f"Wrote {out}, which is not the CRYSTAL benchmark. Use it as --references {out}.")
 
 
 @app.command()

@@ -81,8 +81,10 @@ class Columns:
         missing = [field for field in self.named_by_user if field not in found]
         if missing or not self.fits(header):
             field = (missing or self.required)[0]
+            named = [self.names[one][0] for one in self.named_by_user]
+            expected = f"The columns {some_of(named, 30)} were expected. " if named[1:] else ""
             raise InputError(
-                f"no {self.names[field][0]!r} column among {some_of(header, 12) or 'no columns'}. "
+                f"no {self.names[field][0]!r} column among {some_of(header, 30) or 'no columns'}. {expected}"
                 f"Rename the column, or name it with {self.flag} {field}=COLUMN."
             )
 

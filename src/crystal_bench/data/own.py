@@ -11,7 +11,8 @@ from crystal_bench.answers.gold import read_gold
 from crystal_bench.data.columns import Columns, Row
 from crystal_bench.data.folder import read_manifest
 from crystal_bench.data.location import Location
-from crystal_bench.data.pictures import row_pictures
+from crystal_bench.data.mapping import ColumnMapping
+from crystal_bench.data.pictures import row_pictures, warn_of_outside_pictures
 from crystal_bench.data.references import (
     check_references,
     doubtful_date,
@@ -50,22 +51,29 @@ class OwnData:
             )
 
 
-def read_own(path: Path, columns: Columns, images: Path | None = None) -> OwnData:
+def read_own(path: Path, columns: Columns, images: Path | None = None, mapping: ColumnMapping | None = None) -> OwnData:
     """Image names are relative to `images`, or else to the file's folder."""
+    columns = mapping.applied_to(columns) if mapping else columns
     rows = read_table(path, replace(columns, reads_bytes=True))
+    rows = list(map(mapping.convert, rows)) if mapping else rows
     if "reference_steps" in columns.names:
         warn_of_absent_steps(path.name, rows, columns)
     if images and not any(map(row_pictures, rows)):
         raise InputError(
             f"{path}: no row names an image. Add an 'image' column, or name it with {columns.flag} image=COLUMN."
         )
+    return check_own(path, rows, images or path.parent)
+
+
+def check_own(path: Path, rows: list[Row], images: Path) -> OwnData:
+    warn_of_outside_pictures(path.name, rows, images)
     questions, page_counts = [], []
     problems = check_references(rows)[1]
     bad_places = {problem.partition(": ")[0] for problem in problems}
     for position, row in enumerate(rows):
         faults = list(_faults(row, position))
         try:
-            pictures = partial(read_pictures, row_pictures(row), images or path.parent)
+            pictures = partial(read_pictures, row_pictures(row), images)
             count = len(pages(pictures()))
         except InputError as error:
             faults.insert(0, str(error))
@@ -79,7 +87,7 @@ def read_own(path: Path, columns: Columns, images: Path | None = None) -> OwnDat
     )
 
 
-def build_own(data: OwnData, folder: Path, split: str = "test") -> dict[str, Statistics]:
+def build_own(data: OwnData, folder: Path, split: str = "test", origin: Origin | None = None) -> dict[str, Statistics]:
     """Replace one split of the folder, and keep its others."""
     if not re.fullmatch(r"\w+", split, re.ASCII) or split == "all":
         raise InputError(f"{split!r} cannot name a split. Use letters and digits, such as 'test' or 'train'.")
@@ -93,10 +101,11 @@ def build_own(data: OwnData, folder: Path, split: str = "test") -> dict[str, Sta
     splits = kept | {split: data.questions}
     layout = Layout.of([question for questions in splits.values() for question in questions], several_pictures)
     rows = {name: (layout.row(one, question_pages(one)) for one in questions) for name, questions in splits.items()}
-    with data.path.open("rb") as file:
-        revision = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    source = f"{data.path.name} ({split})" if kept else data.path.name
-    return write_dataset(rows, folder, Origin("own", source, revision), layout)
+    if origin is None:
+        with data.path.open("rb") as file:
+            revision = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        origin = Origin("own", f"{data.path.name} ({split})" if kept else data.path.name, revision)
+    return write_dataset(rows, folder, origin, layout)
 
 
 def _faults(row: Row, position: int) -> Iterator[str]:
@@ -107,6 +116,16 @@ def _faults(row: Row, position: int) -> Iterator[str]:
     except InputError:
         # `check_references` reports it.
         return
+    texts = (
+        question.id,
+        question.text,
+        question.source or "",
+        *question.gold,
+        *question.choices,
+        *question.groups.values(),
+    )
+    if re.search("[\ud800-\udfff]", "".join(texts)):
+        yield "it holds half of a character (a lone surrogate, such as \\ud83d). Remove it."
     if not question.question:
         yield "it has no question."
     if len(question.choices) > MAX_OPTIONS:

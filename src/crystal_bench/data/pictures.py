@@ -1,8 +1,10 @@
 """Fetch one row's pictures at a time, so that memory does not grow with the dataset."""
 
+import logging
 import threading
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
@@ -14,8 +16,11 @@ from crystal_bench.data.folder import read_manifest, shard_paths
 from crystal_bench.data.hub_source import explaining_hub_errors, open_source
 from crystal_bench.data.location import Location, is_file_name, pick_split
 from crystal_bench.data.tables import list_cell, read_table
+from crystal_bench.errors import InputError
 from crystal_bench.images import read_pictures
 from crystal_bench.inputs.rows import is_picture_column, picture_cells
+
+logger = logging.getLogger(__name__)
 
 _Reader = Callable[[int], list[bytes]]
 
@@ -41,6 +46,19 @@ def row_pictures(row: Row) -> list[Any]:
     """Return a file's row's pictures, unread. A cell may hold a list of names."""
     named = {field: list_cell(row.values.get(field)) for field in ("image", "images")}
     return picture_cells(row.others | named)
+
+
+def warn_of_outside_pictures(name: str, rows: Sequence[Row], folder: Path) -> None:
+    """Such a file is embedded in a dataset, or sent to an API, like any other."""
+
+    def leaves_the_folder(row: Row) -> bool:
+        with suppress(InputError, OSError, ValueError):
+            names = (cell.strip().replace("\\", "/") for cell in row_pictures(row) if isinstance(cell, str))
+            return any(not (folder / one).resolve().is_relative_to(folder.resolve()) for one in names)
+        return False
+
+    if places := [row.place for row in rows if leaves_the_folder(row)]:
+        logger.warning("%s: these name a picture outside the images folder: %s.", name, ", ".join(places))
 
 
 def _open(location: Location) -> _Reader:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from crystal_bench.answers.gold import ANSWER_TYPES
 from crystal_bench.errors import some_of
-from crystal_bench.records import SAMPLE_SOURCE_PREFIX, Question, SampleScore
+from crystal_bench.records import IMPORTED_SOURCE_PREFIX, SAMPLE_SOURCE_PREFIX, Question, SampleScore
 from crystal_bench.scoring.metrics import cluster
 
 SAMPLE_NOTE = "Measured on the built-in sample, not on the CRYSTAL benchmark."
@@ -46,7 +46,14 @@ def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleSco
 
 
 def sample_note(questions: Iterable[Question]) -> list[str]:
-    return [SAMPLE_NOTE] if any((row.source or "").startswith(SAMPLE_SOURCE_PREFIX) for row in questions) else []
+    sources = dict.fromkeys(row.source or "" for row in questions)
+    imported = [
+        name.removeprefix(IMPORTED_SOURCE_PREFIX) for name in sources if name.startswith(IMPORTED_SOURCE_PREFIX)
+    ]
+    return [
+        *([SAMPLE_NOTE] if any(name.startswith(SAMPLE_SOURCE_PREFIX) for name in sources) else []),
+        *(f"These scores are on {name}, not on the CRYSTAL benchmark." for name in imported),
+    ]
 
 
 def judge_notes(samples: Sequence[SampleScore]) -> list[str]:
