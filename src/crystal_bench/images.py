@@ -20,6 +20,7 @@ from crystal_bench.records import Question
 logger = logging.getLogger(__name__)
 
 MAX_PICTURES = 20
+MAX_PIXELS = 52_000_000
 
 _PNG_MARK = b"\x89PNG"
 _PDF_MARK = b"%PDF-"
@@ -117,6 +118,9 @@ def open_rgb(stored: bytes) -> Image.Image:
 def _open(stored: bytes) -> Image.Image:
     with _blaming_the_picture():
         image = Image.open(io.BytesIO(stored))
+    if image.width * image.height > MAX_PIXELS:
+        raise InputError(f"its image has over {MAX_PIXELS // 10**6} megapixels, which is the limit. Save it smaller.")
+    with _blaming_the_picture():
         image.load()
     return image
 

@@ -21,7 +21,7 @@ SAMPLE_SEEDS = {"test": 0, "train": 1}
 
 _PUBLISHED_ROWS = {"test": 6_372, "train": 30_312}
 _PUBLISHED_SOURCES = {"realwordqa": 765, "mathvision": 3_040, "scienceqa": 2_017, "mmvp": 300, "plotqa": 250}
-_REQUIRED = ("image", "question", "answer", "reference_steps", "source")
+_REQUIRED = ("image", "question", "answer", "reference_steps")
 
 
 def build_benchmark(folder: Path, source: str = UPSTREAM) -> dict[str, Statistics]:
@@ -53,7 +53,7 @@ def upstream_rows(source: Source, split: str) -> Iterator[dict[str, Any]]:
                 raise InputError(
                     f"{source.name}, split {split}: no {some_of(missing)} column among {some_of(row, 12)}."
                 )
-            text = {column: row.get(column) for column in (*_REQUIRED[1:], "choices", "options")}
+            text = {column: row.get(column) for column in (*_REQUIRED[1:], "source", "choices", "options")}
             try:
                 question = row_question(Row("", text), position)
                 pictures = read_pictures([row["image"]], Path(source.name))

@@ -1,13 +1,14 @@
 """Read CSV, TSV and xlsx as people save them: any separator, blank rows, a title above the header."""
 
+import calendar
 import csv
 import io
 import logging
 import re
 import zipfile
 from collections.abc import Iterator
-from datetime import date, datetime, time
-from itertools import chain, islice
+from datetime import date, datetime, time, timedelta
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,12 @@ _ROWS_BEFORE_HEADER = 30
 _LARGEST_UNPACKED_WORKBOOK = 500_000_000
 _DECIMAL_COMMA = re.compile(r"([-−$€£ ]*)(0(?=,)|\d{1,3}(?:[. \xa0]\d{3})+|\d+(?!,\d{3}(?!\d))),(\d+)( ?[^\d,]{0,8})")
 _COMMA_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
+
+_DECIMAL_POINT = re.compile(r"-?(?:0\.\d+|\d+\.(?!\d{3}$)\d+)")
+_LONGEST_NUMBER = 40
+_NUMBER_FIELDS = ("answer", "response", "choices", "options")
+_STEP_FIELDS = ("reference_steps", "reasoning_steps")
+_QUOTE_CELLS = "Put quotes around each cell that holds the separator."
 
 Record = tuple[str, dict[str, Any]]
 
@@ -56,7 +63,13 @@ def read_workbook(path: Path, columns: Columns) -> Iterator[Record]:
         for book in (values, formulas):
             book[name].reset_dimensions()
         for cells, written in zip(values[name].rows, formulas[name].rows, strict=True):
-            yield [_cell_text(cell, source, holds_replies) for cell, source in zip(cells, written, strict=True)]
+            # A styled cell far to the right pads its row with thousands of empty ones.
+            width = max(
+                (column for column, source in enumerate(written, start=1) if source.value is not None), default=0
+            )
+            yield [
+                _cell_text(cell, source, holds_replies) for cell, source in zip(cells, written[:width], strict=False)
+            ]
 
     names = [sheet.title for sheet in values.worksheets]
     fitting = [name for name in names if _header_position(list(islice(rows(name), _ROWS_BEFORE_HEADER)), columns) >= 0]
@@ -92,37 +105,92 @@ def _records(path: Path, rows: Iterator[list[str]], columns: Columns) -> Iterato
     columns.check(name for name in header if name.strip())
     if titles := sum(any(cell.strip() for cell in row) for row in top[:position]):
         logger.warning("%s: skipped %d title row(s) above the header.", path.name, titles)
+    records: list[Record] = []
+    steps = next(
+        (
+            name
+            for field, name in columns.find(name for name in header if name.strip()).items()
+            if field in _STEP_FIELDS
+        ),
+        None,
+    )
     for number, row in enumerate(chain(top[position + 1 :], rows), start=position + 2):
         if any(cell.strip() for cell in row[len(header) :]):
-            raise InputError(
-                f"row {number} has {len(row)} cells, and the header has {len(header)}. "
-                "Put quotes around each cell that holds the separator."
-            )
+            raise InputError(f"row {number} has {len(row)} cells, and the header has {len(header)}. {_QUOTE_CELLS}")
         if row == header:
             logger.warning("%s: skipped row %d, which repeats the header.", path.name, number)
         elif any(cell.strip() for cell in row):
-            padded = [*row, *[""] * len(header)]
-            yield f"row {number}", {name: cell for name, cell in zip(header, padded, strict=False) if name.strip()}
+            record = _named_cells(path, number, header, row, steps)
+            filled = [name for name, cell in record.items() if cell.strip()]
+            # What merged cells leave, where each step has a row of its own.
+            if steps and records and filled == [steps] and columns.find(record).keys() & {"question", "id"}:
+                logger.warning("%s: row %d holds only a step, so it continues the row above.", path.name, number)
+                records[-1][1][steps] += f"\n{record[steps]}"
+            else:
+                yield from records
+                records = [(f"row {number}", record)]
+    yield from records
+
+
+def _named_cells(path: Path, number: int, header: list[str], row: list[str], steps: str | None) -> dict[str, str]:
+    """Columns without a name after the steps are more steps. A first one is a data frame's index."""
+    record: dict[str, str] = {}
+    last = None
+    for name, cell in zip_longest(header, row[: len(header)], fillvalue=""):
+        if name.strip():
+            record[last := name] = cell
+        elif last and cell.strip():
+            fault = f"row {number} has {cell[:40]!r} in a column without a name, after {last!r}."
+            if last == steps:
+                record[last] += f"\n{cell}"
+            elif path.suffix.lower() == ".xlsx":
+                logger.warning("%s: %s It is not read.", path.name, fault)
+            else:
+                raise InputError(f"{fault} {_QUOTE_CELLS} Or give that column a name.")
+    return record
 
 
 def _with_decimal_points(path: Path, records: list[Record], columns: Columns) -> Iterator[Record]:
     """Spreadsheets separate cells with semicolons where the decimal mark is a comma."""
     found = columns.find(records[0][1]) if records else {}
-    cells = [(place, record, found[f]) for place, record in records for f in ("answer", "response") if f in found]
-    decimals = [(record, name, match) for _, record, name in cells if (match := _DECIMAL_COMMA.fullmatch(record[name]))]
+    cells = [(place, record, found[f]) for place, record in records for f in _NUMBER_FIELDS if f in found]
+    lines = [
+        (place, line) for place, record, name in cells for line in record[name].split("\n") if _is_short(record[name])
+    ]
+    decimals = [line for _, line in lines if _DECIMAL_COMMA.fullmatch(line)]
+    has_points = any(_DECIMAL_POINT.fullmatch(line) for _, line in lines)
+    for place, line in lines:
+        if _COMMA_EITHER_WAY.fullmatch(line) and (decimals or not has_points):
+            raise InputError(
+                f"{place}: {line!r} could be thousands or a decimal, as semicolons go with decimal commas. "
+                "Save the file with commas between its cells, and write its numbers with a decimal point."
+            )
     if decimals:
-        for place, record, name in cells:
-            if _COMMA_EITHER_WAY.fullmatch(record[name]):
-                raise InputError(
-                    f"{place}: {record[name]!r} could be thousands or a decimal, as this file has decimal commas. "
-                    "Write the file's numbers with a decimal point and no thousands mark."
-                )
-        logger.warning(
-            "%s: read %d answer(s) such as %r with a decimal comma.", path.name, len(decimals), decimals[0][2][0]
-        )
-    for record, name, match in decimals:
-        record[name] = f"{match[1]}{re.sub('[^0-9]', '', match[2])}.{match[3]}{match[4]}"
+        logger.warning("%s: read %d answer(s) such as %r with a decimal comma.", path.name, len(decimals), decimals[0])
+    for _, record, name in cells:
+        if _is_short(record[name]):
+            record[name] = "\n".join(map(_with_point, record[name].split("\n")))
     return iter(records)
+
+
+def _is_short(cell: str) -> bool:
+    """A number, or a list of them, and not a reply in prose."""
+    return all(len(line) <= _LONGEST_NUMBER for line in cell.split("\n"))
+
+
+def _with_point(text: str) -> str:
+    match = _DECIMAL_COMMA.fullmatch(text)
+    return f"{match[1]}{re.sub('[^0-9]', '', match[2])}.{match[3]}{match[4]}" if match else text
+
+
+def _shown_date(value: datetime, number_format: str) -> str:
+    """A format that hides the day, the month or the year means a date without it."""
+    letters = re.sub(r'"[^"]*"|\\.|\[[^]]*]', "", number_format.lower())
+    parts = {"d": str(value.day), "m": calendar.month_name[value.month], "y": str(value.year)}
+    shown = [part for letter, part in parts.items() if letter in letters]
+    if 0 < len(shown) < len(parts) and not set(letters) & set("hs"):
+        return " ".join(shown)
+    return str(value.date() if value.time() == time() else value)
 
 
 def _cell_text(cell: Any, source: Any, holds_replies: bool) -> str:
@@ -135,8 +203,13 @@ def _cell_text(cell: Any, source: Any, holds_replies: bool) -> str:
         if holds_replies:
             return str(source.value)
         raise InputError(f"cell {source.coordinate} is a formula without a result. Format it as text, or recalculate.")
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
+    if isinstance(value, datetime):
+        return _shown_date(value, cell.number_format)
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}" + (f":{seconds:02}" if seconds else "")
+    if isinstance(value, time) and "h" not in cell.number_format.lower() and not value.hour:
+        return f"{value:%M:%S}"
     if isinstance(value, time):
         return value.isoformat("seconds" if value.second else "minutes")
     if isinstance(value, bool | date) or not isinstance(value, int | float):

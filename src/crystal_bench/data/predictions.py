@@ -1,25 +1,29 @@
 """Read predictions: our own rows, and the files of crystal-metrics, VLMEvalKit, lmms-eval and OpenAI Batch."""
 
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.data.columns import PREDICTIONS, Columns, Row
+from crystal_bench.data.columns import PREDICTIONS, Columns, Row, plain_name
 from crystal_bench.data.tables import blaming, list_cell, load_json, read_table, to_table
-from crystal_bench.errors import InputError
+from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.join import join
 from crystal_bench.inputs.predictions import read_finish, read_usage, to_prediction, whole_number
 from crystal_bench.inputs.rows import canonical_id, native
 from crystal_bench.parsing import from_fields, message_text, parse_prediction
 from crystal_bench.records import Prediction, Question, Usage
 
+logger = logging.getLogger(__name__)
+
 _FAILED_CALL = re.compile(r"\s*(?:Failed to obtain answer|\[LMMS_EVAL_REQUEST_FAILED)")
 # crystal-metrics writes this, without steps, for a failed call. After real steps it is the model's own refusal.
 _PEER_FAILURE = "insufficient information"
 _FAILED = Prediction(finish="failed")
-_NO_ERROR = ("", "none", "null", "false", "0", "nan")
+_NO_ERROR = re.compile("|none|null|nil|false|no|n|na|nan|ok|0+")
+_LONGEST_EXCEL_CELL = 32_767
 
 
 def read_predictions(
@@ -27,6 +31,7 @@ def read_predictions(
 ) -> list[Prediction]:
     """Return the predictions, each with its question's id."""
     rows = _read_folder(path, columns) if path.is_dir() else read_table(path, columns, most_rows)
+    rows = _with_ids(path, rows, questions)
     numbered = any(row.values.keys() & {"id", "position"} for row in rows)
     predictions = []
     with blaming(path):
@@ -41,10 +46,27 @@ def read_predictions(
                 key = _question_id(row.values, questions) if numbered else None
             except InputError as error:
                 raise InputError(f"{row.place}: {error}") from error
+            if path.suffix.lower() == ".xlsx" and len(str(row.values.get("response"))) == _LONGEST_EXCEL_CELL:
+                content = replace(content, finish="length")
             usage = content.usage if content.usage != Usage() else read_usage(row.values)
             sample = whole_number(row.values.get("sample"))
             predictions.append(replace(content, id=key, sample=sample, usage=usage, place=row.place))
         return [prediction for _, prediction in join(predictions, questions) if prediction.finish != "missing"]
+
+
+def _with_ids(path: Path, rows: list[Row], questions: Sequence[Question]) -> list[Row]:
+    """Rows are never paired by position while a column under another name holds the references' ids."""
+    if any(row.values.keys() & {"id", "position"} for row in rows):
+        return rows
+    known = {question.id for question in questions}
+    columns = {name: [canonical_id(row.others.get(name)) for row in rows] for name in rows[0].others}
+    fitting = {name: ids for name, ids in columns.items() if len(set(ids)) == len(ids) > 1 and known.issuperset(ids)}
+    if len(set(map(tuple, fitting.values()))) > 1:
+        raise InputError(f"{path}: {some_of(fitting)} could each be the id. Name it with --column id=COLUMN.")
+    for name, ids in fitting.items():
+        logger.warning("%s: the column %r holds the references' ids, so rows are paired by it.", path.name, name)
+        return [replace(row, values=row.values | {"id": key}) for row, key in zip(rows, ids, strict=True)]
+    return rows
 
 
 def numbered_files(folder: Path) -> list[Path]:
@@ -80,7 +102,7 @@ def _question_id(values: Mapping[str, Any], references: Sequence[Question]) -> s
 
 def _prediction(values: Mapping[str, Any], answer_is_named: bool) -> Prediction:
     """Beside a response, a column called `answer` is a harness's copy of the gold, unless the user named it."""
-    if values.get("error") and str(values["error"]).strip().lower() not in _NO_ERROR:
+    if values.get("error") and not _NO_ERROR.fullmatch(plain_name(values["error"])):
         return _FAILED
     if not values.keys() & {"response", "reasoning_steps"}:
         raise InputError("it has neither 'response' nor 'reasoning_steps'. For a failed call, give it an 'error'.")
@@ -103,9 +125,15 @@ def _response(values: Mapping[str, Any]) -> Prediction:
         response = _only_text(response or values.get("filtered_response"))
     if isinstance(response, Mapping) and response.keys() & {"body", "status_code"}:
         return _batch_reply(response)
-    if isinstance(response, list | Mapping):
+    if isinstance(response, Mapping) or (isinstance(response, list) and not _is_one_text(response)):
         return to_prediction(response) if response else Prediction(text="")
     return text_prediction(response, native(values.get("thinking")), values.get("finish_reason"))
+
+
+def _is_one_text(items: list[Any]) -> bool:
+    """One reply in a list, as samplers write it, or a message's content parts. Several texts are steps."""
+    are_parts = all(isinstance(one, Mapping) and "type" in one and "role" not in one for one in items)
+    return are_parts or list(map(type, items)) == [str]
 
 
 def text_prediction(text: Any, thinking: Any = None, finish_reason: Any = None) -> Prediction:

@@ -7,20 +7,23 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import dropwhile, takewhile
+from operator import not_
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any
 
 from crystal_bench.answers.dates import is_ambiguous
 from crystal_bench.data.columns import Columns, Row
 from crystal_bench.data.folder import read_manifest, shard_paths
-from crystal_bench.data.hub_source import explaining_hub_errors, open_source
+from crystal_bench.data.hub_source import UPSTREAM, explaining_hub_errors, open_source
 from crystal_bench.data.location import Location, is_file_name, pick_split
-from crystal_bench.data.pictures import Pictures
+from crystal_bench.data.pictures import Pictures, warn_of_outside_pictures
 from crystal_bench.data.tables import blaming, list_cell, read_table, to_table
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.difficulty import LEVELS
 from crystal_bench.inputs.questions import split_chains, to_question, with_estimates_marked
-from crystal_bench.inputs.rows import native
+from crystal_bench.inputs.rows import canonical_id, native
 from crystal_bench.records import Question
 
 logger = logging.getLogger(__name__)
@@ -36,7 +39,11 @@ def load_references(location: Location, most_rows: int | None = None) -> list[Qu
         if location.split:
             raise InputError(f"{name} is a file, which has no splits. Leave out --split.")
         rows = read_table(Path(name), columns, most_rows)
+        warn_of_outside_pictures(name, rows, Path(name).parent)
     else:
+        if name == UPSTREAM and "id" not in columns.named_by_user:
+            # As in `crystal setup`, the benchmark's ids are its rows' positions.
+            columns = replace(columns, names={**columns.names, "id": ()})
         records = [(f"row {n}", row) for n, row in enumerate(_stream_split(name, location.split, columns))]
         with blaming(Path(name)):
             rows = to_table(records, columns)
@@ -116,11 +123,17 @@ def row_question(row: Row, position: int) -> Question:
             raise InputError(
                 f"its {field} are one text, {values[field][0][:40]!r}. Put each on its own line, or in a JSON list."
             )
+    lettered = list(takewhile(row.others.__contains__, ascii_uppercase))
+    others = row.others
+    if len(lettered) > 1 and not (values["choices"] or values["options"]):
+        cells = [canonical_id(others[letter]) if _is_filled(others[letter]) else "" for letter in lettered]
+        values["choices"] = list(dropwhile(not_, cells[::-1]))[::-1]
+        others = {name: cell for name, cell in others.items() if name not in lettered}
     if isinstance(chains := values.get("other_references"), str):
         values["other_references"] = _chains_cell(chains)
     if str(values.get("difficulty")).lower() in LEVELS:
         values["difficulty"] = values["difficulty"].lower()
-    return to_question(values, position, row.others | {"review": values.get("review")})
+    return to_question(values, position, others | {"review": values.get("review")})
 
 
 def fingerprint(questions: Sequence[Question]) -> str:

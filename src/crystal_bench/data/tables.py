@@ -7,6 +7,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,11 @@ from crystal_bench.data.columns import Columns, Row
 from crystal_bench.data.grids import Record, read_separated, read_workbook
 from crystal_bench.errors import InputError, some_of
 
+_ITEM_NUMBER = re.compile(r"(?im)(?:^ *+|(?<=[.;!?] ))(?:(\d++)[.)]|step (\d++)[.):])(?=[ ]++\S|[^\W\d])")
+# An unescaped \frac or \times. A real control character is not followed by the rest of a command's name.
+_LATEX_OR_ESCAPE = re.compile(r"\\\\|(\\(?:[bfrt][a-z]|n(?:eq?|u|ot|abla)\b|u(?![\da-fA-F]{4})|[^\\/\"'bfnrtux]))")
+_NOT_UTF_8 = "line {} is not UTF-8 text. Save the file as UTF-8 (in Excel: CSV UTF-8)."
+_LONGEST_LINE = 64_000_000
 _LIST_ITEM = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
 
 
@@ -54,9 +60,7 @@ def blaming(path: Path) -> Iterator[None]:
         yield
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}: line {line} is not UTF-8 text. Save the file as UTF-8 (in Excel: CSV UTF-8)."
-        ) from error
+        raise InputError(f"{path}: {_NOT_UTF_8.format(line)}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except (OSError, ValueError, KeyError, RecursionError, zipfile.BadZipFile, ParseError) as error:
@@ -76,10 +80,21 @@ def list_cell(value: Any) -> Any:
                 f"the list {text[:60]!r} is broken. Close its quotes and brackets, or put one item on each line."
             )
         return [_list_item(item) for item in _LIST_ITEM.findall(text)]
+    if len(numbered := _numbered_items(text)) > 1 or (numbered and re.match(r"\S+ ", text)):
+        return numbered
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    # Only bullets, or the numbers 1, 2, 3 in turn, are marks. "1: 2" is a ratio.
-    marks = [re.match(rf"(?i)(?:[-*•]|{n}[.)]|step {n}[.):]) +", line) for n, line in enumerate(lines, start=1)]
+    marks = [re.match(r"[-*•] +", line) for line in lines]
     return [line[mark.end() :] for line, mark in zip(lines, marks, strict=True) if mark] if all(marks) else lines
+
+
+def _numbered_items(text: str) -> list[str]:
+    """Only 1, 2, 3 in turn are marks, each at the start of a line or of a sentence. "1: 2" is a ratio."""
+    marks: list[re.Match[str]] = []
+    for mark in _ITEM_NUMBER.finditer(text):
+        if (mark[1] or mark[2]) == str(len(marks) + 1) and (marks or not mark.start()):
+            marks.append(mark)
+    ends = [*(mark.start() for mark in marks[1:]), len(text)]
+    return [" ".join(text[mark.end() : end].split()) for mark, end in zip(marks, ends, strict=False)]
 
 
 def load_json(text: str, first_line: int = 1, keep_spelling: bool = True) -> Any:
@@ -99,6 +114,7 @@ def load_json(text: str, first_line: int = 1, keep_spelling: bool = True) -> Any
 
 
 def _list_item(literal: str) -> str:
+    literal = _LATEX_OR_ESCAPE.sub(lambda found: f"\\{found[1]}" if found[1] else found[0], literal)
     try:
         return str(json.loads(literal, strict=False) if literal[0] == '"' else ast.literal_eval(literal))
     except (ValueError, SyntaxError) as error:
@@ -121,10 +137,14 @@ def _record(value: Any, columns: Columns) -> dict[str, Any]:
 
 
 def json_lines(path: Path, keep_spelling: bool = True) -> Iterator[tuple[str, Any]]:
-    # Not splitlines: it also cuts at separators that may stand inside a JSON string.
-    for number, line in enumerate(re.split("\r\n|\r|\n", path.read_bytes().decode("utf-8-sig")), start=1):
-        if line := line.strip("\ufeff \t"):
-            yield f"line {number}", load_json(line, number, keep_spelling)
+    with path.open(encoding="utf-8", errors="surrogateescape") as file:
+        for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE + 1), ""), start=1):
+            if len(line) > _LONGEST_LINE:
+                raise InputError(f"line {number} has over {_LONGEST_LINE:,} characters, which is the limit for a line.")
+            if re.search("[\udc80-\udcff]", line):
+                raise InputError(_NOT_UTF_8.format(number))
+            if line := line.strip("\ufeff \t\n"):
+                yield f"line {number}", load_json(line, number, keep_spelling)
 
 
 def _read_json_lines(path: Path, columns: Columns) -> Iterator[Record]:

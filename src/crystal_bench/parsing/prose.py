@@ -14,6 +14,7 @@ _MATHS = re.compile(
     r"|(?<!\\)\$(?!\d[^$\n]*+(?<=\s)\$)[^$\n]++\$(?!\d)",
     re.DOTALL,
 )
+_PLAIN_SPACES = str.maketrans("\t\xa0", "  ", "\r")
 _CALCULATOR_MARK = re.compile(r"<<[^<>\n]*+>>")
 _ITEM_MARK = re.compile(
     r"(?:#{1,6} ++)?(?:[-*+•] ++)?(?:\*\*)?"
@@ -55,7 +56,7 @@ def mask_maths(text: str) -> str:
 
 def split_steps(text: str, whole_items: bool = True) -> list[Step]:
     """Cut lines into sentences. With `whole_items`, a list item stays one step, as the model meant it."""
-    text = _INLINE_STEP.sub("\n", _CALCULATOR_MARK.sub("", text).replace("\t", " ").replace("\r", ""))
+    text = _INLINE_STEP.sub("\n", _CALCULATOR_MARK.sub("", text).translate(_PLAIN_SPACES))
     steps: list[Step] = []
     takes_formula = False
     for line, masked in _lines(text):
