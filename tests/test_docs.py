@@ -45,6 +45,8 @@ def test_documented_commands_options_and_links_exist(page):
         command, words = get_command(app), line.split()
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
-        assert set(re.findall(r"--[\w-]+", line)) <= {name for option in command.params for name in option.opts}
+        assert set(re.findall(r"--[\w-]+", line)) <= {
+            name for option in command.params for name in (*option.opts, *option.secondary_opts)
+        }
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists()
