@@ -44,6 +44,12 @@ def test_numbers_are_not_taken_for_marks(cell):
     assert tables.list_cell(cell) == cell.split("\n")
 
 
+def test_lettered_columns_are_options_only_if_the_answer_is_one(tmp_path):
+    rows = [{"question": "Which?", "a": 3, "b": 4, "answer": answer} for answer in ("B", 4, 7)]
+    loaded = load_references(Location(str(write_jsonl(tmp_path / "r.jsonl", rows))))
+    assert [row.choices for row in loaded] == [("3", "4"), ("3", "4"), ()]
+
+
 def test_options():
     assert references("optcols.csv")[0].choices == ("red", "blue", "green")
     row = references("eu_choices.csv")[0]

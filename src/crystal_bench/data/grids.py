@@ -123,7 +123,7 @@ def _records(path: Path, rows: Iterator[list[str]], columns: Columns) -> Iterato
             record = _named_cells(path, number, header, row, steps)
             filled = [name for name, cell in record.items() if cell.strip()]
             # What merged cells leave, where each step has a row of its own.
-            if steps and records and filled == [steps] and columns.find(record).keys() & {"question", "id"}:
+            if steps and records and filled == [steps] and "question" in columns.find(record):
                 logger.warning("%s: row %d holds only a step, so it continues the row above.", path.name, number)
                 records[-1][1][steps] += f"\n{record[steps]}"
             else:

@@ -64,7 +64,7 @@ class ColumnMapping(Settings):
         return Row(row.place, values, {name: cell for name, cell in row.others.items() if self._keeps(name)})
 
     def _keeps(self, column: str) -> bool:
-        is_an_option = len(column) == 1 and column in ascii_uppercase
+        is_an_option = len(column) == 1 and column.upper() in ascii_uppercase
         return self.keep is None or column in self.keep or is_an_option or is_picture_column(column)
 
     def _chains(self, cell: Any) -> list[Any]:

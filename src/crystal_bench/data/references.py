@@ -123,11 +123,9 @@ def row_question(row: Row, position: int) -> Question:
             raise InputError(
                 f"its {field} are one text, {values[field][0][:40]!r}. Put each on its own line, or in a JSON list."
             )
-    lettered = list(takewhile(row.others.__contains__, ascii_uppercase))
     others = row.others
-    if len(lettered) > 1 and not (values["choices"] or values["options"]):
-        cells = [canonical_id(others[letter]) if _is_filled(others[letter]) else "" for letter in lettered]
-        values["choices"] = list(dropwhile(not_, cells[::-1]))[::-1]
+    if not (values["choices"] or values["options"]) and (lettered := _lettered_options(others, values.get("answer"))):
+        values["choices"] = list(dropwhile(not_, reversed(lettered.values())))[::-1]
         others = {name: cell for name, cell in others.items() if name not in lettered}
     if isinstance(chains := values.get("other_references"), str):
         values["other_references"] = _chains_cell(chains)
@@ -143,6 +141,18 @@ def fingerprint(questions: Sequence[Question]) -> str:
         [row.id, row.steps, row.gold, row.question, row.choices, row.source, row.context or None] for row in questions
     ]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+
+
+def _lettered_options(cells: dict[str, Any], answer: Any) -> dict[str, str]:
+    """Columns A, B, ... are options, unless the answer shows them to be something else, such as a sum's operands."""
+    names = {name.upper(): name for name in cells}
+    options = {
+        names[letter]: canonical_id(cells[names[letter]]) if _is_filled(cells[names[letter]]) else ""
+        for letter in takewhile(names.__contains__, ascii_uppercase)
+    }
+    gold = canonical_id(answer)
+    is_an_option = gold in options.values() or re.fullmatch(r"\(?[A-Za-z]\)?|[A-Z](?:,? ?[A-Z])+", gold)
+    return options if len(options) > 1 and (is_an_option or not any(options.values())) else {}
 
 
 def _chains_cell(text: str) -> list[Any]:
