@@ -11,7 +11,7 @@ import typer
 from crystal_bench.auditing import measures
 from crystal_bench.auditing.labelled import Labelled, read_labelled
 from crystal_bench.cli.options import Json, ScoringOptions, with_option_groups
-from crystal_bench.cli.output import show, show_footer
+from crystal_bench.cli.output import say, show, show_footer
 from crystal_bench.data.predictions import run_names
 from crystal_bench.errors import InputError
 from crystal_bench.reporting import wording
@@ -50,7 +50,7 @@ def audit(
             notes.append(f"{name}: the step judge had {wording.judge_totals(report.summary['step_judge'])}.")
         figures[name] = measures.audit(chains, report.samples)
     if as_json:
-        print(
+        say(
             json.dumps(
                 {"format": _AUDIT_FORMAT, "signature": scorer.signature, "sets": figures, "notes": notes}, indent=2
             )

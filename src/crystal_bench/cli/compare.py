@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from crystal_bench.cli.options import By, Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
-from crystal_bench.cli.output import show, tell
+from crystal_bench.cli.output import say, show, tell
 from crystal_bench.data.columns import PREDICTIONS
 from crystal_bench.data.predictions import run_names
 from crystal_bench.encoding.embedder import identify_encoder
@@ -66,11 +66,11 @@ def compare(
         score_together(runs, scorer, by or ()), scorer, next(iter(runs.values())).references, rank_by
     )
     if as_json or layout == "json":
-        print(json.dumps(result, indent=2))
+        say(json.dumps(result, indent=2))
     elif layout == "table":
         show(leaderboard.as_terminal(result))
     else:
-        print(_TEXT_FORMATS[layout](result), end="")
+        say(_TEXT_FORMATS[layout](result), end="")
 
 
 @with_option_groups
@@ -91,7 +91,7 @@ def report(
     out = out / "report.html" if out.is_dir() else out
     out.parent.mkdir(parents=True, exist_ok=True)
     write_whole(out, page)
-    print(f"Wrote {out}.")
+    say(f"Wrote {out}.")
 
 
 @with_option_groups
@@ -133,7 +133,7 @@ def sweep(
     plot_sweep(result, plot)
     tell(f"Wrote {plot}.")
     if as_json:
-        print(json.dumps(result, indent=2))
+        say(json.dumps(result, indent=2))
         return
     rows = [
         (

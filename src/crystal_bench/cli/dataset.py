@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from crystal_bench.cli.options import with_option_groups
-from crystal_bench.cli.output import printable, show
+from crystal_bench.cli.output import say, show
 from crystal_bench.data.benchmark import build_benchmark, build_sample
 from crystal_bench.data.columns import REFERENCES
 from crystal_bench.data.folder import DEFAULT_FOLDER
@@ -61,8 +61,8 @@ def setup(
 
     register_metric()
     _show_statistics(statistics)
-    print(f"Wrote {'the built-in sample (not the CRYSTAL benchmark)' if sample else 'the benchmark'} to {out}.")
-    print(f'Now load_dataset("{out}") works in this folder, and evaluate.load("crystal") in any.')
+    say(f"Wrote {'the built-in sample (not the CRYSTAL benchmark)' if sample else 'the benchmark'} to {out}.")
+    say(f'Now load_dataset("{out}") works in this folder, and evaluate.load("crystal") in any.')
 
 
 @app.command()
@@ -73,10 +73,10 @@ def check(own: OwnFile) -> None:
     problems = data.problems
     _show_statistics({"Good rows": data.statistics()})
     for problem in problems:
-        print(printable(f"{own.file}: {problem}"))
+        say(f"{own.file}: {problem}")
     if problems:
         raise InputError(f"{own.file} has {len(problems)} problem(s).")
-    print("No problems.")
+    say("No problems.")
 
 
 @app.command()
@@ -86,7 +86,7 @@ def build(
 ) -> None:
     """Build a dataset folder from a questions file and its images."""
     _show_statistics(build_own(own.read(), out, split))
-    print(f'Wrote {out}. Use it as --references {out}, or with load_dataset("{out}").')
+    say(f'Wrote {out}. Use it as --references {out}, or with load_dataset("{out}").')
 
 
 @app.command("import")
@@ -102,7 +102,7 @@ def import_(
     """Build a dataset folder from an open benchmark."""
     out = out or Path(Path(name).stem.lower())
     _show_statistics(import_dataset(read_mapping(name), out, source, split, images))
-    print(f"Wrote {out}, which is not the CRYSTAL benchmark. Use it as --references {out}.")
+    say(f"Wrote {out}, which is not the CRYSTAL benchmark. Use it as --references {out}.")
 
 
 @app.command()
@@ -114,7 +114,7 @@ def push(
     """Upload a dataset folder to the Hub, as a private repository by default."""
     from crystal_bench.hub.publish import push_dataset
 
-    print(push_dataset(folder, repository, public))
+    say(push_dataset(folder, repository, public))
 
 
 def _show_statistics(statistics: Mapping[str, Statistics]) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from crystal_bench.cli.options import Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
-from crystal_bench.cli.output import printable
+from crystal_bench.cli.output import say
 from crystal_bench.data.columns import PREDICTIONS
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
@@ -43,11 +43,11 @@ def gate(
     }
     reports = score_together(runs, scoring.scorer())
     result = check_gate(reports["the run"], reports.get("the baseline"), floors, drops)
-    text = "".join(f"{printable(line)}\n" for line in as_markdown(result).splitlines())
+    text = as_markdown(result)
     if markdown:
         markdown.parent.mkdir(parents=True, exist_ok=True)
         write_whole(markdown, text)
-    print(json.dumps(result, indent=2) if as_json else text.rstrip())
+    say(json.dumps(result, indent=2) if as_json else text.rstrip())
     if not result["passed"]:
         raise typer.Exit(1)
 

@@ -1,19 +1,26 @@
 """Results go to standard output; progress and warnings to standard error."""
 
 import json
+import logging
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rich.console import Console, RenderableType
 
+from crystal_bench.printable import printable
 from crystal_bench.reporting.terminal import as_text, summary_view
 
 _WIDTH_IN_A_PIPE = 160
 
 
-def printable(value: object) -> str:
-    return as_text(value).plain
+class WarningFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return f"Warning: {printable(record.getMessage())}"
+
+
+def say(text: str = "", end: str = "\n") -> None:
+    print(printable(text), end=end)
 
 
 def show(view: RenderableType) -> None:
@@ -25,7 +32,7 @@ def tell(message: str) -> None:
 
 
 def show_footer(signature: str, notes: Iterable[str]) -> None:
-    print(f"Signature: {printable(signature)}")
+    say(f"Signature: {signature}")
     for note in notes:
         show(as_text(f"Note: {note}", "yellow"))
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from crystal_bench.cli.output import say
 from crystal_bench.errors import require_extra
 
 space = typer.Typer(help="Publish the app as a Hugging Face Space.", no_args_is_help=True)
@@ -36,7 +37,7 @@ def bundle(
     from crystal_bench.hub.space_bundle import bundle_space
 
     bundle_space(template, folder)
-    print(f"Wrote {folder}. Publish it with `crystal space push {folder} USER/crystal`.")
+    say(f"Wrote {folder}. Publish it with `crystal space push {folder} USER/crystal`.")
 
 
 @space.command()
@@ -48,4 +49,4 @@ def push(
     """Upload a bundle, as a private Space by default, and ask for ZeroGPU hardware."""
     from crystal_bench.hub.space_bundle import push_space
 
-    print(push_space(folder, repository, public))
+    say(push_space(folder, repository, public))

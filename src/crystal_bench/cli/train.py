@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from crystal_bench.cli.output import say
 from crystal_bench.errors import require_extra
 
 
@@ -31,4 +32,4 @@ def train(
     # The trainer prints its progress to standard output.
     with redirect_stdout(sys.stderr):
         output = train(checked, output_dir, allow_test_split)
-    print(f"The model and trainer_state.json are in {output}.")
+    say(f"The model and trainer_state.json are in {output}.")

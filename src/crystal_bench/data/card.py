@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from crystal_bench.data.folder import MANIFEST_KEY, Manifest
 from crystal_bench.data.schema import Layout, Statistics
 from crystal_bench.inputs.rows import text_columns
+from crystal_bench.printable import printable
 
 _TITLES = {
     "benchmark": "CRYSTAL",
@@ -43,7 +44,7 @@ def render_card(manifest: Manifest, statistics: Mapping[str, Statistics], layout
 
 def markdown_text(text: object) -> str:
     """Keep a text as text in Markdown, inside a table too."""
-    return re.sub(r"([\\`*_<>\[\]|&$~])", r"\\\1", " ".join(str(text).split()))
+    return re.sub(r"([\\`*_<>\[\]|&$~])", r"\\\1", printable(" ".join(str(text).split())))
 
 
 def _configs(manifest: Manifest, statistics: Mapping[str, Statistics], layout: Layout) -> list[dict[str, Any]]:

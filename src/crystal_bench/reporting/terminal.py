@@ -1,6 +1,5 @@
 """Rich views of a summary and of an alignment."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from crystal_bench.printable import printable
 from crystal_bench.records import Alignment, SampleScore
 from crystal_bench.reporting import wording
 
@@ -17,7 +17,7 @@ _COLOURS = {"verified": "green", "rejected": "red", "ignored": "dim"}
 
 def as_text(value: object, style: str = "") -> Text:
     """Neither Rich markup nor a terminal's escape codes take effect in it."""
-    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", str(value)), style=style, overflow="fold")
+    return Text(printable(value), style=style, overflow="fold")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> Table:
