@@ -32,6 +32,11 @@ def require_extra(extra: str) -> None:
         )
 
 
+def unloadable(model: str, cause: Exception) -> InputError:
+    mend = ' In a clone of the project, run: pip install ".[qwen]"' if "torchvision" in str(cause).lower() else ""
+    return InputError(f"The model {model!r} could not be loaded: {cause}{mend}")
+
+
 def some_of(names: Iterable[object], most: int = 5) -> str:
     """Quote the first few names for a message, and count the rest."""
     quoted = [repr(name)[:80] for name in names]

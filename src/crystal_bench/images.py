@@ -3,10 +3,11 @@
 import base64
 import io
 import logging
+import math
 import os
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,13 @@ logger = logging.getLogger(__name__)
 
 MAX_PICTURES = 20
 MAX_PIXELS = 52_000_000
+DEFAULT_SENT_EDGE = 2_048
 
+# Base64 adds a third. Providers take 5 MB for a picture, and 20 MB for a request.
+_LARGEST_SENT_PICTURE = 3_500_000
+_LARGEST_SENT_TOTAL = 14_000_000
+# Past this, a picture is a photograph, and PNG only makes it large.
+_LARGEST_NEW_PNG = 1_000_000
 _PNG_MARK = b"\x89PNG"
 _PDF_MARK = b"%PDF-"
 _KEPT_FORMATS = ("PNG", "JPEG")
@@ -56,40 +63,61 @@ def image_bytes(value: Any, folder: Path | None = None) -> bytes | None:
         ) from error
 
 
-def question_pages(question: Question) -> list[bytes]:
+def question_pages(question: Question, sent_edge: int | None = None) -> list[bytes]:
     try:
-        return pages(question.pictures() if question.pictures else [])
+        return pages(question.pictures() if question.pictures else [], sent_edge)
     except InputError as error:
         raise InputError(f"Reference {question.id}: {error}") from error
 
 
-def pages(files: Iterable[bytes]) -> list[bytes]:
-    """Return every page of the files as an upright RGB PNG or JPEG. A picture that already is one keeps its bytes."""
+def pages(files: Iterable[bytes], sent_edge: int | None = None) -> list[bytes]:
+    """Return every page of the files as an upright RGB PNG or JPEG. A picture that already is one keeps its bytes.
+
+    With `sent_edge`, the pages are for a request: none is longer than that, or larger than providers take.
+    """
     found: list[bytes] = []
     for stored in files:
         room = MAX_PICTURES + 1 - len(found)
-        found += _pdf_pages(stored, room) if stored.startswith(_PDF_MARK) else islice(_picture_pages(stored), room)
+        for page in _pdf_pages(stored, room) if stored.startswith(_PDF_MARK) else islice(_picture_pages(stored), room):
+            if sent_edge:
+                found.append(_bounded(page, sent_edge, _LARGEST_SENT_PICTURE))
+            else:
+                found.append(page if isinstance(page, bytes) else _png(page))
         if len(found) > MAX_PICTURES:
             raise InputError(
                 f"it has more than {MAX_PICTURES} pictures and pages, which is the limit. Keep only those it needs."
             )
+    if sent_edge and sum(map(len, found)) > _LARGEST_SENT_TOTAL:
+        return [_bounded(page, sent_edge, _LARGEST_SENT_TOTAL // len(found)) for page in found]
     return found
 
 
-def _picture_pages(stored: bytes) -> Iterator[bytes]:
+def _bounded(page: bytes | Image.Image, edge: int, most_bytes: int) -> bytes:
+    image = Image.open(io.BytesIO(page)) if isinstance(page, bytes) else page
+    if isinstance(page, bytes) and len(page) <= most_bytes and max(image.size) <= edge:
+        return page
+    image.thumbnail((edge, edge), Image.Resampling.LANCZOS)
+    if len(encoded := _png(image)) <= min(most_bytes, _LARGEST_NEW_PNG):
+        return encoded
+    while len(encoded := _jpeg(image, quality=90)) > most_bytes:
+        image.thumbnail((max(image.size) * 3 // 4,) * 2, Image.Resampling.LANCZOS)
+    return encoded
+
+
+def _picture_pages(stored: bytes) -> Iterator[bytes | Image.Image]:
     image = _open(stored)
     if image.format == "TIFF":
         with _blaming_the_picture():
             for number, page in enumerate(ImageSequence.Iterator(image)):
                 if not (number and page.getexif().get(ExifTags.Base.NewSubfileType, 0) & _IS_A_THUMBNAIL):
-                    yield _png(_to_rgb(page))
+                    yield _to_rgb(page)
         return
     # A phone's MPO file holds a preview or a depth map after its photograph.
     if getattr(image, "is_animated", False) and image.format != "MPO":
         logger.warning("Only the first frame of an animated %s is used.", image.format)
     upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
     is_normal = image.format in _KEPT_FORMATS and image.mode == "RGB" and upright and not image.has_transparency_data
-    yield stored if is_normal else _png(_to_rgb(image))
+    yield stored if is_normal else _to_rgb(image)
 
 
 def _pdf_pages(stored: bytes, most: int) -> list[bytes]:
@@ -105,6 +133,13 @@ def _pdf_pages(stored: bytes, most: int) -> list[bytes]:
             ]
     except pypdfium2.PdfiumError as error:
         raise InputError(f"its PDF is damaged or locked ({error}). Save it again, without a password.") from error
+
+
+def pixels(stored: bytes) -> int:
+    """Return the size that a picture's header gives, or 0 for a PDF or a damaged file."""
+    with suppress(InputError), _blaming_the_picture():
+        return math.prod(Image.open(io.BytesIO(stored)).size)
+    return 0
 
 
 def file_suffix(normal: bytes) -> str:
@@ -153,12 +188,16 @@ def _png(image: Image.Image) -> bytes:
     return buffer.getvalue()
 
 
+def _jpeg(image: Image.Image, quality: int) -> bytes:
+    image.save(buffer := io.BytesIO(), "JPEG", quality=quality)
+    return buffer.getvalue()
+
+
 def thumbnail_url(page: bytes, longest_edge: int) -> str:
     """Return one of `pages` as a small JPEG, for a page that holds thousands."""
     image = open_rgb(page)
     image.thumbnail((longest_edge, longest_edge))
-    image.save(file := io.BytesIO(), "JPEG", quality=70)
-    return data_url(file.getvalue())
+    return data_url(_jpeg(image, quality=70))
 
 
 def data_url(page: bytes, longest_edge: int | None = None) -> str:

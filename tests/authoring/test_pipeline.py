@@ -1,9 +1,14 @@
+import json
+
 import datasets
 import pytest
 from support.commands import read_jsonl, write_jsonl
 from support.drafting import QUESTIONS, scripted_drafting
+from support.mock_api import mock_api
+from support.runs import STEPS, number, rows
 
 from crystal_bench.authoring.workspace import Workspace
+from crystal_bench.prompt import format_reply
 
 
 @pytest.fixture
@@ -49,13 +54,13 @@ def test_other_models_are_refused_in_a_used_folder(pipeline, tmp_path):
 
 
 def test_questions_may_be_added_but_not_changed(pipeline):
-    rows = read_jsonl("questions.jsonl")
-    write_jsonl("questions.jsonl", rows[:1])
+    asked = read_jsonl("questions.jsonl")
+    write_jsonl("questions.jsonl", asked[:1])
     pipeline.draft()
-    write_jsonl("questions.jsonl", rows[::2])
+    write_jsonl("questions.jsonl", asked[::2])
     assert "validated by a model 2" in pipeline.draft().out
     assert len(pipeline.generators.requests) == 6
-    write_jsonl("questions.jsonl", [rows[0] | {"answer": "1"}, rows[2]])
+    write_jsonl("questions.jsonl", [asked[0] | {"answer": "1"}, asked[2]])
     assert "'c0' were changed or removed" in pipeline.draft().err
 
 
@@ -76,3 +81,32 @@ def test_context_pages_and_other_columns_pass_through_drafting(pipeline, crystal
     built = datasets.load_dataset("data")["test"][0]
     assert (len(built["images"]), built["context"], built["team"]) == (2, row["context"], "x")
     assert built["other_references"] == [["By eye."]]
+
+
+def test_a_mistyped_model_may_be_corrected_and_the_other_replies_are_kept(pipeline, tmp_path):
+    config = tmp_path / "draft.yaml"
+    right = config.read_text()
+    config.write_text(right.replace('"model": "2"', '"model": "typo"'))
+    assert "does not serve the model 'typo'" in pipeline.draft().err
+    paid = [record for record in read_jsonl("drafts/replies.jsonl") if "reply" in record]
+    config.write_text(right)
+    assert paid
+    assert pipeline.draft().code == 0
+    assert sum(request.body["model"] != "typo" for request in pipeline.generators.requests) == 3 * 4
+
+
+def test_drafting_stops_in_an_outage_and_passes_a_stretch_of_bad_rows(crystal, tmp_path):
+    write_jsonl("questions.jsonl", rows(200))
+    is_down = True
+
+    def respond(request):
+        return (503, {}) if is_down else (400, {}) if number(request) < 120 else format_reply(STEPS, "yes")
+
+    with mock_api(respond) as api:
+        *generators, validator = [{"model": name, "base_url": api.url, "retries": 0} for name in "abc"]
+        config = {"questions": "questions.jsonl", "out": "drafts", "generators": generators, "validator": validator}
+        (tmp_path / "draft.yaml").write_text(json.dumps(config))
+        assert "calls failed for 200 question(s)" in crystal("references", "draft", "draft.yaml").err
+        assert len(api.requests) < 60
+        is_down = False
+        assert "validated by a model 80" in crystal("references", "draft", "draft.yaml").out

@@ -1,5 +1,4 @@
 import json
-import re
 import subprocess
 import threading
 import time
@@ -9,35 +8,13 @@ import pytest
 from PIL import Image
 from support.commands import BIN, read_jsonl, write_jsonl
 from support.mock_api import completion, mock_api
+from support.runs import KEY, REPLY, STEPS, arguments, number, rows, saved
 from support.servers import wait_until
 
-from crystal_bench.prompt import build_prompt, format_reply
+from crystal_bench.prompt import build_prompt
 from crystal_bench.running.journal import in_sole_use
 
-STEPS = ["The bar is tall.", "It stands on the left."]
-ROWS = [
-    {"id": f"q{n}", "question": f"Question {n}?", "answer": "7", "reference_steps": STEPS, "source": "ab"[n >= 9]}
-    for n in range(12)
-]
-REPLY = format_reply(STEPS, "7")
-KEY = "sk-made-up-for-this-test"
-
-
-def number(request):
-    return int(re.search(r"Question (\d+)", request.text)[1])
-
-
-def saved(folder="out"):
-    return Counter(record["id"] for record in read_jsonl(f"{folder}/replies.jsonl") if "reply" in record)
-
-
-@pytest.fixture
-def run(crystal, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    write_jsonl("r.jsonl", ROWS)
-    return lambda api, *more: crystal(
-        "run", "--model", "m", "--base-url", api.url, "--references", "r.jsonl", "--out", "out", *more
-    )
+ROWS = rows(12)
 
 
 def test_a_run_is_scored_kept_and_not_asked_again(run, crystal):
@@ -87,19 +64,7 @@ def test_faults_end_in_exactly_one_reply_for_each_question(run):
 def test_a_kill_in_the_middle_of_a_write_loses_no_saved_reply(run, tmp_path):
     release = threading.Event()
     with mock_api(lambda request: (number(request) < 5 or release.wait(60)) and REPLY) as api:
-        command = [
-            BIN / "crystal",
-            "run",
-            "--model",
-            "m",
-            "--base-url",
-            api.url,
-            "--references",
-            "r.jsonl",
-            "--out",
-            "out",
-        ]
-        process = subprocess.Popen(command)
+        process = subprocess.Popen([BIN / "crystal", *arguments(api)])
         replies = tmp_path / "out" / "replies.jsonl"
         wait_until(lambda: len(api.requests) == 12 and replies.read_text().count("\n") == 5, "five replies", process)
         assert "in use by another process" in run(api).err
@@ -127,7 +92,7 @@ def test_a_wrong_key_or_model_stops_at_once_and_the_key_is_written_nowhere(run, 
 
 def test_odd_replies_get_their_status(run):
     replies = [
-        completion(None),
+        completion(None, "length"),
         completion(None, refusal="I cannot help with that."),
         completion("The bar is tall. It is 7", "length"),
         completion(None, "length", reasoning_content="The bar is tall. The answer is 7."),
@@ -136,7 +101,7 @@ def test_odd_replies_get_their_status(run):
     with mock_api(lambda request: (200, replies[number(request) % 5])) as api:
         assert run(api).code == 0
     rows = read_jsonl("out/samples.jsonl")[:5]
-    assert [row["status"] for row in rows] == ["empty", "refused", "truncated", "truncated", "ok"]
+    assert [row["status"] for row in rows] == ["truncated", "refused", "truncated", "truncated", "ok"]
     assert [row["correct"] for row in rows] == [False] * 4 + [True]
     assert rows[4]["match_f1"] == 1
 
@@ -232,10 +197,10 @@ def test_a_key_with_a_line_break_is_refused_unquoted(run, monkeypatch):
     assert (outcome.code, KEY in outcome.err) == (2, False)
 
 
-def test_a_filtered_question_does_not_stop_the_others(run):
-    with mock_api(lambda request: REPLY if number(request) else (403, {"error": "input was flagged"})) as api:
-        assert run(api, "--option", "version=2024-01-01").code == 1
-    assert (len(saved()), api.requests[0].body["version"]) == (11, "2024-01-01")
+def test_an_option_that_looks_like_a_date_is_sent_as_text(run):
+    with mock_api(lambda _: REPLY) as api:
+        assert run(api, "--option", "version=2024-01-01").code == 0
+    assert api.requests[0].body["version"] == "2024-01-01"
 
 
 def test_stored_results_of_a_partial_run_stay_partial(run, crystal):

@@ -21,6 +21,8 @@ def scripted_drafting(crystal, tmp_path):
         return next(question for question in QUESTIONS if request.text.startswith(question.text))
 
     def generate(request):
+        if not request.body["model"].isdigit():
+            return 404, {"error": "no such model"}
         question, model = question_of(request), int(request.body["model"])
         if state.outage and model == 2 and question is QUESTIONS[0]:
             return 500, {}

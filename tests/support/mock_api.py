@@ -23,7 +23,7 @@ def completion(content, finish_reason="stop", **fields):
 
 @contextmanager
 def mock_api(respond, keep_requests=True):
-    """`respond(request)` returns a reply's text, or (status, body) with optional headers."""
+    """`respond(request)` returns a reply's text, (status, body[, headers]), or a function of the handler."""
     requests = []
 
     class Api(Handler):
@@ -35,6 +35,9 @@ def mock_api(respond, keep_requests=True):
             if keep_requests:
                 requests.append(request)
             outcome = respond(request)
+            if callable(outcome):
+                outcome(self)
+                return
             status, reply, *headers = (200, completion(outcome)) if isinstance(outcome, str) else outcome
             self.reply(status, reply, **(headers[0] if headers else {}))
 

@@ -9,6 +9,7 @@ from crystal_bench.authoring.merge import DEFAULT_METHOD, DEFAULT_SUPPORT, DEFAU
 from crystal_bench.data.config_file import Settings
 from crystal_bench.running.backend import PAPER_MAX_TOKENS, Sampling
 from crystal_bench.running.endpoint import DEFAULT_RETRIES, DEFAULT_TIMEOUT, Endpoint
+from crystal_bench.running.keys import masked
 
 
 class Model(Settings):
@@ -28,7 +29,7 @@ class Model(Settings):
 
     def identity(self) -> dict[str, Any]:
         """What shapes a reply. A server may move without that changing."""
-        return self.model_dump(include={"model", "temperature", "max_tokens", "options"})
+        return self.model_dump(include={"model", "temperature", "max_tokens"}) | {"options": masked(self.options)}
 
 
 class Merge(Settings):

@@ -1,10 +1,11 @@
 """The paper's first three stages: generate, merge, validate, and start again after a failure."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from random import Random
+from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
@@ -12,6 +13,7 @@ from crystal_bench.answers.spelling import plain
 from crystal_bench.answers.stance import yes_or_no
 from crystal_bench.authoring import prompts
 from crystal_bench.authoring.config import DraftConfig
+from crystal_bench.authoring.header import VALIDATOR, check_continues, draft_header, generator_role
 from crystal_bench.authoring.merge import Merger
 from crystal_bench.authoring.questions import import_questions
 from crystal_bench.authoring.workspace import (
@@ -19,28 +21,28 @@ from crystal_bench.authoring.workspace import (
     DRAFTS,
     EXPORT,
     HEADER,
-    WORKSPACE_FORMAT,
     Draft,
     Entry,
     State,
     Workspace,
 )
-from crystal_bench.data.predictions import completion_prediction
-from crystal_bench.errors import InputError, some_of
-from crystal_bench.inputs.rows import picture_cells
+from crystal_bench.errors import InputError
+from crystal_bench.images import DEFAULT_SENT_EDGE, pages
 from crystal_bench.parsing import parse_prediction
 from crystal_bench.records import Parsed
-from crystal_bench.running.backend import as_they_finish
-from crystal_bench.running.journal import Journal, check_not_foreign, check_same_settings, in_sole_use, write_header
+from crystal_bench.running.asking import Call, ask_all
+from crystal_bench.running.backend import Request
+from crystal_bench.running.journal import Journal, check_not_foreign, in_sole_use, write_header
+from crystal_bench.running.outcomes import Outcome, is_final, stored_prediction
 from crystal_bench.running.run_folder import REPLIES
 
-logger = logging.getLogger(__name__)
-
-_VALIDATOR = "validator"
 _QUESTIONS_AT_ONCE = 64
 
-# A question's id, the attempt, and who is asked.
-_Call = tuple[str, int, str]
+
+class _Turn(NamedTuple):
+    id: str
+    attempt: int
+    role: str
 
 
 def draft_references(config: DraftConfig, base: Path) -> tuple[Path, Counter[State], int]:
@@ -54,10 +56,8 @@ def draft_references(config: DraftConfig, base: Path) -> tuple[Path, Counter[Sta
         questions = import_questions(
             base / config.questions, config.images and base / config.images, config.columns, folder
         )
-        header = _header(config, questions)
-        if asked := {record["id"] for record in Journal(folder / REPLIES) if "reply" in record}:
-            check_same_settings(folder / HEADER, header)
-            _check_asked_questions(Workspace(folder), questions, asked)
+        header = draft_header(config, questions)
+        check_continues(folder, header)
         write_header(folder / HEADER, header)
         workspace = Workspace(folder)
         try:
@@ -70,28 +70,33 @@ def draft_references(config: DraftConfig, base: Path) -> tuple[Path, Counter[Sta
 class _Drafting:
     def __init__(self, config: DraftConfig, workspace: Workspace) -> None:
         self._config, self._workspace = config, workspace
-        self._generators = [f"generator {number}" for number in range(1, len(config.generators) + 1)]
-        models = zip([*self._generators, _VALIDATOR], [*config.generators, config.validator], strict=True)
+        self._generators = list(map(generator_role, range(len(config.generators))))
+        models = zip([*self._generators, VALIDATOR], [*config.generators, config.validator], strict=True)
         self._endpoints = {role: model.endpoint() for role, model in models}
         self._merger = Merger(**config.merge.model_dump())
         self._journal = Journal(workspace.folder / REPLIES)
-        self._replies: dict[_Call, Parsed] = {}
+        self._replies: dict[_Turn, Parsed] = {}
+        self._failures: Counter[_Turn] = Counter()
+        self._has_outage = False
         for record in self._journal:
             self._remember(record)
 
     def run(self) -> int:
         held_up: set[str] = set()
-        while waiting := [
-            entry
-            for key, entry in self._workspace.entries().items()
-            if key not in held_up and entry.needs_drafting(self._config.attempts)
-        ]:
+        while not self._has_outage and (waiting := [one for one in self._waiting() if one.row.id not in held_up]):
             with tqdm(total=len(waiting), desc="Drafting", unit="question", leave=False, disable=None) as bar:
-                for start in range(0, len(waiting), _QUESTIONS_AT_ONCE):
-                    some = waiting[start : start + _QUESTIONS_AT_ONCE]
+                while waiting and not self._has_outage:
+                    some, waiting = waiting[:_QUESTIONS_AT_ONCE], waiting[_QUESTIONS_AT_ONCE:]
                     held_up |= {entry.row.id for entry in some} - self._attempt(some)
                     bar.update(len(some))
-        return len(held_up)
+        return len(self._waiting())
+
+    def _waiting(self) -> list[Entry]:
+        """Mixed, and those that failed before come last, so that no stretch of bad rows passes for an outage."""
+        waiting = [entry for entry in self._workspace.entries().values() if entry.needs_drafting(self._config.attempts)]
+        if len(waiting) > _QUESTIONS_AT_ONCE:
+            Random(0).shuffle(waiting)
+        return sorted(waiting, key=lambda entry: sum(self._failures[_turn(entry, role)] for role in self._endpoints))
 
     def _attempt(self, entries: list[Entry]) -> set[str]:
         """Make one more draft of each, and return the ids that got one. A failed call uses no attempt."""
@@ -102,8 +107,8 @@ class _Drafting:
                 for role in self._generators
             ]
         )
-        entries = [entry for entry in entries if all(_call(entry, role) in self._replies for role in self._generators)]
-        written = [[self._replies[_call(entry, role)].steps for role in self._generators] for entry in entries]
+        entries = [entry for entry in entries if all(_turn(entry, role) in self._replies for role in self._generators)]
+        written = [[self._replies[_turn(entry, role)].steps for role in self._generators] for entry in entries]
         # A generator that loops has written no chain.
         candidates = [
             [steps if len(steps) <= self._config.most_steps else [] for steps in chains] for chains in written
@@ -112,14 +117,14 @@ class _Drafting:
         texts = [[step.text for step in chain] for chain in merged]
         self._ask(
             [
-                (entry, _VALIDATOR, prompts.validator_prompt(entry.row, steps))
+                (entry, VALIDATOR, prompts.validator_prompt(entry.row, steps))
                 for entry, steps in zip(entries, texts, strict=True)
                 if steps
             ]
         )
         drafted = set()
         for entry, chains, chain, steps in zip(entries, candidates, merged, texts, strict=True):
-            reply = self._replies.get(_call(entry, _VALIDATOR))
+            reply = self._replies.get(_turn(entry, VALIDATOR))
             if reply or not steps:
                 valid, notes = _verdict(reply) if reply and steps else (False, ["The generators agreed on no step."])
                 support = [step.support for step in chain]
@@ -130,60 +135,39 @@ class _Drafting:
         return drafted
 
     def _ask(self, requests: Sequence[tuple[Entry, str, str]]) -> None:
-        def ask(request: tuple[Entry, str, str]) -> dict[str, Any]:
-            entry, role, prompt = request
-            outcome = self._endpoints[role].ask(prompt, self._workspace.pictures(entry))
-            record = dict(zip(("id", "attempt", "role"), _call(entry, role), strict=True)) | outcome
-            self._journal.append(record)
-            return record
+        calls = [
+            Call(
+                turn,
+                f"{entry.row.id} to {role}",
+                self._endpoints[role],
+                partial(self._request, entry, prompt),
+                self._failures[turn],
+            )
+            for entry, role, prompt in requests
+            if (turn := _turn(entry, role)) not in self._replies
+        ]
+        if not self._has_outage:
+            self._has_outage = ask_all(calls, self._keep, self._config.concurrency, "Asking").gave_up
 
-        new = [request for request in requests if _call(*request[:2]) not in self._replies]
-        for record in as_they_finish(ask, new, self._config.concurrency):
-            self._remember(record)
-            if "error" in record:
-                logger.warning("The call to %s for %s failed: %s", record["role"], record["id"], record["error"])
+    def _request(self, entry: Entry, prompt: str) -> Request:
+        return Request(prompt, pages(self._workspace.pictures(entry), DEFAULT_SENT_EDGE))
+
+    def _keep(self, turn: _Turn, outcome: Outcome) -> None:
+        self._journal.append(record := turn._asdict() | outcome.record())
+        self._remember(record)
 
     def _remember(self, record: dict[str, Any]) -> None:
-        if "reply" in record:
-            self._replies[record["id"], record["attempt"], record["role"]] = parse_prediction(
-                completion_prediction(record["reply"])
-            )
+        turn = _Turn(record["id"], record["attempt"], record["role"])
+        if is_final(record):
+            self._replies[turn] = parse_prediction(stored_prediction(record))
+        else:
+            self._failures[turn] += 1
 
 
-def _call(entry: Entry, role: str) -> _Call:
-    return entry.row.id, len(entry.drafts) + 1, role
+def _turn(entry: Entry, role: str) -> _Turn:
+    return _Turn(entry.row.id, len(entry.drafts) + 1, role)
 
 
 def _verdict(reply: Parsed) -> tuple[bool, list[str]]:
     verdict = yes_or_no(plain(reply.answer[:2_000]))
     return bool(verdict), reply.steps[:20] + ["The validator answered neither yes nor no."] * (verdict is None)
-
-
-def _check_asked_questions(workspace: Workspace, questions: list[dict[str, Any]], asked: set[str]) -> None:
-    """Questions may be added, but one that has replies must stay as it was asked."""
-    now = {question["id"]: question for question in questions}
-    if changed := [
-        old["id"]
-        for old in workspace.header["questions"]
-        if old["id"] in asked and not _is_as_asked(old, now.get(old["id"], {}))
-    ]:
-        raise InputError(
-            f"The questions {some_of(changed)} were changed or removed after {workspace.folder} drafted them. "
-            "Restore them, and add any new version under a new id."
-        )
-
-
-def _is_as_asked(old: dict[str, Any], new: dict[str, Any]) -> bool:
-    """Other columns never reach a model. Format 1 kept no context and only a first page, so those may be added."""
-    same_text = all(old[name] == new.get(name) for name in ("question", "context", "choices", "answer") if name in old)
-    return same_text and picture_cells(old) in (picture_cells(new), picture_cells(new)[:1])
-
-
-def _header(config: DraftConfig, questions: list[dict[str, Any]]) -> dict[str, Any]:
-    settings = {
-        "generators": [model.identity() for model in config.generators],
-        "validator": config.validator.identity(),
-        "merge": config.merge.model_dump(),
-    }
-    wording = {"generator": prompts.GENERATOR, "validator": prompts.VALIDATOR}
-    return {"format": WORKSPACE_FORMAT, "settings": settings, "prompts": wording, "questions": questions}

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from crystal_bench.cli import audit, compare, dataset, gate, pages, references, run, score, train
-from crystal_bench.cli.output import printable
+from crystal_bench.cli.output import WarningFormatter, tell
 from crystal_bench.errors import FormulaCheckerError, InputError, MissingExtraError
 
 app = typer.Typer(
@@ -38,10 +38,10 @@ def main() -> None:
         # A terminal that lacks τ or an accent shows an escape, and does not end the command.
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings = logging.StreamHandler()
-    warnings.setFormatter(logging.Formatter("Warning: %(message)s"))
+    warnings.setFormatter(WarningFormatter())
     logging.getLogger("crystal_bench").handlers = [warnings]
     try:
         app()
     except (FormulaCheckerError, InputError, MissingExtraError, OSError) as error:
-        print(f"Error: {printable(error)}", file=sys.stderr)
+        tell(f"Error: {error}")
         sys.exit(2)

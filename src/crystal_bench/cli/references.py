@@ -10,7 +10,7 @@ from crystal_bench.authoring.draft import draft_references
 from crystal_bench.authoring.merge import DEFAULT_METHOD, DEFAULT_SUPPORT, DEFAULT_THRESHOLD, Merger, Method
 from crystal_bench.authoring.merge_file import merge_file
 from crystal_bench.authoring.workspace import EXPORT, Workspace
-from crystal_bench.cli.output import tell
+from crystal_bench.cli.output import say, tell
 from crystal_bench.cli.pages import Port
 from crystal_bench.data.config_file import read_settings
 from crystal_bench.errors import InputError, require_extra
@@ -25,8 +25,8 @@ def draft(config: Annotated[Path, typer.Argument(help="A YAML file with the ques
     """Have models write, merge and validate chains. The same command resumes, and redrafts rejected rows."""
     require_extra("run")
     folder, states, held_up = draft_references(read_settings(config, DraftConfig), config.parent)
-    print(f"Questions: {wording.counts({str(state): count for state, count in states.items()})}.")
-    print(f"{folder / EXPORT} holds the accepted ones. Review them with `crystal references review {folder}`.")
+    say(f"Questions: {wording.counts({str(state): count for state, count in states.items()})}.")
+    say(f"{folder / EXPORT} holds the accepted ones. Review them with `crystal references review {folder}`.")
     if held_up:
         tell(f"Error: calls failed for {held_up:,} question(s). Run the same command again to retry them.")
         raise typer.Exit(1)
@@ -45,7 +45,7 @@ def merge(
     min_support: Annotated[int, typer.Option(min=1, help="Generators that must state a step.")] = DEFAULT_SUPPORT,
 ) -> None:
     """Merge candidate chains into reference chains."""
-    print(f"Wrote {merge_file(file, out, Merger(method, threshold, min_support)):,} rows to {out}.")
+    say(f"Wrote {merge_file(file, out, Merger(method, threshold, min_support)):,} rows to {out}.")
 
 
 @app.command()

@@ -13,11 +13,13 @@ from crystal_bench.data.references import load_references
 from crystal_bench.data.results import write_results
 from crystal_bench.data.tables import blaming
 from crystal_bench.errors import InputError
+from crystal_bench.images import DEFAULT_SENT_EDGE
 from crystal_bench.prompt import PROMPT
 from crystal_bench.running.backend import PAPER_MAX_TOKENS, PAPER_TEMPERATURE, Backend, Sampling
 from crystal_bench.running.endpoint import DEFAULT_RETRIES, DEFAULT_TIMEOUT, Endpoint
-from crystal_bench.running.local import LocalModel
-from crystal_bench.running.runner import Plan, run_model
+from crystal_bench.running.local import BATCHES_UNDER_WAY, DEFAULT_BATCH_SIZE, LocalModel
+from crystal_bench.running.plan import Plan
+from crystal_bench.running.runner import run_model
 from crystal_bench.running.runs import open_run
 from crystal_bench.running.selection import read_shard
 from crystal_bench.scoring.summary import breakdown_columns
@@ -66,6 +68,16 @@ def run(
     samples: Annotated[
         int | None, typer.Option(min=1, metavar="K", help="Ask each question K times. A run can be given more later.")
     ] = None,
+    max_image_edge: Annotated[
+        int | None,
+        typer.Option(
+            min=0, metavar="PIXELS", help=f"Shrink larger pictures. The default is {DEFAULT_SENT_EDGE}; 0 is no bound."
+        ),
+    ] = None,
+    batch_size: Annotated[
+        int | None,
+        typer.Option(min=1, help=f"Questions that a local model takes at once. The default is {DEFAULT_BATCH_SIZE}."),
+    ] = None,
     by: By = None,
     as_json: Json = False,
 ) -> None:
@@ -77,14 +89,17 @@ def run(
         tell(f"Warning: at a temperature of {temperature}, a question's samples will be alike. See --temperature.")
     sampling = Sampling(temperature, max_tokens, merge_settings(option or ()))
     backend: Backend
+    if endpoint.base_url and batch_size:
+        raise InputError("--batch-size is for a local model. With --base-url, use --concurrency.")
     if endpoint.base_url:
         backend = Endpoint(model, endpoint.base_url, sampling, endpoint.api_key_env, endpoint.retries, endpoint.timeout)
         revision, concurrency = None, endpoint.concurrency
     elif endpoint != EndpointOptions():
         raise InputError("--api-key-env, --concurrency, --retries and --timeout need --base-url.")
     else:
-        backend = LocalModel(model, sampling, seed, scoring.device)
-        revision, concurrency = backend.id.revision, 1
+        batch_size = batch_size or DEFAULT_BATCH_SIZE
+        backend = LocalModel(model, sampling, seed, scoring.device, batch_size)
+        revision, concurrency = backend.id.revision, BATCHES_UNDER_WAY
     plan = Plan(
         model,
         revision,
@@ -95,6 +110,8 @@ def run(
         seed,
         read_shard(shard) if shard else None,
         samples,
+        max_image_edge,
+        batch_size,
     )
     folder, unanswered = run_model(plan, backend, location, out, concurrency)
     report = open_run([folder], location).score(scorer, by or ())

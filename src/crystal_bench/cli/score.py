@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from crystal_bench.cli.options import By, Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
-from crystal_bench.cli.output import show, show_footer, show_summary, tell
+from crystal_bench.cli.output import say, show, show_footer, show_summary, tell
 from crystal_bench.data.columns import PREDICTIONS
 from crystal_bench.data.results import check_results_folder, write_results
 from crystal_bench.data.sample import SAMPLE_SIZE, STYLES, sample_question, sample_rows, scripted_response
@@ -35,7 +35,7 @@ def demo(scoring: ScoringOptions) -> None:
     show(table(("Scripted response", *(metric.label for metric in shown)), rows))
     show(as_text("One cherry-picking response:"))
     show(alignment_view(reports["cherry-picking"].samples[0]))
-    print()
+    say()
     show_footer(summary["signature"], summary["notes"])
 
 

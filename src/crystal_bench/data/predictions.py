@@ -140,14 +140,19 @@ def text_prediction(text: Any, thinking: Any = None, finish_reason: Any = None) 
     """Harnesses store a failed call as a placeholder where the reply would be."""
     if isinstance(text, str) and _FAILED_CALL.match(text):
         return _FAILED
-    return Prediction(text=message_text({"content": text, "thinking": thinking}), finish=read_finish(finish_reason))
+    whole = message_text({"content": text, "thinking": thinking}, is_whole=finish_reason == "stop")
+    return Prediction(text=whole, finish=read_finish(finish_reason))
 
 
 def completion_prediction(body: Mapping[str, Any]) -> Prediction:
     """Read a chat completion's body. A refusal has a field of its own, and no content."""
     choice = body["choices"][0]
-    finish = "refused" if choice["message"].get("refusal") else read_finish(choice.get("finish_reason"))
-    return Prediction(text=message_text(choice["message"]), finish=finish, usage=read_usage(body))
+    reason = choice.get("finish_reason")
+    finish = read_finish(reason)
+    # A filtered reply may come without a message.
+    message = choice.get("message") or {} if finish == "refused" else choice["message"]
+    text = message_text(message, is_whole=reason == "stop")
+    return Prediction(text=text, finish="refused" if message.get("refusal") else finish, usage=read_usage(body))
 
 
 def _only_text(value: Any) -> Any:

@@ -12,7 +12,7 @@ from inspect_ai.solver import generate, solver
 
 from crystal_bench.data.location import Location
 from crystal_bench.data.references import load_references
-from crystal_bench.images import data_url, question_pages
+from crystal_bench.images import DEFAULT_SENT_EDGE, data_url, question_pages
 from crystal_bench.parsing import message_text
 from crystal_bench.prompt import build_prompt
 from crystal_bench.records import Prediction, Question
@@ -46,7 +46,7 @@ def _with_pictures(rows: list[Question]) -> Any:
     """Pictures join a sample when its turn comes, so the dataset is never in memory at once."""
 
     async def solve(state: Any, generate: Any) -> Any:
-        if pages := question_pages(rows[state.metadata["position"]]):
+        if pages := question_pages(rows[state.metadata["position"]], DEFAULT_SENT_EDGE):
             pictures = [ContentImage(image=data_url(page)) for page in pages]
             state.messages[-1] = ChatMessageUser(content=[*pictures, ContentText(text=state.input_text)])
         return state

@@ -13,7 +13,10 @@ from crystal_bench.records import Finish, Parsed, Prediction, Usage
 FIELDS = ("id", "sample", "response", "reasoning_steps", "answer", "error", "finish_reason", "usage")
 USAGE_FIELDS = ("prompt_tokens", "completion_tokens", "latency")
 
-_FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
+_FINISHES: dict[str, Finish] = {
+    **dict.fromkeys(("length", "max_tokens", "model_length"), "length"),
+    **dict.fromkeys(("content_filter", "refusal", "safety", "prohibited_content", "recitation"), "refused"),
+}
 
 
 def to_predictions(predictions: Any) -> list[Prediction]:
@@ -54,8 +57,8 @@ def to_prediction(value: Any) -> Prediction:
 
 
 def read_finish(reason: Any) -> Finish:
-    """Read an API's `finish_reason`."""
-    return _FINISHES.get(str(reason), "stop")
+    """Read an API's `finish_reason`. Gemini adds a cause after a colon."""
+    return _FINISHES.get(str(reason).partition(":")[0].strip().lower(), "stop")
 
 
 def read_usage(row: Mapping[str, Any]) -> Usage:

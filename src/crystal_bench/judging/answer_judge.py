@@ -4,13 +4,15 @@ import hashlib
 import json
 import logging
 from collections.abc import Sequence
+from functools import partial
 
 from crystal_bench.answers.stance import yes_or_no
-from crystal_bench.data.predictions import completion_prediction
 from crystal_bench.encoding.cache import DiskCache
 from crystal_bench.parsing import parse_prediction
-from crystal_bench.running.backend import Sampling, as_they_finish
+from crystal_bench.running.asking import Call, ask_all
+from crystal_bench.running.backend import Request, Sampling
 from crystal_bench.running.endpoint import Endpoint
+from crystal_bench.running.outcomes import Outcome, stored_prediction
 
 logger = logging.getLogger(__name__)
 
@@ -36,16 +38,16 @@ class ModelJudge:
         ]
         verdicts: dict[str, bool | None] = {text: value == b"1" for text, value in self._cache.get(texts).items()}
         new = [text for text in dict.fromkeys(texts) if text not in verdicts]
-        verdicts.update(as_they_finish(lambda text: (text, self._ask(text)), new, _CONCURRENCY))
-        return [verdicts[text] for text in texts]
 
-    def _ask(self, text: str) -> bool | None:
-        outcome = self._endpoint.ask(_PROMPT + text)
-        verdict = (
-            yes_or_no(parse_prediction(completion_prediction(outcome["reply"])).answer) if "reply" in outcome else None
-        )
-        if verdict is None:
-            logger.warning("The judge failed: %s", outcome.get("error", "its reply is neither yes nor no"))
-        else:
-            self._cache.put({text: b"1" if verdict else b"0"})
-        return verdict
+        def keep(text: str, outcome: Outcome) -> None:
+            if not outcome.is_final:
+                return
+            verdicts[text] = yes_or_no(parse_prediction(stored_prediction(outcome.record())).answer)
+            if verdicts[text] is None:
+                logger.warning("The judge failed: its reply is neither yes nor no")
+            else:
+                self._cache.put({text: b"1" if verdicts[text] else b"0"})
+
+        calls = [Call(text, "the judge", self._endpoint, partial(Request, _PROMPT + text)) for text in new]
+        ask_all(calls, keep, _CONCURRENCY, "Judging answers")
+        return [verdicts.get(text) for text in texts]

@@ -7,17 +7,15 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
-from tqdm import tqdm
 
-from crystal_bench.data.predictions import completion_prediction
 from crystal_bench.encoding.cache import cache_folder
 from crystal_bench.errors import InputError
-from crystal_bench.images import question_pages
+from crystal_bench.images import DEFAULT_SENT_EDGE, question_pages
 from crystal_bench.judging.step_prompt import (
     AGAIN,
     PROMPT,
@@ -29,19 +27,33 @@ from crystal_bench.judging.step_prompt import (
 )
 from crystal_bench.judging.votes import majority
 from crystal_bench.records import Attempt, Judging, Prediction
-from crystal_bench.running.backend import PAPER_MAX_TOKENS, Backend, Sampling, as_they_finish
+from crystal_bench.running.asking import Call, ask_all
+from crystal_bench.running.backend import PAPER_MAX_TOKENS, Backend, Request, Sampling
 from crystal_bench.running.endpoint import Endpoint
 from crystal_bench.running.journal import Journal
-from crystal_bench.running.local import LocalModel
+from crystal_bench.running.keys import masked
+from crystal_bench.running.local import BATCHES_UNDER_WAY, LocalModel
+from crystal_bench.running.outcomes import Outcome, is_final, stored_prediction
 from crystal_bench.scoring.judged import Judgement
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_CONCURRENCY = 8
 
-_TRIES = 2
 # Votes at a temperature of 0 would all be the same vote.
 _TEMPERATURE_OF_VOTES = 0.7
+
+
+class _Ballot(NamedTuple):
+    """One vote on one response. `key` is a hash of all that the judge is shown."""
+
+    key: str
+    attempt: Attempt
+    vote: int
+
+    def request(self, ending: str) -> Request:
+        pages = question_pages(self.attempt.question, DEFAULT_SENT_EDGE)
+        return Request(step_prompt(self.attempt) + ending, pages, self.vote)
 
 
 class StepJudge:
@@ -53,7 +65,7 @@ class StepJudge:
         key_variable: the environment variable that holds its key. The default is OPENAI_API_KEY.
         votes: judge each response this many times, and take the majority.
         options: request fields, such as `max_tokens` or `reasoning_effort`. They are part of the signature.
-        concurrency: requests under way at once.
+        concurrency: requests under way at once, or the size of a local model's batches.
         replies: the JSON Lines file that keeps every raw reply. The default is one in the cache folder.
         device: where a local model runs.
 
@@ -76,12 +88,12 @@ class StepJudge:
         if votes < 1 or concurrency < 1:
             raise InputError("votes and concurrency must be 1 or more.")
         self._model, self._base_url, self._key_variable, self._device = model, base_url, key_variable, device
-        self._votes, self._concurrency = votes, concurrency if base_url else 1
+        self._votes, self._concurrency = votes, concurrency
         own = dict(options or {})
         temperature = own.pop("temperature", _TEMPERATURE_OF_VOTES if votes > 1 else 0)
         self._sampling = Sampling(temperature, own.pop("max_tokens", PAPER_MAX_TOKENS), own)
         revision = f"@{self._backend.id.revision}" if isinstance(self._backend, LocalModel) else ""
-        settings = {"temperature": temperature, "max_tokens": self._sampling.max_tokens, **own}
+        settings = {"temperature": temperature, "max_tokens": self._sampling.max_tokens, **masked(own)}
         shown = ",".join(f"{name}={json.dumps(value)}" for name, value in sorted(settings.items()))
         self._identity = f"{model}{revision}({shown})#{_digest(PROMPT, AGAIN, json.dumps(RESPONSE_FORMAT))[:8]}"
         self.replies = Path(replies or cache_folder() / "step-judge" / f"{_digest(self._identity)[:16]}.jsonl")
@@ -101,12 +113,8 @@ class StepJudge:
         """Ask about each response, unless a usable reply about it is kept."""
         asked = [self._key(attempt) for attempt in attempts]
         distinct = {key: attempt for (key, _), attempt in zip(asked, attempts, strict=True)}
-        calls = [(key, attempt, vote) for key, attempt in distinct.items() for vote in range(self._votes)]
-        waiting = [call for call in calls if not self._usable(*call)]
-        asking = as_they_finish(self._ask, waiting, self._concurrency)
-        faults = tqdm(asking, total=len(waiting), desc="Judging", unit="call", delay=1, leave=False, disable=None)
-        if failures := list(filter(None, faults)):
-            logger.warning("The step judge failed on %d call(s). The first: %s", len(failures), failures[0])
+        ballots = [_Ballot(key, attempt, vote) for key, attempt in distinct.items() for vote in range(self._votes)]
+        self._ask([ballot for ballot in ballots if not self._usable(ballot)])
         judgements = []
         for (key, pictures), attempt in zip(asked, attempts, strict=True):
             # Equal responses share their calls, and the first of them counts the tokens.
@@ -116,48 +124,61 @@ class StepJudge:
                 else []
             )
             tokens = sum(one.prompt_tokens or 0 for one in paid), sum(one.completion_tokens or 0 for one in paid)
-            replies = [reply for vote in range(self._votes) if (reply := self._usable(key, attempt, vote))]
+            replies = [reply for vote in range(self._votes) if (reply := self._usable(_Ballot(key, attempt, vote)))]
             judgements.append(majority(replies, self._votes, Judging(False, pictures, *tokens)))
         return judgements
 
     def _key(self, attempt: Attempt) -> tuple[str, int]:
         """Return a hash of all that the judge is shown, and the number of picture files."""
         files = attempt.question.pictures() if attempt.question.pictures else []
-        return _digest(self._identity, step_prompt(attempt), *(hashlib.sha256(one).hexdigest() for one in files)), len(
-            files
-        )
+        digests = [hashlib.sha256(one).hexdigest() for one in files]
+        return _digest(self._identity, step_prompt(attempt), *digests), len(files)
 
-    def _usable(self, key: str, attempt: Attempt, vote: int) -> Reply | None:
-        for prediction in self._kept.get((key, vote), ()):
+    def _usable(self, ballot: _Ballot) -> Reply | None:
+        for prediction in self._kept.get((ballot.key, ballot.vote), ()):
             with suppress(UnusableReplyError):
-                return _read(prediction, attempt)
+                return _read(prediction, ballot.attempt)
         return None
 
-    def _ask(self, call: tuple[str, Attempt, int]) -> str | None:
-        """Return why no usable reply came, if none did."""
-        key, attempt, vote = call
-        prompt, pages, fault = step_prompt(attempt), question_pages(attempt.question), ""
-        for _ in range(_TRIES):
-            outcome = self._backend.ask(prompt + (fault and AGAIN.format(fault=fault)), pages, vote)
-            record = {"key": key, "vote": vote, "id": attempt.question.id, **outcome}
+    def _ask(self, ballots: list[_Ballot]) -> None:
+        faults = self._ask_once([(ballot, "") for ballot in ballots])
+        if faults := self._ask_once([(ballot, AGAIN.format(fault=fault)) for ballot, fault in faults]):
+            logger.warning(
+                "The step judge gave no usable reply in %d case(s). The first: %s", len(faults), faults[0][1]
+            )
+
+    def _ask_once(self, ballots: list[tuple[_Ballot, str]]) -> list[tuple[_Ballot, str]]:
+        """Each ballot comes with its prompt's ending. Return those that got an unusable reply, with its fault."""
+        faults = []
+
+        def keep(ballot: _Ballot, outcome: Outcome) -> None:
+            record = {"key": ballot.key, "vote": ballot.vote, "id": ballot.attempt.question.id, **outcome.record()}
             # Other processes may keep their replies in the same file.
             with FileLock(f"{self.replies}.lock"):
                 self._journal.append(record)
-            if "reply" not in outcome:
-                return str(outcome["error"])
-            self._kept.setdefault((key, vote), []).append(prediction := completion_prediction(outcome["reply"]))
-            try:
-                _read(prediction, attempt)
-            except UnusableReplyError as error:
-                fault = str(error)
-            else:
-                return None
-        return fault
+            if outcome.is_final:
+                self._kept.setdefault((ballot.key, ballot.vote), []).append(prediction := stored_prediction(record))
+                try:
+                    _read(prediction, ballot.attempt)
+                except UnusableReplyError as error:
+                    faults.append((ballot, str(error)))
+
+        calls = [
+            Call(
+                ballot,
+                f"the step judge on {ballot.attempt.question.id}",
+                self._backend,
+                partial(ballot.request, ending),
+            )
+            for ballot, ending in ballots
+        ]
+        ask_all(calls, keep, self._concurrency if self.is_served else BATCHES_UNDER_WAY, "Judging")
+        return faults
 
     @cached_property
     def _backend(self) -> Backend:
         if not self._base_url:
-            return LocalModel(self._model, self._sampling, 0, self._device)
+            return LocalModel(self._model, self._sampling, seed=0, device=self._device, batch_size=self._concurrency)
         structured = replace(self._sampling, options={"response_format": RESPONSE_FORMAT} | self._sampling.options)
         return Endpoint(self._model, self._base_url, structured, self._key_variable)
 
@@ -172,8 +193,8 @@ class StepJudge:
         for record in self._journal:
             if not isinstance(record, dict) or not record.keys() >= {"key", "vote"}:
                 raise InputError(f"{self.replies} holds something else than a step judge's replies. Name another file.")
-            if "reply" in record:
-                kept.setdefault((record["key"], record["vote"]), []).append(completion_prediction(record["reply"]))
+            if is_final(record):
+                kept.setdefault((record["key"], record["vote"]), []).append(stored_prediction(record))
         return kept
 
 

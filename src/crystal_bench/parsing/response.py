@@ -48,17 +48,27 @@ def from_fields(steps: Any, answer: Any = None) -> Parsed:
     return _finish(texts, answer)
 
 
-def message_text(message: Mapping[str, Any]) -> str:
+def message_text(message: Mapping[str, Any], is_whole: bool = False) -> str:
     """Rebuild a chat message's raw text. Servers and trainers move thinking into a field of its own."""
     content = message.get("content")
-    if isinstance(content, list):
-        content = "".join(str(part.get("text") or "") if isinstance(part, Mapping) else str(part) for part in content)
-    text = "" if content is None else str(content)
-    thinking = message.get("reasoning_content") or message.get("reasoning") or message.get("thinking")
+    parts = content if isinstance(content, list) else [content]
+    thoughts = [part for part in parts if isinstance(part, Mapping) and part.get("type") in ("thinking", "reasoning")]
+    text = _part_text([part for part in parts if part not in thoughts])
+    thinking = _part_text(
+        message.get("reasoning_content") or message.get("reasoning") or message.get("thinking") or thoughts
+    )
     if not thinking:
         return text
-    # With nothing after it, the thinking was cut off, and what it holds is no answer.
-    return f"<think>{thinking}</think>{text}" if text.strip() else f"<think>{thinking}"
+    # With nothing after it, the thinking was cut off and holds no answer, unless the server says that the reply ended.
+    return f"<think>{thinking}</think>{text}" if text.strip() or is_whole else f"<think>{thinking}"
+
+
+def _part_text(part: Any) -> str:
+    if isinstance(part, list):
+        return "".join(map(_part_text, part))
+    if isinstance(part, Mapping):
+        return _part_text(part.get("text") or part.get("thinking") or part.get("reasoning"))
+    return "" if part is None else str(part)
 
 
 def completion_text(completion: Any) -> str:

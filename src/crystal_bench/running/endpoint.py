@@ -1,28 +1,25 @@
-"""Ask an OpenAI-compatible endpoint. The `openai` client retries, and obeys Retry-After."""
+"""Ask an OpenAI-compatible endpoint."""
 
-import json
 import logging
-import os
 import re
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from crystal_bench.errors import InputError, require_extra
 from crystal_bench.images import data_url
-from crystal_bench.running.backend import Sampling
+from crystal_bench.running.backend import Request, Sampling
+from crystal_bench.running.keys import DEFAULT_KEY_VARIABLE, error_without, read_key, reply_without, secrets_in
+from crystal_bench.running.outcomes import REFUSED_KEY, UNKNOWN_MODEL, Outcome, sort_error, sort_reply
+from crystal_bench.running.pacing import LONGEST_WAIT, Pause, backoff, retry_after
 
 logger = logging.getLogger(__name__)
 
-DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
 DEFAULT_RETRIES = 4
 DEFAULT_TIMEOUT = 600.0
 
-_UNKNOWN_MODEL = re.compile(
-    r"model_not_found|(?:invalid|unknown) model|model\b.{0,120}(?:not found|not exist)|pinned to",
-    re.IGNORECASE,
-)
-_FILTERED = re.compile("flag|moderat|content|safety|guardrail", re.IGNORECASE)
 _UNSUPPORTED = r"(?=.*(?:unsupported|not support|not allowed|not permitted|deprecated|only))"
 _REFUSED_FIELDS = {
     name: re.compile(f"^{sign}", re.IGNORECASE | re.DOTALL)
@@ -32,10 +29,13 @@ _REFUSED_FIELDS = {
         "response_format": ".*(?:response.?format|json.?schema|structured output)",
     }.items()
 }
-_SHORTEST_SECRET = 8
+_LARGEST_BODY = 64_000_000
+_LONGEST_ERROR = 500
 
 
 class Endpoint:
+    batch_size = 1
+
     def __init__(
         self,
         model: str,
@@ -54,57 +54,83 @@ class Endpoint:
             )
         if clash := {"model", "messages", "stream", "n"} & sampling.options.keys():
             raise InputError(f"The request options {sorted(clash)} cannot be changed.")
-        self._key_variable = key_variable or DEFAULT_KEY_VARIABLE
-        self._key = os.environ.get(self._key_variable, "").strip()
-        if key_variable and not self._key:
-            raise InputError("The environment variable named for the API key is not set. Give its name, not the key.")
-        if not re.fullmatch(r"[!#-\[\]-~]*", self._key):
-            raise InputError(
-                f"The key in ${self._key_variable} holds a space, a line break or another stray character."
-            )
-        # Local servers need no key, but the client insists on one.
-        self._client = openai.OpenAI(
-            base_url=base_url, api_key=self._key or "none", max_retries=retries, timeout=timeout
-        )
-        self._model, self._base_url, self._retries = model, base_url, retries
+        key = read_key(key_variable)
+        self._key_variable, self._keys = key_variable or DEFAULT_KEY_VARIABLE, [key, *secrets_in(sampling.options)]
+        # The client insists on a key. Its own retries could be neither shared between workers nor stopped.
+        self._client = openai.OpenAI(base_url=base_url, api_key=key or "none", max_retries=0, timeout=timeout)
+        self._model, self._base_url, self._retries, self._timeout = model, base_url, retries, timeout
         fields = {"temperature": sampling.temperature, "max_tokens": sampling.max_tokens}
         if "max_completion_tokens" in sampling.options:
             del fields["max_tokens"]
         self._fields = {name: value for name, value in (fields | sampling.options).items() if value is not None}
         self._rejected: list[str] = []
         self._lock = threading.Lock()
+        self._pause = Pause(base_url)
+        self.has_answered = False
 
-    def ask(self, prompt: str, pictures: Sequence[bytes] = (), sample: int = 0) -> dict[str, Any]:
+    def ask(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[Request, Outcome]]:
+        for request in requests:
+            outcome = None
+            for attempt in range(self._retries + 1):
+                if stop.wait(backoff(attempt)) or not self._pause.sit_out(stop):
+                    break
+                outcome = self._try(request, attempt)
+                if outcome.kind != "try later":
+                    break
+            if outcome:
+                yield request, outcome
+
+    def _try(self, request: Request, attempt: int) -> Outcome:
+        fields, start = self._fields, time.monotonic()
+        if isinstance(fields.get("seed"), int):
+            fields = fields | {"seed": fields["seed"] + request.sample}
+        try:
+            status, headers, text = self._post(request, fields)
+        except ConnectionError as error:
+            outcome = Outcome("try later", error=str(error))
+        else:
+            if self._adapt(status, text, fields):
+                return self._try(request, attempt)
+            is_reply = status < 300
+            outcome = sort_reply(reply_without(self._keys, text)) if is_reply else self._failure(status, text)
+            if outcome.kind == "try later":
+                outcome = self._slow_down(status, headers, attempt) or outcome
+        self.has_answered |= outcome.is_final
+        facts: dict[str, Any] = {"latency": round(time.monotonic() - start, 3)}
+        facts |= {"rejected_options": list(self._rejected)} if self._rejected else {}
+        reason = " ".join(error_without(self._keys, outcome.error).split())[:_LONGEST_ERROR]
+        return replace(outcome, error=reason, facts=facts)
+
+    def _post(self, request: Request, fields: dict[str, Any]) -> tuple[int, Mapping[str, str], str]:
+        import httpx2
         import openai
 
-        parts = [{"type": "image_url", "image_url": {"url": data_url(page)}} for page in pictures]
-        messages = [{"role": "user", "content": [*parts, {"type": "text", "text": prompt}] if parts else prompt}]
-        broken_bodies = 0
-        while broken_bodies <= self._retries:
-            fields = self._fields
-            if isinstance(fields.get("seed"), int):
-                fields = fields | {"seed": fields["seed"] + sample}
-            try:
-                raw = self._client.post(
-                    "/chat/completions", cast_to=bytes, body={"model": self._model, "messages": messages, **fields}
-                )
-            except openai.APIStatusError as error:
-                if self._adapt(error.status_code, error.response.text, fields):
-                    continue
-                return self._failure(error.status_code, error.response.text)
-            except openai.APIError as error:
-                return {"error": self._without_key(f"{error.message} {error.__cause__ or ''}".strip())}
-            text = self._without_key(raw.decode(errors="replace"))
-            if body := _completion(text):
-                return {"reply": body, **({"rejected_options": list(self._rejected)} if self._rejected else {})}
-            broken_bodies += 1
-        return {"error": f"the reply is no chat completion: {text[:300]!r}"}
+        parts = [{"type": "image_url", "image_url": {"url": data_url(page)}} for page in request.pictures]
+        content = [*parts, {"type": "text", "text": request.prompt}] if parts else request.prompt
+        messages: Any = [{"role": "user", "content": content}]
+        deadline, body = time.monotonic() + self._timeout, bytearray()
+        try:
+            with self._client.chat.completions.with_streaming_response.create(
+                model=self._model, messages=messages, extra_body=fields
+            ) as response:
+                # The client times each read alone, and some gateways send spaces for as long as a reply takes.
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if time.monotonic() > deadline:
+                        raise ConnectionError(f"no whole reply came in {self._timeout:g} s")
+                    if len(body) > _LARGEST_BODY:
+                        raise ConnectionError(f"the reply is over {_LARGEST_BODY // 10**6} MB")
+                return response.status_code, response.headers, body.decode(errors="replace")
+        except openai.APIStatusError as error:
+            return error.status_code, error.response.headers, error.response.text
+        except (openai.APIError, httpx2.HTTPError) as error:
+            raise ConnectionError(f"{error} {error.__cause__ or ''}") from None
 
     def _adapt(self, status: int, message: str, sent: dict[str, Any]) -> bool:
         """Reasoning models refuse `temperature` and `max_tokens`, and some servers have no structured output."""
-        name = next((name for name, sign in _REFUSED_FIELDS.items() if name in sent and sign.search(message)), None)
-        if status not in (400, 422) or name is None:
+        if status not in (400, 422):
             return False
+        name = next((name for name, sign in _REFUSED_FIELDS.items() if name in sent and sign.search(message)), None)
         with self._lock:
             if name in self._fields:
                 renamed = {"max_completion_tokens": sent[name]} if name == "max_tokens" else {}
@@ -112,32 +138,22 @@ class Endpoint:
                 self._rejected.append(name)
                 instead = "max_completion_tokens is sent instead" if renamed else "it is left out"
                 logger.warning("%s rejects %s, so %s.", self._model, name, instead)
-        return True
+        return name is not None
 
-    def _failure(self, status: int, message: str) -> dict[str, Any]:
-        message = self._without_key(message)[:500]
-        if "insufficient_quota" in message:
-            raise InputError(f"{self._base_url} says that the account's quota is used up: {message}")
-        # Some gateways answer 403 to a single question that their filter flags.
-        if status == 401 or (status == 403 and not _FILTERED.search(message)):
-            raise InputError(f"{self._base_url} refused the key in ${self._key_variable}: {message}")
-        if status == 404 or (status < 500 and _UNKNOWN_MODEL.search(message)):
-            raise InputError(
-                f"{self._base_url} does not serve the model {self._model!r}. Check both. It said: {message}"
+    def _failure(self, status: int, text: str) -> Outcome:
+        kind, cause = sort_error(status, text, self._model, self.has_answered)
+        if not cause:
+            return Outcome(kind, error=f"status {status}: {text}")
+        subject = {REFUSED_KEY: f" in ${self._key_variable}", UNKNOWN_MODEL: f" {self._model!r}. Check both"}
+        return Outcome(kind, error=f"{self._base_url} {cause}{subject.get(cause, '')}. It said: {text}")
+
+    def _slow_down(self, status: int, headers: Mapping[str, str], attempt: int) -> Outcome | None:
+        """Make every worker wait, or return a fatal outcome if the wait is too long to sit out."""
+        seconds = retry_after(headers)
+        if seconds is not None and seconds > LONGEST_WAIT:
+            return Outcome(
+                "fatal", error=f"{self._base_url} asks for a wait of {seconds:,.0f} s. Run the same command after it."
             )
-        return {"error": f"status {status}: {message}"}
-
-    def _without_key(self, text: str) -> str:
-        """Some servers quote the key in their errors. A placeholder such as "EMPTY" is no secret."""
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
-
-
-def _completion(text: str) -> dict[str, Any] | None:
-    try:
-        body: dict[str, Any] = json.loads(text)
-        choice = body["choices"][0]
-        # Some gateways report an upstream failure inside a 200.
-        failed = body.get("error") or choice.get("error") or choice.get("finish_reason") == "error"
-        return body if isinstance(choice["message"], dict) and not failed else None
-    except (ValueError, LookupError, TypeError, AttributeError):
+        if seconds is not None or status == 429:
+            self._pause.extend(2 * backoff(attempt + 1) if seconds is None else seconds)
         return None

@@ -3,7 +3,7 @@
 import json
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
+from crystal_bench.running.keys import masked
 
 
 class Journal:
@@ -67,14 +68,17 @@ def check_not_foreign(header: Path, own_files: Sequence[str]) -> None:
         raise InputError(f"{header.parent} already holds {taken[0]}, from something else. Use another folder.")
 
 
-def check_same_settings(path: Path, header: dict[str, Any]) -> None:
-    stored = read_header(path, header["format"], ["settings"])["settings"]
-    wanted = json.loads(json.dumps(header["settings"]))
-    if changed := [
-        f"{name} was {stored.get(name)!r}, now {value!r}" for name, value in wanted.items() if stored.get(name) != value
-    ]:
+def changed_settings(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    # Format 1 stored options unmasked.
+    old, new = masked(stored), json.loads(json.dumps(masked(wanted)))
+    names = [name for name in new | old if old.get(name) != new.get(name)]
+    return [f"{name} was {old.get(name)!r}, now {new.get(name)!r}" for name in names]
+
+
+def check_same_settings(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    if changed := changed_settings(stored, wanted):
         raise InputError(
-            f"{path.parent} was made with other settings: {'; '.join(changed)}. Use the same ones, or another folder."
+            f"{folder} was made with other settings: {'; '.join(changed)}. Use the same ones, or another folder."
         )
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.data.predictions import completion_prediction
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import Prediction
-from crystal_bench.running.journal import Journal, read_header
+from crystal_bench.running.journal import Journal, changed_settings, read_header
+from crystal_bench.running.outcomes import is_final, stored_prediction
 
 RUN_FORMAT = 2
 HEADER = "run.json"
@@ -17,7 +17,7 @@ REPLIES = "replies.jsonl"
 PARTIAL_NOTE = "Partial run:"
 
 # A question's id, and which of its samples.
-Call = tuple[str, int]
+Turn = tuple[str, int]
 
 _BY_SHARD = ("shard", "pictures")
 
@@ -32,12 +32,17 @@ class StoredRun:
     notes: list[str]
 
 
-def call_of(record: dict[str, Any]) -> Call:
+def turn_of(record: dict[str, Any]) -> Turn:
     return record["id"], record.get("sample", 0)
 
 
 def samples_asked(header: dict[str, Any]) -> int:
     return int(header.get("samples", 1))
+
+
+def common_settings(header: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings that all shards of a run share."""
+    return {name: value for name, value in header["settings"].items() if name not in _BY_SHARD}
 
 
 def shard_folder(folder: Path, shard: tuple[int, int] | None) -> Path:
@@ -54,17 +59,17 @@ def read_run(folders: Sequence[Path]) -> StoredRun:
     _check_one_run(folders, headers)
     samples = max(map(samples_asked, headers))
     ids = {key for header in headers for key in header["ids"]}
-    predictions: dict[Call, Prediction] = {}
+    predictions: dict[Turn, Prediction] = {}
     rejected: set[str] = set()
     for record in (record for folder in folders for record in Journal(folder / REPLIES)):
-        key, sample = call = call_of(record)
-        if "reply" in record:
-            reply = completion_prediction(record["reply"])
+        key, sample = turn = turn_of(record)
+        if is_final(record):
+            reply = stored_prediction(record)
             usage = replace(reply.usage, latency=record.get("latency"))
-            predictions[call] = replace(reply, id=key, sample=sample, usage=usage)
+            predictions[turn] = replace(reply, id=key, sample=sample, usage=usage)
             rejected.update(record.get("rejected_options", ()))
         else:
-            predictions.setdefault(call, Prediction(key, sample, finish="failed"))
+            predictions.setdefault(turn, Prediction(key, sample, finish="failed"))
     notes = []
     if beyond := sum(sample >= samples for _, sample in predictions):
         notes.append(f"{beyond:,} further replies are stored and not scored. Run again with a higher --samples.")
@@ -74,18 +79,15 @@ def read_run(folders: Sequence[Path]) -> StoredRun:
         )
     if "temperature" in rejected:
         notes.append("The model rejected the temperature, and sampled at its own default.")
-    calls = [(key, sample) for header in headers for key in header["ids"] for sample in range(samples)]
-    asked = [predictions.get(call) or Prediction(*call, finish="missing") for call in calls]
+    turns = [(key, sample) for header in headers for key in header["ids"] for sample in range(samples)]
+    asked = [predictions.get(turn) or Prediction(*turn, finish="missing") for turn in turns]
     return StoredRun(headers[0], ids, asked, notes)
 
 
 def _check_one_run(folders: Sequence[Path], headers: list[dict[str, Any]]) -> None:
-    first = headers[0]["settings"]
     for folder, header in zip(folders, headers, strict=True):
-        if changed := [
-            name for name, value in first.items() if name not in _BY_SHARD and header["settings"].get(name) != value
-        ]:
-            raise InputError(f"{folder} and {folders[0]} are not shards of one run: they differ in {some_of(changed)}.")
+        if changed := changed_settings(common_settings(headers[0]), common_settings(header)):
+            raise InputError(f"{folders[0]} and {folder} are not shards of one run: {'; '.join(changed)}.")
     if repeated := [
         key for key, count in Counter(key for header in headers for key in header["ids"]).items() if count > 1
     ]:

@@ -1,65 +1,52 @@
 """Ask a model every question that has no saved reply yet."""
 
-import hashlib
 import logging
-import os
-import time
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
-from crystal_bench.data.folder import read_manifest
-from crystal_bench.data.hub_source import hub_revision
 from crystal_bench.data.location import Location
 from crystal_bench.data.references import fingerprint, load_references
 from crystal_bench.data.results import check_results_folder
 from crystal_bench.errors import InputError
-from crystal_bench.images import question_pages
-from crystal_bench.inputs.predictions import read_usage
-from crystal_bench.prompt import PROMPT, QUESTION_SLOT, build_prompt
+from crystal_bench.images import DEFAULT_SENT_EDGE, pixels, question_pages
+from crystal_bench.prompt import QUESTION_SLOT, build_prompt
 from crystal_bench.records import Question
-from crystal_bench.running.backend import Backend, Sampling, as_they_finish
+from crystal_bench.running.asking import Call, ask_all
+from crystal_bench.running.backend import Backend, Request
 from crystal_bench.running.journal import (
     Journal,
+    changed_settings,
     check_not_foreign,
     check_same_settings,
     in_sole_use,
     read_header,
     write_header,
 )
+from crystal_bench.running.outcomes import Outcome, is_final
+from crystal_bench.running.plan import Plan, run_header
 from crystal_bench.running.run_folder import (
     HEADER,
     REPLIES,
     RUN_FORMAT,
-    call_of,
+    Turn,
+    common_settings,
     run_folders,
     samples_asked,
     shard_folder,
+    turn_of,
 )
 from crystal_bench.running.selection import stratified
 
 logger = logging.getLogger(__name__)
 
-_FAILURES_IN_A_ROW = 100
-
-
-@dataclass(frozen=True, slots=True)
-class Plan:
-    """All that decides which questions are asked, and how. `revision` is a local model's."""
-
-    model: str
-    revision: str | None
-    sampling: Sampling
-    prompt: str = PROMPT
-    images: bool = True
-    limit: int | None = None
-    seed: int = 0
-    shard: tuple[int, int] | None = None
-    samples: int | None = None
-    """Responses to each question. None keeps the folder's number, which is 1 at first."""
+# Fewer may all have faults of their own.
+_REJECTIONS_THAT_BLAME_THE_SETTINGS = 3
+_CHARACTERS_IN_A_TOKEN = 4
+_PIXELS_IN_A_TOKEN = 28 * 28
 
 
 def run_model(plan: Plan, backend: Backend, location: Location, out: Path, concurrency: int) -> tuple[Path, int]:
@@ -67,41 +54,84 @@ def run_model(plan: Plan, backend: Backend, location: Location, out: Path, concu
     if QUESTION_SLOT not in plan.prompt:
         raise InputError(f"The prompt must hold {QUESTION_SLOT}, where each question and its options go.")
     folder = _own_folder(out, plan)
-    stored = read_header(folder / HEADER, RUN_FORMAT, ["settings"]) if (folder / HEADER).exists() else {}
-    plan = replace(plan, samples=plan.samples or samples_asked(stored))
-    references = _as_first_asked(load_references(location), stored)
+    begun = {part: _stored_header(part) for part in run_folders(out) if any(map(is_final, Journal(part / REPLIES)))}
+    first = begun.get(folder) or next(iter(begun.values()), {})
+    if plan.max_image_edge is None:
+        edge = first["settings"].get("max_image_edge") if first else DEFAULT_SENT_EDGE
+        plan = replace(plan, max_image_edge=edge)
+    plan = replace(plan, samples=plan.samples or samples_asked(_stored_header(folder)))
+    references = _as_first_asked(load_references(location), first)
     questions = _chosen(plan, references, location)
-    header = _header(plan, location, references, questions, folder)
+    header = run_header(plan, location, references, questions, folder)
+    for sibling in sorted(begun.keys() - {folder}):
+        check_same_settings(sibling, common_settings(begun[sibling]), common_settings(header))
     folder.mkdir(parents=True, exist_ok=True)
     with in_sole_use(folder):
-        journal = Journal(folder / REPLIES)
-        answered = {call_of(record) for record in journal if "reply" in record}
-        if answered:
-            check_same_settings(folder / HEADER, header)
-        else:
-            # It can hold only failures, perhaps under settings that have since been corrected.
-            (folder / REPLIES).unlink(missing_ok=True)
-        write_header(folder / HEADER, header)
+        done, failures = _resume(folder, header)
+        calls = [
+            Call((one.id, sample), one.id, backend, partial(_request, plan, one, sample), failures[one.id, sample])
+            for one in (_longest_first(questions, plan) if backend.batch_size > 1 else questions)
+            for sample in range(header["samples"])
+            if (one.id, sample) not in done
+        ]
+        tally = ask_all(calls, partial(_keep, Journal(folder / REPLIES)), concurrency, "Asking")
+    if not done and tally.kinds["own fault"] == tally.kinds.total() >= _REJECTIONS_THAT_BLAME_THE_SETTINGS:
+        raise InputError(
+            f"All {tally.kinds.total()} questions that were asked were rejected. Check the model's name, the key and "
+            f"the options. The same command goes on with any others. The last error: {tally.last_error}"
+        )
+    return folder, len(calls) - tally.kinds["answered"] - tally.kinds["refused"]
 
-        def ask(call: tuple[Question, int]) -> dict[str, Any]:
-            question, sample = call
-            pictures = question_pages(question) if plan.images else []
-            start = time.monotonic()
-            outcome = backend.ask(build_prompt(question.text, question.choices, plan.prompt), pictures, sample)
-            record = {"id": question.id, "sample": sample, **outcome, "latency": round(time.monotonic() - start, 3)}
-            # Saved by the worker itself, so a reply that arrives while the run is stopping is kept.
-            journal.append(record)
-            return record
 
-        calls = [(question, sample) for question in questions for sample in range(header["samples"])]
-        waiting = [(question, sample) for question, sample in calls if (question.id, sample) not in answered]
-        return folder, _count_unanswered(as_they_finish(ask, waiting, concurrency), len(waiting))
+def _stored_header(folder: Path) -> dict[str, Any]:
+    return read_header(folder / HEADER, RUN_FORMAT, ["settings"]) if (folder / HEADER).exists() else {}
+
+
+def _resume(folder: Path, header: dict[str, Any]) -> tuple[set[Turn], Counter[Turn]]:
+    """Write the header. Return the turns that are done, and how often each of the others has failed."""
+    records = [(turn_of(record), is_final(record)) for record in Journal(folder / REPLIES)]
+    done = {turn for turn, is_done in records if is_done}
+    stored = _stored_header(folder).get("settings", {})
+    if done:
+        check_same_settings(folder, stored, header["settings"])
+    elif changed_settings(stored, header["settings"]):
+        # It holds only failures, under settings that have since been corrected.
+        (folder / REPLIES).unlink(missing_ok=True)
+        records = []
+    write_header(folder / HEADER, header)
+    return done, Counter(turn for turn, is_done in records if not is_done)
+
+
+def _request(plan: Plan, question: Question, sample: int) -> Request:
+    pictures = question_pages(question, plan.max_image_edge) if plan.images else []
+    return Request(build_prompt(question.text, question.choices, plan.prompt), pictures, sample)
+
+
+def _keep(journal: Journal, turn: Turn, outcome: Outcome) -> None:
+    key, sample = turn
+    journal.append({"id": key, "sample": sample, **outcome.record()})
+
+
+def _longest_first(questions: Sequence[Question], plan: Plan) -> list[Question]:
+    """Neighbours of like length need little padding, and a batch too large for the memory shows at once."""
+
+    def tokens(question: Question) -> float:
+        files = question.pictures() if plan.images and question.pictures else []
+        text = build_prompt(question.text, question.choices, plan.prompt)
+        return len(text) / _CHARACTERS_IN_A_TOKEN + sum(map(pixels, files)) / _PIXELS_IN_A_TOKEN
+
+    return sorted(questions, key=tokens, reverse=True)
 
 
 def _own_folder(out: Path, plan: Plan) -> Path:
     folder = shard_folder(out, plan.shard)
     if (out / HEADER).exists() if plan.shard else run_folders(out) not in ([], [out]):
         raise InputError(f"{out} holds a run made {'without' if plan.shard else 'with'} --shard. Use another folder.")
+    for other in run_folders(out):
+        if plan.shard and not other.name.endswith(f"-of-{plan.shard[1]}"):
+            raise InputError(
+                f"{out} holds {other.name}, of another split. Use that number of shards, or another folder."
+            )
     check_not_foreign(folder / HEADER, [REPLIES])
     check_results_folder(folder)
     return folder
@@ -126,77 +156,3 @@ def _chosen(plan: Plan, references: Sequence[Question], location: Location) -> l
             f"{location.resolved()}: reference {blank[0]} has no question to ask. Add a 'question' column."
         )
     return questions
-
-
-def _digest_pictures(questions: Sequence[Question], location: Location) -> str:
-    """Reading them all first also finds a missing file before any call is paid for."""
-    digests = []
-    for question in questions:
-        try:
-            files = question.pictures() if question.pictures else []
-        except InputError as error:
-            raise InputError(f"{location.resolved()}: reference {question.id}: {error}") from error
-        digests.append(b"".join(hashlib.sha256(stored).digest() for stored in files))
-    if without := digests.count(b""):
-        logger.warning(
-            "%d of %d questions have no picture, and are asked as text. If they should have one, "
-            "name its column with --reference-column image=COLUMN.",
-            without,
-            len(digests),
-        )
-    return hashlib.sha256(b"".join(digest or b"-" for digest in digests)).hexdigest()[:16]
-
-
-def _count_unanswered(records: Iterable[dict[str, Any]], total: int) -> int:
-    """Show progress as the records arrive, and give up during an outage."""
-    replies = failures = in_a_row = tokens = 0
-    with tqdm(total=total, desc="Asking", unit="call", leave=False, disable=None) as bar:
-        for record in records:
-            if "reply" in record:
-                replies, in_a_row = replies + 1, 0
-                tokens += read_usage(record["reply"]).completion_tokens or 0
-            else:
-                failures, in_a_row = failures + 1, in_a_row + 1
-                if failures == 1:
-                    logger.warning("The call for %s failed: %s", record["id"], record["error"])
-            bar.set_postfix(failed=failures, tokens=tokens, refresh=False)
-            bar.update()
-            if in_a_row == _FAILURES_IN_A_ROW:
-                logger.warning("Stopped after %d failures in a row.", in_a_row)
-                break
-    return total - replies
-
-
-def _header(
-    plan: Plan, location: Location, references: Sequence[Question], questions: Sequence[Question], folder: Path
-) -> dict[str, Any]:
-    name = location.resolved()
-    manifest = read_manifest(Path(name))
-    settings = asdict(plan)
-    # The number of samples may change between runs, so it is no setting.
-    prompt, samples = settings.pop("prompt"), settings.pop("samples")
-    return {
-        "format": RUN_FORMAT,
-        "settings": {
-            **settings.pop("sampling"),
-            **settings,
-            "prompt_sha256": hashlib.sha256(prompt.encode()).hexdigest(),
-            "dataset": fingerprint(references),
-            "pictures": _digest_pictures(questions, location) if plan.images else None,
-        },
-        "samples": samples,
-        "prompt": prompt,
-        "references": {
-            # Relative, so that a run and its data can move together.
-            **(
-                {"path": Path(os.path.relpath(Path(name).resolve(), folder.resolve())).as_posix()}
-                if Path(name).exists()
-                else {"hub": name}
-            ),
-            "split": location.split,
-            "columns": [f"{field}={location.columns.names[field][0]}" for field in location.columns.named_by_user],
-            "revision": manifest.revision if manifest else hub_revision(name),
-            "rows": len(references),
-        },
-        "ids": [question.id for question in questions],
-    }

@@ -1,0 +1,72 @@
+"""Keep API keys out of files and messages."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from crystal_bench.errors import InputError
+
+DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
+
+_MASK = "[key]"
+# "api_key" and "Authorization", but not "max_tokens" or "eos_token".
+_SECRET_NAME = re.compile(
+    r"(?:^|[_-]|api|access)key$|authorization|secret|password|credential"
+    r"|(?:^|api|auth|access|bearer|session|hf)[_-]?token$",
+    re.IGNORECASE,
+)
+_ORDINARY_NAME = re.compile("cache", re.IGNORECASE)
+_SHORT_KEY = 8
+# No model writes so long a key by chance.
+_UNMISTAKABLE_KEY = 20
+
+
+def read_key(variable: str | None) -> str:
+    """Only the default variable may be unset: a local server needs no key."""
+    key = os.environ.get(variable or DEFAULT_KEY_VARIABLE, "").strip()
+    if variable and not key:
+        raise InputError("The environment variable named for the API key is not set. Give its name, not the key.")
+    if not re.fullmatch(r"[!#-\[\]-~]*", key):
+        raise InputError(
+            f"The key in ${variable or DEFAULT_KEY_VARIABLE} holds a space, a line break or another stray character."
+        )
+    return key
+
+
+def masked(settings: Any) -> Any:
+    """Return settings as they may be stored."""
+    if isinstance(settings, Mapping):
+        return {name: _MASK if _is_secret(name, value) else masked(value) for name, value in settings.items()}
+    return list(map(masked, settings)) if isinstance(settings, list) else settings
+
+
+def secrets_in(settings: Any) -> Iterator[str]:
+    for name, value in settings.items() if isinstance(settings, Mapping) else ():
+        yield from [value.removeprefix("Bearer ")] if _is_secret(name, value) else secrets_in(value)
+
+
+def error_without(keys: Iterable[str], text: str) -> str:
+    """Some servers quote the key in their errors, in any escaping."""
+    for key in filter(None, keys):
+        spellings = "".join(map(_spellings, key))
+        text = re.sub(spellings if len(key) >= _SHORT_KEY else rf"(?<!\w){spellings}(?!\w)", _MASK, text)
+    return text
+
+
+def reply_without(keys: Iterable[str], text: str) -> str:
+    """A reply stays as given, even if the key is a word such as "reasoning", unless a server put a real key in it."""
+    return error_without((key for key in keys if len(key) >= _UNMISTAKABLE_KEY), text)
+
+
+def _is_secret(name: object, value: object) -> bool:
+    return isinstance(value, str) and bool(_SECRET_NAME.search(str(name))) and not _ORDINARY_NAME.search(str(name))
+
+
+def _spellings(character: str) -> str:
+    """As itself, or escaped for JSON, a URL or HTML."""
+    if character.isalnum():
+        return character
+    code = ord(character)
+    escaped = rf"\\{{1,4}}u{code:04x}|%{code:02x}|&#x0*{code:x};|&#{code};|&\w{{2,6}};"
+    return rf"(?:(?i:{escaped})|\\{{0,7}}{re.escape(character)})"

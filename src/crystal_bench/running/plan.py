@@ -1,0 +1,103 @@
+"""What a run asks and how, as `run.json` records it."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from crystal_bench.data.folder import read_manifest
+from crystal_bench.data.hub_source import hub_revision
+from crystal_bench.data.location import Location
+from crystal_bench.data.references import fingerprint
+from crystal_bench.errors import InputError
+from crystal_bench.prompt import PROMPT
+from crystal_bench.records import Question
+from crystal_bench.running.backend import Sampling
+from crystal_bench.running.keys import masked
+from crystal_bench.running.run_folder import RUN_FORMAT
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """All that decides which questions are asked, and how. `revision` is a local model's."""
+
+    model: str
+    revision: str | None
+    sampling: Sampling
+    prompt: str = PROMPT
+    images: bool = True
+    limit: int | None = None
+    seed: int = 0
+    shard: tuple[int, int] | None = None
+    samples: int | None = None
+    """Responses to each question. None keeps the folder's number, which is 1 at first."""
+    max_image_edge: int | None = None
+    """0 sends pictures as they are. None keeps the folder's bound, which is the default one at first."""
+    batch_size: int | None = None
+    """A local model's."""
+
+
+def run_header(
+    plan: Plan, location: Location, references: Sequence[Question], questions: Sequence[Question], folder: Path
+) -> dict[str, Any]:
+    name = location.resolved()
+    manifest = read_manifest(Path(name))
+    settings = asdict(plan)
+    prompt = settings.pop("prompt")
+    # These may change between runs, so they are no settings.
+    samples, batch_size = settings.pop("samples"), settings.pop("batch_size")
+    return {
+        "format": RUN_FORMAT,
+        "settings": {
+            **masked(settings.pop("sampling")),
+            **settings,
+            "max_image_edge": plan.max_image_edge or None,
+            "prompt_sha256": hashlib.sha256(prompt.encode()).hexdigest(),
+            "dataset": fingerprint(references),
+            "pictures": _digest_pictures(questions, location) if plan.images else None,
+        },
+        "samples": samples,
+        "batch_size": batch_size,
+        "prompt": prompt,
+        "references": {
+            **({"path": _path_from(folder, Path(name))} if Path(name).exists() else {"hub": name}),
+            "split": location.split,
+            "columns": [f"{field}={location.columns.names[field][0]}" for field in location.columns.named_by_user],
+            "revision": manifest.revision if manifest else hub_revision(name),
+            "rows": len(references),
+        },
+        "ids": [question.id for question in questions],
+    }
+
+
+def _path_from(folder: Path, target: Path) -> str:
+    """Relative, so that a run and its data can move together."""
+    try:
+        return Path(os.path.relpath(target.resolve(), folder.resolve())).as_posix()
+    except ValueError:
+        # On Windows, no relative path leads to another drive.
+        return target.resolve().as_posix()
+
+
+def _digest_pictures(questions: Sequence[Question], location: Location) -> str:
+    """Reading them all first also finds a missing file before any call is paid for."""
+    digests = []
+    for question in questions:
+        try:
+            files = question.pictures() if question.pictures else []
+        except InputError as error:
+            raise InputError(f"{location.resolved()}: reference {question.id}: {error}") from error
+        digests.append(b"".join(hashlib.sha256(stored).digest() for stored in files))
+    if without := digests.count(b""):
+        logger.warning(
+            "%d of %d questions have no picture, and are asked as text. If they should have one, "
+            "name its column with --reference-column image=COLUMN.",
+            without,
+            len(digests),
+        )
+    return hashlib.sha256(b"".join(digest or b"-" for digest in digests)).hexdigest()[:16]
