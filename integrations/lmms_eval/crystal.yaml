@@ -4,6 +4,8 @@ task: crystal_bench
 dataset_path: crystal
 test_split: test
 output_type: generate_until
+# lmms-eval would otherwise strip the thinking, which the parser reads for itself.
+reasoning_tags: none
 doc_to_visual: !function crystal_bench.hub.lmms_task.doc_to_visual
 doc_to_text: !function crystal_bench.hub.lmms_task.doc_to_text
 doc_to_target: answer
