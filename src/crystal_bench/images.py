@@ -35,6 +35,8 @@ _KEPT_FORMATS = ("PNG", "JPEG")
 _PDF_SCALE = 150 / 72
 _LONGEST_PDF_EDGE = 2_500
 _IS_A_THUMBNAIL = 1
+# Qwen's patches are 28 or 32 pixels wide.
+_HALF_A_PATCH = 16
 # PDFium is not thread-safe.
 _pdfium_lock = threading.Lock()
 
@@ -142,12 +144,29 @@ def pixels(stored: bytes) -> int:
     return 0
 
 
+def page_within_pixels(page: bytes, most: int | None) -> bytes:
+    """Return one of `pages`, shrunk as by `within_pixels`."""
+    if most is None:
+        return page
+    image = open_rgb(page)
+    return page if (shrunk := within_pixels(image, most)) is image else _png(shrunk)
+
+
 def file_suffix(normal: bytes) -> str:
     return "png" if normal.startswith(_PNG_MARK) else "jpeg"
 
 
 def open_rgb(stored: bytes) -> Image.Image:
     return _to_rgb(_open(stored))
+
+
+def within_pixels(image: Image.Image, most: int | None) -> Image.Image:
+    """Shrink a picture until it stays within `most` pixels even when a processor rounds its edges to whole patches."""
+    area, edges = image.width * image.height, (image.width + image.height) * _HALF_A_PATCH
+    if most is None or area + edges + _HALF_A_PATCH**2 <= most:
+        return image
+    scale = (math.sqrt(edges**2 + 4 * area * max(0, most - _HALF_A_PATCH**2)) - edges) / (2 * area)
+    return image.resize((max(1, int(image.width * scale)), max(1, int(image.height * scale))), Image.Resampling.BICUBIC)
 
 
 def _open(stored: bytes) -> Image.Image:

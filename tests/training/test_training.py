@@ -1,5 +1,6 @@
 import json
 import shutil
+import warnings
 from types import SimpleNamespace
 
 import datasets
@@ -7,6 +8,7 @@ import pytest
 import torch
 import transformers
 import trl
+from PIL import Image
 from safetensors.torch import load_file
 from support.commands import BIN, ROOT, run_process
 from support.servers import free_port
@@ -26,7 +28,7 @@ def config(folder, kind=trl.GRPOConfig, **changes):
     settings = {
         "use_cpu": True,
         "bf16": False,
-        "gradient_checkpointing": False,
+        "activation_checkpointing": False,
         "report_to": "none",
         "logging_steps": 1,
     }
@@ -147,7 +149,9 @@ def test_two_processes_under_torchrun_resume_in_either_phase(tiny_model, tmp_pat
 @pytest.mark.parametrize("path", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_loads_into_trls_classes(path, tmp_path):
     recipe = read_settings(path, Recipe, ["trainer.use_cpu=true"])
-    args = recipe.trainer_config(tmp_path)
+    with warnings.catch_warnings(action="error", category=FutureWarning):
+        args = recipe.trainer_config(tmp_path)
+    assert recipe.lora or (args.model_init_kwargs or {}).get("dtype", "float32") == "float32"
     assert isinstance(args, trl.GRPOConfig)
     assert recipe.data.split == "train"
     assert len(recipe.rewards()) == (2 if recipe.reward == "answer-only" else 3)
@@ -190,3 +194,44 @@ def test_rewards_learn_from_a_stock_trainer_that_a_completion_was_cut_off(tiny_m
     trl.GRPOTrainer(model, [as_if_right], settings, train_dataset=rows, processing_class=tokenizer).train()
     assert paid[False] == {0}
     assert paid[True] <= {1}
+
+
+@pytest.mark.parametrize("dtype", [None, "bfloat16"], ids=["as shipped", "a recipe that asks for bfloat16"])
+def test_the_papers_recipe_moves_the_weights_at_its_learning_rate(crystal, tiny_model, tmp_path, dtype):
+    model = tiny_model(vision=False)
+    settings = [f"model={model}", "processor.min_pixels=null", "processor.max_pixels=null", "data.sample_rows=12"]
+    settings += ["data.validation_rows=0", "reward_options.steps=overlap", "trainer.use_cpu=true"]
+    settings += ["trainer.max_steps=2", "trainer.max_completion_length=48", "trainer.temperature=0.7"]
+    settings += [f"trainer.model_init_kwargs.dtype={dtype}"] if dtype else []
+    outcome = crystal("train", RECIPES / "cpr.yaml", "--output-dir", tmp_path, *(f"--set={one}" for one in settings))
+    assert ("load in float32" in outcome.err) == bool(dtype)
+    before, after = (load_file(folder / "model.safetensors") for folder in (model, tmp_path))
+    layers = [name for name in before if ".layers." in name]
+    moved = torch.cat([(before[name].to(after[name].dtype) != after[name]).flatten() for name in layers])
+    assert moved.float().mean() > 0.95
+
+
+def test_a_run_resumes_after_its_memory_settings_change(crystal, tiny_model, tmp_path):
+    settings = [f"model={tiny_model(vision=False)}", "reward_options.steps=overlap", "data.validation_rows=0"]
+    settings += ["curriculum.phase1_steps=1", "curriculum.phase2_steps=1", "trainer.save_steps=1"]
+    command = ("train", SMOKE, *(f"--set={one}" for one in settings), "--output-dir")
+    assert crystal(*command, tmp_path / "whole").code == 0
+    resumed = stopped_copy(tmp_path / "whole", 1, tmp_path / "resumed")
+    stored = resumed / "recipe.json"
+    stored.write_text(stored.read_text().replace("activation_checkpointing", "gradient_checkpointing"))
+    assert crystal(*command, resumed).code == 0
+    assert same_weights(resumed, tmp_path / "whole")
+
+
+@pytest.mark.parametrize("size", [(1030, 760), (775, 776), (4000, 300), (300, 200)])
+@pytest.mark.parametrize("column", ["image", "images"])
+def test_vllm_and_the_trainer_get_the_same_patches(size, column):
+    picture = Image.new("RGB", size)
+    rows = datasets.Dataset.from_list([{"question": "?", column: picture if column == "image" else [picture]}])
+    served = with_prompts(rows, max_pixels=602_112)[0][column]
+    limited, unlimited = (
+        transformers.Qwen2VLImageProcessorPil(min_pixels=3_136, max_pixels=most) for most in (602_112, 12_845_056)
+    )
+    grid = limited(served)["image_grid_thw"][0]
+    assert list(grid) == list(unlimited(served)["image_grid_thw"][0])
+    assert grid.prod() >= 0.9 * limited(picture)["image_grid_thw"][0].prod()

@@ -18,14 +18,15 @@ trainer:
   beta: 0.04
   epsilon: 0.2
   max_completion_length: 256
+  # The arithmetic is bfloat16. The weights are not: most steps of 3e-6 would be rounded away.
   bf16: true
-  model_init_kwargs: {dtype: bfloat16}
+  model_init_kwargs: {dtype: float32}
   # The original GRPO loss. TRL's default is a later variant.
   loss_type: grpo
   # From here on the values are this project's choice.
   per_device_train_batch_size: 5
   gradient_accumulation_steps: 2
-  gradient_checkpointing: true
+  activation_checkpointing: true
   logging_steps: 10
   save_steps: 100
   save_total_limit: 5

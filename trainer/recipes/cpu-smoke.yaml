@@ -12,7 +12,7 @@ trainer:
   output_dir: outputs/cpu-smoke
   use_cpu: true
   bf16: false
-  gradient_checkpointing: false
+  activation_checkpointing: false
   num_generations: 4
   per_device_train_batch_size: 8
   per_device_eval_batch_size: 4

@@ -12,22 +12,37 @@ from crystal_bench.errors import InputError, some_of
 from crystal_bench.files import write_whole
 from crystal_bench.inputs.rows import is_picture_column
 from crystal_bench.training.recipe import Recipe
-from crystal_bench.training.recipe_data import ValidationScores, check_split, training_and_validation
+from crystal_bench.training.recipe_data import ValidationScores, training_and_validation
+from crystal_bench.training.splits import check_split
 from crystal_bench.training.tiny import TINY_MODELS, write_sample_model
 
 logger = logging.getLogger(__name__)
 
 RECIPE_FORMAT = 1
 
+_PIXEL_LIMITS = ("min_pixels", "max_pixels")
+# These decide how a run uses memory, so they may change when it resumes.
+_MEMORY_SETTINGS = (
+    "activation_checkpointing",
+    "gradient_checkpointing",
+    "model_init_kwargs",
+    "vllm_gpu_memory_utilization",
+    "vllm_max_model_length",
+)
+
 
 def train(recipe: Recipe, output: Path | None = None, allow_test_split: bool = False) -> Path:
-    check_split(recipe.data, allow_test_split)
+    check_split(recipe.data.split, allow_test_split)
     args, curriculum, lora = recipe.trainer_config(output), recipe.schedule(), recipe.lora_config()
+    if lora is None:
+        _keep_weights_in_float32(args)
+    if args.use_vllm and (unseen := [name for name in _processor_options(recipe) if name not in _PIXEL_LIMITS]):
+        logger.warning("vLLM never learns of the processor's %s, so it may see other inputs.", some_of(unseen))
     output = Path(args.output_dir)
     checkpoint = _last_checkpoint(output)
     with args.main_process_first(local=args.save_on_each_node):
         _record_recipe(recipe, args, resuming=checkpoint is not None)
-        training, validation = training_and_validation(recipe.data, output)
+        training, validation = training_and_validation(recipe.data, output, recipe.processor.get("max_pixels"))
         model = recipe.model
         if model in TINY_MODELS:
             model = str(write_sample_model(output / "initial-model", vision=TINY_MODELS[model]))
@@ -58,11 +73,25 @@ def train(recipe: Recipe, output: Path | None = None, allow_test_split: bool = F
     return output
 
 
+def _keep_weights_in_float32(args: Any) -> None:
+    """DeepSpeed and FSDP hold a float32 copy. Without one, an update smaller than a weight's last bit is lost."""
+    options = args.model_init_kwargs or {}
+    narrow = [name for name in ("dtype", "torch_dtype") if options.get(name, "float32") != "float32"]
+    if narrow and args.distributed_state.distributed_type not in ("DEEPSPEED", "FSDP"):
+        logger.warning("The weights load in float32, not %s, which would round most updates away.", options[narrow[0]])
+        args.model_init_kwargs = options | dict.fromkeys(narrow, "float32")
+
+
+def _processor_options(recipe: Recipe) -> dict[str, Any]:
+    """A null takes back an option that came from the extended recipe."""
+    return {name: value for name, value in recipe.processor.items() if value is not None}
+
+
 def _processor(model: str, recipe: Recipe) -> Any:
-    # A null takes back an option that came from the extended recipe.
-    options = {name: value for name, value in recipe.processor.items() if value is not None}
     try:
-        return transformers.AutoProcessor.from_pretrained(model, **({"padding_side": "left"} | options))
+        return transformers.AutoProcessor.from_pretrained(
+            model, **({"padding_side": "left"} | _processor_options(recipe))
+        )
     except (OSError, ImportError) as error:
         raise InputError(f"The model {model!r} could not be loaded: {error}") from error
 
@@ -85,8 +114,14 @@ def _record_recipe(recipe: Recipe, args: Any, resuming: bool) -> None:
     current = {"format": RECIPE_FORMAT, "processes": args.world_size, **settings}
     if resuming:
         stored = json.loads(path.read_text()) if path.exists() else {}
-        if changed := [key for key in current if stored.get(key) != current[key]]:
+        if changed := [key for key in current if _binding(stored.get(key)) != _binding(current[key])]:
             raise InputError(f"{path.parent} holds a run with other {some_of(changed)}. Pick another --output-dir.")
     elif args.should_save:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, json.dumps(current, indent=2) + "\n")
+
+
+def _binding(section: Any) -> Any:
+    if not isinstance(section, dict):
+        return section
+    return {name: value for name, value in section.items() if name not in _MEMORY_SETTINGS}

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import datasets
@@ -17,26 +16,17 @@ from crystal_bench.training.batch import batch_attempts
 from crystal_bench.training.recipe import Data
 from crystal_bench.training.rewards import log_means
 from crystal_bench.training.rows import with_prompts
+from crystal_bench.training.splits import validation_positions
 
 _IS_VALIDATION = "is_validation"
 _VALIDATION_RATES = ("exact_accuracy", "match_f1", "precision", "recall", "ordered_f1")
 
 
-def check_split(data: Data, allow_test_split: bool) -> None:
-    if "test" in data.split.lower() and not allow_test_split:
-        raise InputError(
-            f"The recipe trains on the {data.split!r} split, which would spoil every score on it. "
-            "Use the train split, or pass --allow-test-split if you mean it."
-        )
-
-
-def training_and_validation(data: Data, output: Path) -> tuple[Any, Any]:
-    """The slice has its own fixed seed, so runs with different seeds validate on the same rows."""
+def training_and_validation(data: Data, output: Path, max_pixels: int | None) -> tuple[Any, Any]:
     rows = _load(data, output)
-    if data.validation_rows >= len(rows):
-        raise InputError(f"data.validation_rows is {data.validation_rows}, and the split has only {len(rows)} rows.")
-    held_out = set(Random(0).sample(range(len(rows)), data.validation_rows))
-    rows = with_prompts(rows.add_column(_IS_VALIDATION, [position in held_out for position in range(len(rows))]))
+    held_out = validation_positions(len(rows), data.validation_rows, "data.validation_rows")
+    rows = rows.add_column(_IS_VALIDATION, [position in held_out for position in range(len(rows))])
+    rows = with_prompts(rows, max_pixels=max_pixels)
     training = rows.select([position for position in range(len(rows)) if position not in held_out])
     return training, rows.select(sorted(held_out)) if held_out else None
 

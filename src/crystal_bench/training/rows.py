@@ -1,16 +1,20 @@
 """Give a dataset's rows the form that TRL trains on."""
 
+from functools import partial
 from typing import Any
 
 from crystal_bench.errors import InputError
-from crystal_bench.images import open_rgb, pages, read_pictures
+from crystal_bench.images import open_rgb, pages, read_pictures, within_pixels
 from crystal_bench.inputs.questions import read_question
 from crystal_bench.inputs.rows import is_picture_column, picture_cells
 from crystal_bench.prompt import build_prompt
 
 
-def with_prompts(dataset: Any) -> Any:
-    """Add a `prompt` column with the prompt that `crystal run` uses, unless there is one, and serve images as RGB."""
+def with_prompts(dataset: Any, *, max_pixels: int | None = None) -> Any:
+    """Add a `prompt` column with the prompt that `crystal run` uses, unless there is one, and serve images as RGB.
+
+    `max_pixels` shrinks larger pictures. A processor's own limit is not enough with vLLM, which never learns of it.
+    """
     import datasets
 
     if not isinstance(dataset, datasets.Dataset):
@@ -18,6 +22,8 @@ def with_prompts(dataset: Any) -> Any:
     if "prompt" not in dataset.column_names:
         dataset = dataset.add_column("prompt", _prompts(dataset))
     columns = list(filter(is_picture_column, dataset.column_names))
+    if columns and max_pixels and dataset.format["type"] == "custom":
+        raise InputError("The rows have a transform of their own, so max_pixels cannot apply. Shrink pictures in it.")
     if not columns or dataset.format["type"] == "custom":
         return dataset
     batches = dataset.select_columns(columns).with_format("arrow").iter(64)
@@ -32,7 +38,7 @@ def with_prompts(dataset: Any) -> Any:
         undecoded = datasets.Image(decode=False)
         is_list = isinstance(dataset.features[column], datasets.List)
         dataset = dataset.cast_column(column, datasets.List(undecoded) if is_list else undecoded)
-    return dataset.with_transform(_decode_image if columns == ["image"] else _decode_images)
+    return dataset.with_transform(partial(_decode_image if columns == ["image"] else _decode_images, max_pixels))
 
 
 def _prompts(dataset: Any) -> list[list[dict[str, str]]]:
@@ -43,16 +49,19 @@ def _prompts(dataset: Any) -> list[list[dict[str, str]]]:
     return [[{"role": "user", "content": build_prompt(question.text, question.choices)}] for question in questions]
 
 
-def _decode_image(batch: dict[str, list[Any]]) -> dict[str, list[Any]]:
+def _decode_image(max_pixels: int | None, batch: dict[str, list[Any]]) -> dict[str, list[Any]]:
     if "image" in batch:
-        batch["image"] = [open_rgb(read_pictures([cell])[0]) for cell in batch["image"]]
+        batch["image"] = [within_pixels(open_rgb(read_pictures([cell])[0]), max_pixels) for cell in batch["image"]]
     return batch
 
 
-def _decode_images(batch: dict[str, list[Any]]) -> dict[str, list[Any]]:
+def _decode_images(max_pixels: int | None, batch: dict[str, list[Any]]) -> dict[str, list[Any]]:
     """TRL takes several pictures from `images` alone."""
     columns = {name: batch.pop(name) for name in list(batch) if is_picture_column(name)}
     if columns:
         rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
-        batch["images"] = [list(map(open_rgb, pages(read_pictures(picture_cells(row))))) for row in rows]
+        batch["images"] = [
+            [within_pixels(open_rgb(page), max_pixels) for page in pages(read_pictures(picture_cells(row)))]
+            for row in rows
+        ]
     return batch
