@@ -15,12 +15,19 @@ def write_whole(path: Path, content: bytes | str | Iterable[str]) -> None:
 @contextmanager
 def staged(path: Path, content: bytes | str | Iterable[str]) -> Iterator[None]:
     """Write the content beside the path at once, and move it there when the block ends without an error."""
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
-    try:
+    with replacing(path) as scratch:
         with scratch.open("wb") as file:
             for part in [content] if isinstance(content, bytes | str) else content:
                 file.write(part if isinstance(part, bytes) else part.encode(errors="replace"))
         yield
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a path to write to, whose file takes the place of `path` when the block ends without an error."""
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
+    try:
+        yield scratch
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -14,14 +14,18 @@ from crystal_bench.data.columns import REFERENCES
 from crystal_bench.data.folder import DEFAULT_FOLDER
 from crystal_bench.data.hub_source import UPSTREAM
 from crystal_bench.data.importing import import_dataset
+from crystal_bench.data.location import Location, is_file_name
 from crystal_bench.data.mapping import PRESETS, read_mapping
 from crystal_bench.data.own import OwnData, build_own, read_own
+from crystal_bench.data.references import load_references
 from crystal_bench.data.sample import SAMPLE_SIZE
 from crystal_bench.data.schema import Statistics
 from crystal_bench.errors import InputError
 from crystal_bench.reporting.terminal import table
 
-app = typer.Typer(help="Import open benchmarks, and check, build and upload your own questions.", no_args_is_help=True)
+app = typer.Typer(
+    help="Import open benchmarks, and check, build, export and upload your own questions.", no_args_is_help=True
+)
 
 _Out = Annotated[Path, typer.Option(metavar="DIR", help="The dataset folder to write.")]
 
@@ -103,6 +107,28 @@ def import_(
     out = out or Path(Path(name).stem.lower())
     _show_statistics(import_dataset(read_mapping(name), out, source, split, images))
     say(f"Wrote {out}, which is not the CRYSTAL benchmark. Use it as --references {out}.")
+
+
+@app.command()
+def export(
+    references: Annotated[str, typer.Argument(metavar="REF", help="A file, dataset folder or Hub id.")],
+    trainer: Annotated[str, typer.Option("--for", metavar="TRAINER", help="verl, easyr1 or ms-swift.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where train.parquet and validation.parquet go.")],
+    split: Annotated[str | None, typer.Option(help="A dataset's split. The default is train.")] = None,
+    validation_rows: Annotated[int, typer.Option(min=0, help="Rows to hold out of training.")] = 256,
+    max_pixels: Annotated[int | None, typer.Option(min=3_136, help="Shrink larger pictures to this.")] = None,
+    allow_test_split: Annotated[bool, typer.Option("--allow-test-split", help="Allow the test split.")] = False,
+) -> None:
+    """Write a dataset in the layout that another trainer reads."""
+    from crystal_bench.training.export import check_trainer, export
+    from crystal_bench.training.splits import check_split
+
+    check_trainer(trainer)
+    check_split(split or "", allow_test_split)
+    is_file = is_file_name(Location(references).resolved())
+    questions = load_references(Location(references, split or (None if is_file else "train")))
+    for path, rows in export(questions, trainer, out, validation_rows, max_pixels).items():
+        say(f"Wrote {rows:,} rows to {path}.")
 
 
 @app.command()

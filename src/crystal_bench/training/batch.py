@@ -13,7 +13,7 @@ from crystal_bench.scoring.grading import graded
 from crystal_bench.training.completions import to_predictions
 
 _TRAINER_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra", "environments")
-_READ_COLUMNS = (
+READ_COLUMNS = (
     "reference_steps",
     "other_references",
     "answer",
@@ -56,10 +56,10 @@ def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str]) 
             )
     rows: list[dict[str, Any]] = [{} for _ in range(count)]
     for name, values in columns.items():
-        if values is None or not (name in _READ_COLUMNS or is_picture_column(name)):
+        if values is None or not (name in READ_COLUMNS or is_picture_column(name)):
             continue
         if isinstance(values, str) or len(values) != count:
             raise InputError(f"The column {name!r} must be a list with one value for each of the {count} completions.")
         for row, value in zip(rows, values, strict=True):
-            row[name] = native(value) if name in _READ_COLUMNS else value
+            row[name] = native(value) if name in READ_COLUMNS else value
     return tuple(read_question(row, "") for row in rows)

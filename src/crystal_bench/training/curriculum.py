@@ -107,7 +107,8 @@ class _PhasedCPR:
             log_metric("curriculum/phase", 2 if step_in_phase > 0 else 1)
         if step_in_phase <= 0:
             return [0.0] * len(completions)
-        return curriculum.reward._scaled(min(1.0, step_in_phase / max(1, curriculum.ramp_steps)), completions, columns)
+        step_scale = min(1.0, step_in_phase / max(1, curriculum.ramp_steps))
+        return [reward for reward, _ in curriculum.reward._with_f1(completions, columns, step_scale)]
 
 
 def _draw(size: int, count: int, random: Random) -> list[int]:

@@ -104,16 +104,18 @@ class CPRReward:
         self._step_scores = StepScores(steps, threshold, CPR_OVERLAP_THRESHOLD, encoder, int8, device, step_judge)
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
-        return self._scaled(1.0, completions, columns)
+        return [reward for reward, _ in self._with_f1(completions, columns)]
 
-    def _scaled(self, step_scale: float, completions: Sequence[Any], columns: Mapping[str, Any]) -> list[float | None]:
-        """Return the rewards with the step weight multiplied by `step_scale`, for the curriculum's ramp."""
+    def _with_f1(
+        self, completions: Sequence[Any], columns: Mapping[str, Any], step_scale: float = 1.0
+    ) -> list[tuple[float | None, float | None]]:
+        """Return each reward with its F1. `step_scale` multiplies the step weight, for the curriculum's ramp."""
         attempts = batch_attempts(completions, columns, ["answer", "reference_steps"])
         verdicts, scores = [one.graded.exact_correct for one in attempts], self._step_scores(attempts)
         steps = (len(one.parsed.steps) for one in attempts)
         log_means(columns, {"cpr/accuracy": verdicts, "cpr/step_f1": scores, "cpr/steps": steps})
         return [
-            None if correct is None or f1 is None else self._weights.reward(correct, step_scale * f1)
+            (None if correct is None or f1 is None else self._weights.reward(correct, step_scale * f1), f1)
             for correct, f1 in zip(verdicts, scores, strict=True)
         ]
 

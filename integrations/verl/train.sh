@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# GRPO with CPR on Verified F1. DATA is a folder from:
+#   crystal dataset export crystal --for verl --out DATA --max-pixels 602112
+set -euo pipefail
+data=${1:?usage: train.sh DATA [SETTING ...]}
+here=$(cd "$(dirname "$0")" && pwd)
+
+python -m verl.trainer.main_ppo \
+  algorithm.adv_estimator=grpo \
+  data.train_files="$data/train.parquet" data.val_files="$data/validation.parquet" \
+  data.train_batch_size=64 data.max_prompt_length=2048 data.max_response_length=256 \
+  actor_rollout_ref.model.path=Qwen/Qwen2.5-VL-3B-Instruct \
+  actor_rollout_ref.actor.optim.lr=3e-6 \
+  actor_rollout_ref.actor.use_kl_loss=True actor_rollout_ref.actor.kl_loss_coef=0.04 \
+  actor_rollout_ref.actor.ppo_mini_batch_size=64 actor_rollout_ref.actor.ppo_micro_batch_size_per_gpu=5 \
+  actor_rollout_ref.ref.log_prob_micro_batch_size_per_gpu=5 \
+  actor_rollout_ref.rollout.name=vllm actor_rollout_ref.rollout.n=5 \
+  actor_rollout_ref.rollout.log_prob_micro_batch_size_per_gpu=5 \
+  reward.custom_reward_function.path="$here/reward.py" \
+  +reward.custom_reward_function.reward_kwargs.steps=verified \
+  +reward.custom_reward_function.reward_kwargs.device=cpu \
+  trainer.n_gpus_per_node=4 trainer.total_epochs=1 trainer.logger=console \
+  "${@:2}"

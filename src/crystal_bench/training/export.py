@@ -1,0 +1,135 @@
+"""Write a dataset as the Parquet files that verl, EasyR1 and ms-swift read."""
+
+import json
+import logging
+import re
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from itertools import islice, starmap
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from crystal_bench.errors import InputError, some_of
+from crystal_bench.files import replacing
+from crystal_bench.images import page_within_pixels, question_pages
+from crystal_bench.prompt import build_prompt
+from crystal_bench.records import Parsed, Prediction, Question
+from crystal_bench.scoring.grading import graded
+from crystal_bench.training.splits import validation_positions
+
+logger = logging.getLogger(__name__)
+
+_ROWS_IN_A_GROUP = 64
+_NO_REPLY = Parsed([], "", "empty")
+_PICTURES = pa.list_(pa.struct({"bytes": pa.binary(), "path": pa.string()}))
+# The trainers take each of these for the place of a file.
+_PLACEHOLDER = re.compile(r"<(image|video|audio)>")
+_TEXTS = pa.list_(pa.string())
+_MESSAGES = pa.list_(pa.struct({"role": pa.string(), "content": pa.string()}))
+_VERL_EXTRA_INFO = {
+    "index": pa.int64(),
+    **dict.fromkeys(("id", "question", "context", "answer_type"), pa.string()),
+    **dict.fromkeys(("choices", "reference_steps"), _TEXTS),
+    "other_references": pa.list_(_TEXTS),
+}
+
+
+def _verl_row(question: Question, prompt: str, position: int) -> dict[str, Any]:
+    return {
+        "data_source": question.source or "questions",
+        "prompt": [{"role": "user", "content": prompt}],
+        "reward_model": {"style": "rule", "ground_truth": question.gold},
+        "extra_info": {"index": position, **_gold(question)},
+    }
+
+
+def _easyr1_row(question: Question, prompt: str, _position: int) -> dict[str, Any]:
+    return {"problem": prompt, "answer": json.dumps(_gold(question))}
+
+
+def _swift_row(question: Question, prompt: str, _position: int) -> dict[str, Any]:
+    """`solution` is the one column that ms-swift never takes for a part of the conversation."""
+    return {"messages": [{"role": "user", "content": prompt}], "solution": json.dumps(_gold(question))}
+
+
+_LAYOUTS: dict[str, tuple[Callable[[Question, str, int], dict[str, Any]], dict[str, Any]]] = {
+    "verl": (
+        _verl_row,
+        {
+            "data_source": pa.string(),
+            "prompt": _MESSAGES,
+            "reward_model": pa.struct({"style": pa.string(), "ground_truth": _TEXTS}),
+            "extra_info": pa.struct(_VERL_EXTRA_INFO),
+        },
+    ),
+    "easyr1": (_easyr1_row, {"problem": pa.string(), "answer": pa.string()}),
+    "ms-swift": (_swift_row, {"messages": _MESSAGES, "solution": pa.string()}),
+}
+
+
+def check_trainer(trainer: str) -> None:
+    if trainer not in _LAYOUTS:
+        raise InputError(f"--for must be one of {some_of(_LAYOUTS)}, not {trainer!r}.")
+
+
+def export(
+    questions: Sequence[Question], trainer: str, folder: Path, validation_rows: int, max_pixels: int | None
+) -> dict[Path, int]:
+    """Return the files that were written, with their numbers of rows."""
+    usable = _rewardable(questions)
+    held_out = validation_positions(len(usable), validation_rows, "--validation-rows")
+    parts = {
+        folder / "train.parquet": [one for position, one in enumerate(usable) if position not in held_out],
+        folder / "validation.parquet": [usable[position] for position in sorted(held_out)],
+    }
+    if taken := [str(path) for path in parts if path.exists()]:
+        raise InputError(f"{taken[0]} exists. Remove it, or pick another --out.")
+    if marked := [one.id for one in usable if _PLACEHOLDER.search(build_prompt(one.text, one.choices))]:
+        logger.warning("A tag such as <image> in the text of %s is written in square brackets.", some_of(marked))
+    make_row, columns = _LAYOUTS[trainer]
+    schema = pa.schema(columns | ({"images": _PICTURES} if any(map(question_pages, usable)) else {}))
+
+    def row(position: int, question: Question) -> dict[str, Any]:
+        pictures = [{"bytes": page_within_pixels(page, max_pixels)} for page in question_pages(question)]
+        prompt = _PLACEHOLDER.sub(r"[\1]", build_prompt(question.text, question.choices))
+        return make_row(question, "<image>" * len(pictures) + prompt, position) | {"images": pictures}
+
+    folder.mkdir(parents=True, exist_ok=True)
+    filled = {path: part for path, part in parts.items() if part}
+    with ExitStack() as unfinished:
+        for path, part in filled.items():
+            rows = starmap(row, enumerate(part))
+            with pyarrow.parquet.ParquetWriter(unfinished.enter_context(replacing(path)), schema) as writer:
+                while group := list(islice(rows, _ROWS_IN_A_GROUP)):
+                    writer.write_table(pa.Table.from_pylist(group, schema))
+    return {path: len(part) for path, part in filled.items()}
+
+
+def _rewardable(questions: Sequence[Question]) -> list[Question]:
+    unusable = [
+        one.id for one in questions if not one.steps or graded(_NO_REPLY, Prediction(), one)[1].exact_correct is None
+    ]
+    if len(unusable) == len(questions):
+        raise InputError("No row has both reference steps and a usable answer, which CPR needs.")
+    if unusable:
+        logger.warning(
+            "%d row(s) lack steps or a usable answer, and are left out: %s.", len(unusable), some_of(unusable)
+        )
+    left_out = set(unusable)
+    return [one for one in questions if one.id not in left_out]
+
+
+def _gold(question: Question) -> dict[str, Any]:
+    return {
+        "id": question.id,
+        "question": question.question,
+        "context": question.context,
+        "choices": question.choices,
+        "answer": question.gold,
+        "answer_type": question.answer_type,
+        "reference_steps": question.steps,
+        "other_references": question.other_chains,
+    }
