@@ -92,7 +92,19 @@ def test_guessing_a_number_in_each_step_earns_almost_nothing(verify):
 
 
 def test_repeating_earns_nothing_extra(verify):
-    assert verify(STEPS[:1] * 8).verified_f1 == verify(STEPS[:1]).verified_f1 == 0.25
+    assert verify(STEPS[:1] * 2).verified_f1 == verify(STEPS[:1]).verified_f1 == 0.25
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [STEPS[:1] * 200, [" ".join(STEPS[:1] * 200)], ["Let me check again."] * 200, [STEPS[0].upper(), STEPS[0]] * 100],
+    ids=["as steps", "within one step", "of filler", "in another case"],
+)
+def test_a_loop_earns_less_than_saying_it_once(loop):
+    replies = [format_reply(steps, "12") for steps in (STEPS, loop + STEPS)]
+    once, looping = CPRReward(steps="verified")(replies, **{name: [value] * 2 for name, value in ROW.items()})
+    assert once == 1
+    assert looping < 0.75
 
 
 @pytest.mark.parametrize(

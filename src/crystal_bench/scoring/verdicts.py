@@ -2,22 +2,25 @@
 
 from crystal_bench.records import Alignment, Diagnosis, Graded, StepCheck
 from crystal_bench.scoring.matching import match_f1
+from crystal_bench.scoring.repeats import repeats
 
 SOUND_MATCH_F1 = 0.7
 SOUND_VERIFIED_F1 = 0.8
 PARTIAL_F1 = 0.4
 
+_REPEAT_COST = 0.1
+
 
 def verified_f1(alignment: Alignment) -> float | None:
     """With v of m owed facts established, and b false sentences, F1 is 2v / (v + b + m).
 
-    A chain gets half if it has a false step, or does not end where the reference does.
+    A chain gets half if it has a false step, or does not end where the reference does. A loop adds to b, a little.
     """
     if not alignment.reference_checks:
         return None
     owed, earned = (sum(side) for side in zip(*map(_owed_and_earned, alignment.reference_checks), strict=True))
     faults = sum(max(1, check.faults) for check in alignment.predicted_checks if check.outcome == "rejected")
-    f1 = 2 * earned / (earned + owed + faults) if earned else 0.0
+    f1 = 2 * earned / (earned + owed + faults + _REPEAT_COST * repeats(alignment.predicted)) if earned else 0.0
     ends_elsewhere = any(check.concludes and check.outcome == "rejected" for check in alignment.reference_checks)
     return f1 / 2 if faults or ends_elsewhere else f1
 
