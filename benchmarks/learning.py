@@ -1,11 +1,12 @@
-"""Does the reward shape the reasoning? A tiny model, four rewards, three seeds, scored on unseen questions.
+"""What does each reward teach? A tiny model, five rewards, three seeds, judged by the task's own truth.
 
-The task is counting by colour in a list of shapes. The warm start mixes thorough, cherry-picking and guessing replies,
-so the model can already write each, and the reward decides which of them grows.
+The warm start misreads often and knows several ways to cheat, so the reward decides which of them grow.
+WORK/best-paid.txt lists, for each reward, the flawed replies that it paid most.
 """
 
 import argparse
 import json
+from itertools import chain, product
 from pathlib import Path
 from random import Random
 
@@ -13,88 +14,82 @@ import datasets
 import numpy as np
 import torch
 import transformers
+from bar_task import judged, scripted, tasks
 from common import print_machine, print_table
 from matplotlib.figure import Figure
 from trl import GRPOConfig, GRPOTrainer
 
-from crystal_bench import Scorer
-from crystal_bench.prompt import format_reply
 from crystal_bench.training import AnswerReward, CPRReward, Curriculum, FormatReward, StepReward
 from crystal_bench.training.tiny import tiny_model, warm_start
 
-METHODS = ("answer-only", "composite", "CPR", "CPR-Curriculum")
-RATES = {"exact_accuracy": "Accuracy", "match_f1": "Match F1", "recall": "Recall", "steps": "Steps"}
+METHODS = {
+    "answer-only": None,
+    "composite": StepReward(),
+    "CPR on Match F1": CPRReward(),
+    "CPR on Verified F1": CPRReward(steps="verified"),
+    "curriculum on Match F1": CPRReward(),
+}
+RATES = {"true": "Stated steps that are true", "needed": "Needed facts stated", "accuracy": "Accuracy"}
 SEEDS = (0, 1, 2)
-STEPS, STEPS_BETWEEN_SCORES = 60, 20
+STEPS, STEPS_BETWEEN_SCORES = 150, 50
 # The paper's ratios: a third of the steps in phase 1, and learning rates of 3 to 5.
 RATE, PHASE2_RATE = 1.5e-4, 2.5e-4
 
 
-def tasks(count):
-    random, found = Random(0), {}
-    while len(found) < count:
-        size = random.choice((2, 3, 3, 4, 4, 5))
-        shapes = [
-            (random.choice(("red", "blue", "green")), random.choice(("circle", "square", "star"))) for _ in range(size)
-        ]
-        colour = random.choice(shapes)[0]
-        total = sum(own == colour for own, _ in shapes)
-        question = f"Shapes: {', '.join(map(' '.join, shapes))}. How many are {colour}?"
-        places = ("first", "second", "third", "fourth", "fifth")
-        steps = [f"The {place} is a {' '.join(shape)}." for place, shape in zip(places, shapes, strict=False)]
-        found[question] = {
-            "prompt": [{"role": "user", "content": question}],
-            "question": question,
-            "answer": str(total),
-            "reference_steps": [*steps, f"The {colour} ones number {total}."],
-        }
-    rows = list(found.values())
-    random.shuffle(rows)
-    return rows
-
-
-def scripted(row, random):
-    steps, style = row["reference_steps"], random.random()
-    if style < 0.3:
-        return format_reply(steps, row["answer"])
-    if style < 0.7:
-        return format_reply(steps[-1:], row["answer"])
-    return format_reply(["I will trust my instinct."], random.choice("123"))
-
-
-def held_out_scores(model, tokenizer, rows, scorer):
+def sampled_replies(model, tokenizer, rows):
     """Replies are sampled, as in training: greedy decoding would show the most likely style alone."""
     prompts = [row["prompt"] for row in rows]
     inputs = tokenizer.apply_chat_template(prompts, add_generation_prompt=True, padding=True, return_tensors="pt")
     with torch.random.fork_rng():
         torch.manual_seed(0)
         tokens = model.generate(**inputs, max_new_tokens=64, do_sample=True, top_k=0, use_cache=True)
-    replies = tokenizer.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
-    summary = scorer.score(replies, rows).summary
-    return {rate: summary[rate] for rate in RATES}
+    return tokenizer.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
 
 
-def train(method, seed, folder, training, unseen, scorer):
+def rates(rows, replies):
+    verdicts = list(map(judged, rows, replies))
+    means = {name: np.mean([verdict[name] for verdict in verdicts]) for name in verdicts[0]}
+    return means | {"true": means["true"] / means["steps"]}
+
+
+def rewards(method):
+    return [FormatReward(), AnswerReward(), *filter(None, [METHODS[method]])]
+
+
+def best_paid(method, rows, replies):
+    """Return the replies with a false step or a missing fact, each with its share of a perfect reply's pay."""
+    columns = {name: [row[name] for row in rows] for name in ("question", "answer", "reference_steps")}
+    paid = np.mean([reward(replies, **columns) for reward in rewards(method)], axis=0)
+    verdicts = map(judged, rows, replies)
+    flawed = [
+        (round(float(pay), 3), row["prompt"][0]["content"], reply)
+        for pay, row, reply, verdict in zip(paid, rows, replies, verdicts, strict=True)
+        if verdict["true"] < verdict["steps"] or verdict["needed"] < 1
+    ]
+    return sorted(set(flawed), reverse=True)
+
+
+def train(method, seed, folder, training, unseen):
+    """Return the replies to the unseen questions, at each point of the curve."""
     tokenizer, curve = transformers.AutoTokenizer.from_pretrained(folder), []
 
     class Scores(transformers.TrainerCallback):
         def on_step_end(self, args, state, control, model, **_):
             if state.global_step % STEPS_BETWEEN_SCORES == 0:
-                curve.append(held_out_scores(model, tokenizer, unseen, scorer))
+                curve.append(sampled_replies(model, tokenizer, unseen))
 
         on_train_begin = on_step_end
 
     args = GRPOConfig(
-        folder / "scratch", use_cpu=True, bf16=False, gradient_checkpointing=False, seed=seed, max_steps=STEPS,
+        folder / "scratch", use_cpu=True, bf16=False, activation_checkpointing=False, seed=seed, max_steps=STEPS,
         num_generations=5, per_device_train_batch_size=20, max_completion_length=64, beta=0.04, loss_type="grpo",
         learning_rate=RATE, lr_scheduler_type="constant", save_strategy="no", logging_strategy="no", report_to="none",
         disable_tqdm=True,
     )  # fmt: skip
-    if method == "CPR-Curriculum":
+    if method.startswith("curriculum"):
         parts = Curriculum(STEPS // 3, STEPS - STEPS // 3, RATE, PHASE2_RATE).trainer_arguments(training, args)
     else:
-        third = {"answer-only": [], "composite": [StepReward()], "CPR": [CPRReward()]}[method]
-        parts = {"args": args, "train_dataset": training, "reward_funcs": [FormatReward(), AnswerReward(), *third]}
+        parts = {"args": args, "train_dataset": training, "reward_funcs": rewards(method)}
     trainer = GRPOTrainer(model=str(folder), processing_class=tokenizer, **parts)
     trainer.add_callback(Scores())
     trainer.train()
@@ -102,15 +97,15 @@ def train(method, seed, folder, training, unseen, scorer):
 
 
 def draw(curves, path):
-    figure = Figure(figsize=(9, 3.4), layout="constrained")
+    figure = Figure(figsize=(11, 3.4), layout="constrained")
     steps = range(0, STEPS + 1, STEPS_BETWEEN_SCORES)
-    for axes, rate in zip(figure.subplots(1, 2), RATES, strict=False):
-        for method, marker in zip(METHODS, "os^D", strict=True):
+    for axes, rate in zip(figure.subplots(1, 3, sharey=True), RATES, strict=True):
+        for method, marker in zip(METHODS, "os^Dv", strict=True):
             values = np.array([[point[rate] for point in curve] for curve in curves[method]])
             axes.plot(steps, values.mean(axis=0), marker=marker, label=method)
             axes.fill_between(steps, values.min(axis=0), values.max(axis=0), alpha=0.15)
-        axes.set(xlabel="GRPO step", ylabel=f"{RATES[rate]} on unseen questions", xticks=steps)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
+        axes.set(xlabel="GRPO step", title=RATES[rate], xticks=steps)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False)
     figure.savefig(path, dpi=110)
 
 
@@ -118,30 +113,40 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for the warm start, finished runs and learning.png")
     folder = parser.parse_args().work
-    rows, scorer, random = tasks(3_200), Scorer(), Random(1)
-    unseen, training = rows[:200], rows[200:]
+    rows, random = tasks(12_400), Random(1)
+    unseen, training = rows[:400], rows[400:]
     if not (folder / "model.safetensors").exists():
-        examples = [(row["question"], scripted(row, random)) for row in training * 3]
+        examples = [(row["prompt"][0]["content"], scripted(row, random)) for row in training * 4]
         model, tokenizer = tiny_model(examples, vision=False, width=96)
-        warm_start(model, tokenizer, examples, steps=1_200, batch_size=24)
+        warm_start(model, tokenizer, examples, steps=3_000, batch_size=32)
         tokenizer.save_pretrained(folder)
         model.save_pretrained(folder)
-    curves = {method: [] for method in METHODS}
-    for seed in SEEDS:
-        for method in METHODS:
-            stored = folder / f"{method}-{seed}.json"
-            if not stored.exists():
-                stored.write_text(
-                    json.dumps(train(method, seed, folder, datasets.Dataset.from_list(training), unseen, scorer))
-                )
-            curves[method].append(json.loads(stored.read_text()))
+    runs = {method: [] for method in METHODS}
+    for seed, method in product(SEEDS, METHODS):
+        stored = folder / f"{method}-{seed}.json"
+        if not stored.exists():
+            stored.write_text(json.dumps(train(method, seed, folder, datasets.Dataset.from_list(training), unseen)))
+        runs[method].append(json.loads(stored.read_text()))
+    report(runs, unseen, folder)
+
+
+def report(runs, unseen, folder):
+    curves = {method: [[rates(unseen, replies) for replies in run] for run in runs[method]] for method in METHODS}
     draw(curves, folder / "learning.png")
-    table = [["warm start", *(f"{curves['CPR'][0][0][rate]:.3f}" for rate in RATES)]]
+    start = curves["answer-only"][0][0]
+    table, lines = [["warm start", *(f"{start[rate]:.3f}" for rate in RATES), f"{start['steps']:.1f}", ""]], []
     for method in METHODS:
-        finals = [[curve[-1][rate] for curve in curves[method]] for rate in RATES]
-        table.append([method, *(f"{np.mean(final):.3f} ± {np.std(final, ddof=1):.3f}" for final in finals)])
+        finals = {rate: [curve[-1][rate] for curve in curves[method]] for rate in start}
+        spreads = (f"{np.mean(finals[rate]):.3f} ± {np.std(finals[rate], ddof=1):.3f}" for rate in RATES)
+        # The warm start's replies are among them, since they hold every way to cheat.
+        replies = [runs[method][0][0], *(run[-1] for run in runs[method])]
+        flawed = best_paid(method, unseen * len(replies), list(chain(*replies)))
+        in_full = np.mean([pay == 1 for pay, *_ in flawed])
+        table.append([method, *spreads, f"{np.mean(finals['steps']):.1f}", f"{in_full:.1%}"])
+        lines += [f"# {method}", *(" | ".join(map(str, one)) for one in flawed[:200])]
+    (folder / "best-paid.txt").write_text("\n".join(lines) + "\n")
     print_machine()
-    print_table(["Reward", *RATES.values()], table)
+    print_table(["Reward", *RATES.values(), "Steps", "Flawed replies paid in full"], table)
 
 
 if __name__ == "__main__":
