@@ -56,7 +56,9 @@ def use_stand_ins():
 
     def bag_of_tokens(_encoder, features):
         start, weights = time.perf_counter(), features["attention_mask"].float()
-        vectors = torch.nn.functional.embedding_bag(features["input_ids"], words, per_sample_weights=weights, mode="sum")
+        vectors = torch.nn.functional.embedding_bag(
+            features["input_ids"], words, per_sample_weights=weights, mode="sum"
+        )
         spent.append(time.perf_counter() - start)
         return {"sentence_embedding": vectors}
 

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import time
+from functools import partial
 from random import Random
 from statistics import fmean, median
 
@@ -100,7 +101,7 @@ def share_of_limit(model, texts, seconds):
     for packed in (False, True):
         layer = torch.nn.Sequential(torch.nn.Linear(768, 3_072)).requires_grad_(False)
         if packed:
-            pack_linear_layers(layer, torch.device("cpu"))
+            pack_linear_layers(layer, torch.device("cpu"), partial(layer, rows), layer(rows))
         rates.append(2 * 1_024 * 768 * 3_072 / median(timed(layer, rows)[0] for _ in range(40)))
     print(f"float32 matrix products: {rates[0] / 1e9:.0f} GFLOP/s by default, {rates[1] / 1e9:.0f} through oneDNN.")
     print(f"Exact scoring on an empty cache runs at {operations / seconds / max(rates):.0%} of the better rate.\n")

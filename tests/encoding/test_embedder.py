@@ -26,12 +26,14 @@ def vectors(source, texts=TEXTS):
 
 @pytest.mark.parametrize("name", [SMALL_ENCODER, PAPER_ENCODER])
 @pytest.mark.parametrize("skips_padding", [True, False])
-def test_vectors_equal_the_librarys_own(monkeypatch, name, skips_padding):
+def test_vectors_equal_the_librarys_own(monkeypatch, caplog, name, skips_padding):
     texts = [*TEXTS, "The bar is wide.", "A <pad> or [PAD] in a step is text.", "word " * 600]
     if not skips_padding:
         monkeypatch.setattr(transformer, "can_skip_padding", lambda _: False)
     ours = transformer.TransformerEncoder(identify(name), "cpu")
     assert ours._skips_padding == skips_padding
+    assert ours._tokenizer
+    assert "turned off" not in caplog.text
     assert ours.encode_noting_cuts(texts)[0] == pytest.approx(SentenceTransformer(name).encode(texts), abs=1e-5)
 
 
@@ -81,7 +83,7 @@ def test_int8_is_close_has_its_own_cache_and_does_not_depend_on_the_batch(monkey
     assert 0.95 < (exact * fast).sum(axis=1).min() < 0.99999
     assert (vectors(Embedder(SMALL_ENCODER)) == exact).all()
     monkeypatch.setenv("CRYSTAL_CACHE_MB", "0")
-    next((tmp_path / "cache").glob("int8-v1/*/int8.onnx")).write_bytes(b"damaged")
+    next((tmp_path / "cache").glob("int8-v2/*/int8.onnx")).write_bytes(b"damaged")
     embedder._load.cache_clear()
     assert (vectors(Embedder(SMALL_ENCODER, int8=True), TEXTS[:1]) == fast[:1]).all()
     assert Embedder(SMALL_ENCODER, int8=True).embed(["word " * 300])["word " * 300].was_cut

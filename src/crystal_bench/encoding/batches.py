@@ -6,9 +6,13 @@ from collections.abc import Iterator, Sequence
 BATCH_TOKENS = {"cpu": 1_024, "mps": 8_192, "cuda": 65_536}
 
 
+def batch_tokens(device_type: str) -> int:
+    return BATCH_TOKENS.get(device_type, BATCH_TOKENS["mps"])
+
+
 def token_batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:
     """Yield positions in batches whose padded size stays within `most_tokens`. The longest come first."""
-    order = sorted(range(len(lengths)), key=lambda position: -lengths[position])
+    order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
     start = 0
     while start < len(order):
         size = max(1, most_tokens // max(1, lengths[order[start]]))

@@ -18,6 +18,8 @@ from crystal_bench.records import Matrix
 
 PAPER_ENCODER = "sentence-transformers/all-distilroberta-v1"
 
+# Raise this whenever the same model can give other vectors, so that stored ones are not mixed with them.
+_VECTORS_VERSION = 2
 _VECTORS_IN_MEMORY = 20_000
 _UNRELATED = (
     "A heron waits in the shallow water.",
@@ -104,7 +106,9 @@ class Embedder:
     def _disk(self) -> DiskCache | None:
         """An injected encoder has no revision to key on, so it gets no disk cache."""
         kind = "int8-vectors" if self._int8 else "vectors"
-        return DiskCache(f"{kind}/{self._model.name}@{self._model.revision}") if self._model else None
+        return (
+            DiskCache(f"{kind}-v{_VECTORS_VERSION}/{self._model.name}@{self._model.revision}") if self._model else None
+        )
 
     @cached_property
     def _encode(self) -> _Encode:

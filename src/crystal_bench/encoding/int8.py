@@ -25,13 +25,14 @@ logger = logging.getLogger(__name__)
 
 _CHECK_TEXTS = ["Two boats.", "The taller of the two bars stands on the left, and it reaches 45 on the axis."]
 _LEAST_AGREEMENT = 0.9
+_CONVERSIONS = "int8-v2"
 
 
 class Int8Encoder:
     def __init__(self, model: ModelId) -> None:
         stem = hashlib.sha256(f"{model.name}@{model.revision}".encode()).hexdigest()[:16]
         # A conversion's folder is named after its content, which shows damage.
-        stored = (cache_folder() / "int8-v1").glob(f"{stem}-*")
+        stored = (cache_folder() / _CONVERSIONS).glob(f"{stem}-*")
         whole = next((folder for folder in stored if folder.name == f"{stem}-{folder_hash(folder)[:16]}"), None)
         if whole:
             self._open(whole)
@@ -41,7 +42,7 @@ class Int8Encoder:
             self._open(Path(scratch))
             if _cosines(self.encode_noting_cuts(_CHECK_TEXTS)[0], expected).min() < _LEAST_AGREEMENT:
                 raise InputError(f"The encoder {model} does not survive conversion to int8. Score without int8.")
-            _store(Path(scratch), cache_folder() / "int8-v1" / f"{stem}-{folder_hash(Path(scratch))[:16]}")
+            _store(Path(scratch), cache_folder() / _CONVERSIONS / f"{stem}-{folder_hash(Path(scratch))[:16]}")
 
     def encode_noting_cuts(self, texts: Sequence[str]) -> tuple[Matrix, list[bool]]:
         """One text a run, and one run a core: in a batch, dynamic quantisation makes a vector depend on the others."""
@@ -68,9 +69,17 @@ def _convert(model: ModelId, folder: Path) -> Any:
     import torch
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
-    from crystal_bench.encoding.transformer import load_sentence_transformer
+    from crystal_bench.encoding.transformer import (
+        default_prompt,
+        fixed_features,
+        load_sentence_transformer,
+        takes_plain_tokens,
+    )
 
     encoder = load_sentence_transformer(model, torch.device("cpu"))
+    if not takes_plain_tokens(encoder):
+        raise InputError(f"The encoder {model} is no plain transformer, so it has no int8 form. Score without int8.")
+    fixed = fixed_features(encoder)
 
     class FromIds(torch.nn.Module):
         def __init__(self) -> None:
@@ -78,9 +87,10 @@ def _convert(model: ModelId, folder: Path) -> Any:
             self.encoder = encoder
 
         def forward(self, ids: torch.Tensor) -> Any:
-            return self.encoder({"input_ids": ids, "attention_mask": torch.ones_like(ids)})["sentence_embedding"]
+            features = fixed | {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+            return self.encoder(features)["sentence_embedding"][:, : encoder.truncate_dim]
 
-    example, exact = encoder.preprocess(_CHECK_TEXTS[:1])["input_ids"], folder / "float32.onnx"
+    example, exact = encoder.preprocess(_CHECK_TEXTS[:1], default_prompt(encoder))["input_ids"], folder / "float32.onnx"
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -95,7 +105,7 @@ def _convert(model: ModelId, folder: Path) -> Any:
     exact.unlink()
     encoder.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
     settings = {
-        "prompt": encoder.prompts.get(encoder.default_prompt_name) or "",
+        "prompt": default_prompt(encoder),
         "length_limit": encoder.max_seq_length,
     }
     (folder / "settings.json").write_text(json.dumps(settings))

@@ -1,9 +1,11 @@
-"""Load a helper model inside any process, a distributed trainer's included."""
+"""Load and run a helper model inside any process, a distributed trainer's included."""
 
 import os
 import threading
-from collections.abc import Iterator
+import weakref
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from transformers.integrations import deepspeed
@@ -13,6 +15,7 @@ from crystal_bench.errors import InputError
 
 _FSDP_SWITCH = "FSDP_CPU_RAM_EFFICIENT_LOADING"
 _loading = threading.RLock()
+_FIRST_PROCESS = os.getpid()
 
 
 @contextmanager
@@ -24,14 +27,17 @@ def loading_whole() -> Iterator[None]:
     which loads at another step, samples the same completions.
     """
     with _loading, torch.random.fork_rng(devices=[]):
-        zero3, fsdp = deepspeed._hf_deepspeed_config_weak_ref, os.environ.pop(_FSDP_SWITCH, None)
+        # transformers can clear ZeRO-3's settings but not hand them over. It holds them in a private weak reference.
+        zero3 = {name: value for name, value in vars(deepspeed).items() if isinstance(value, weakref.ref)}
+        fsdp = os.environ.pop(_FSDP_SWITCH, None)
         shows_progress = logging.is_progress_bar_enabled()
-        deepspeed.unset_hf_deepspeed_config()
+        if zero3:
+            deepspeed.unset_hf_deepspeed_config()
         logging.disable_progress_bar()
         try:
             yield
         finally:
-            deepspeed._hf_deepspeed_config_weak_ref = zero3
+            vars(deepspeed).update(zero3)
             if fsdp is not None:
                 os.environ[_FSDP_SWITCH] = fsdp
             if shows_progress:
@@ -49,3 +55,17 @@ def pick_device(requested: str | None) -> torch.device:
     except (RuntimeError, AssertionError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"The device {requested!r} is not available ({cause}). Try 'cpu'.") from error
+
+
+def on_device(features: Mapping[str, Any], device: torch.device) -> dict[str, Any]:
+    return {name: value.to(device) if isinstance(value, torch.Tensor) else value for name, value in features.items()}
+
+
+@contextmanager
+def inference(device: torch.device) -> Iterator[None]:
+    """Compute in float32, whatever a trainer has switched on."""
+    if os.getpid() != _FIRST_PROCESS:
+        # A forked child has none of OpenMP's threads, and would wait for them for ever.
+        torch.set_num_threads(1)
+    with torch.inference_mode(), torch.autocast(device.type, enabled=False):
+        yield

@@ -9,7 +9,8 @@ from typing import Any
 
 from crystal_bench.errors import InputError
 
-_CONFIG_FILES = ("config.json", "adapter_config.json")
+# A model has the first, an adapter the second, and a static embedding may have only the third.
+_CONFIG_FILES = ("config.json", "adapter_config.json", "modules.json")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +65,10 @@ def _download_config(repository: str, revision: str | None) -> Path:
     """Return the folder that the model's files are downloaded to."""
     from huggingface_hub import errors, hf_hub_download
 
-    try:
-        return Path(hf_hub_download(repository, _CONFIG_FILES[0], revision=revision)).parent
-    except errors.RemoteEntryNotFoundError:
-        return Path(hf_hub_download(repository, _CONFIG_FILES[1], revision=revision)).parent
+    for file in _CONFIG_FILES:
+        with suppress(errors.RemoteEntryNotFoundError):
+            return Path(hf_hub_download(repository, file, revision=revision)).parent
+    raise FileNotFoundError(f"it has none of {', '.join(_CONFIG_FILES)}.")
 
 
 def folder_hash(folder: Path) -> str:

@@ -4,8 +4,12 @@ The arithmetic is still float32. PyTorch's default library, MKL, runs at under h
 """
 
 import platform
+from collections.abc import Callable
+from typing import Any
 
 import torch
+
+from crystal_bench.encoding.shortcuts import agrees
 
 _TYPICAL_ROWS = 1_024
 
@@ -22,12 +26,23 @@ class _PackedLinear(torch.nn.Module):
         return product
 
 
-def pack_linear_layers(model: torch.nn.Module, device: torch.device) -> None:
-    """Swap the layers in place, for inference only."""
+def pack_linear_layers(model: torch.nn.Module, device: torch.device, probe: Callable[[], Any], expected: Any) -> None:
+    """Swap the layers in place, for inference only. They are put back unless `probe` still returns `expected`."""
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    if device.type != "cpu" or not is_x86 or not hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
+    if device.type != "cpu" or not is_x86 or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
         return
-    for parent in list(model.modules()):
-        for name, child in parent.named_children():
-            if type(child) is torch.nn.Linear:
-                setattr(parent, name, _PackedLinear(child))
+    places = [
+        (parent, name, child)
+        for parent in model.modules()
+        for name, child in parent.named_children()
+        if type(child) is torch.nn.Linear
+    ]
+
+    def packed_probe() -> Any:
+        for parent, name, linear in places:
+            setattr(parent, name, _PackedLinear(linear))
+        return probe()
+
+    if not agrees("oneDNN", packed_probe, expected):
+        for parent, name, linear in places:
+            setattr(parent, name, linear)

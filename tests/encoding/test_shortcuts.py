@@ -1,0 +1,93 @@
+"""Each shortcut gives way, with a warning, when a library changes under it."""
+
+import weakref
+
+import numpy as np
+import pytest
+import torch
+from sentence_transformers import SentenceTransformer
+from support.commands import SMALL_ENCODER
+from transformers.integrations import deepspeed
+
+from crystal_bench.encoding import classifier, onednn, tokens, transformer
+from crystal_bench.encoding.entailment import NLI_MODEL, Inference
+from crystal_bench.encoding.loading import loading_whole
+from crystal_bench.encoding.model_id import identify
+
+TEXTS = ["The bar is tall.", "Three boats are moored at the pier.", "word " * 300]
+PAIRS = [("The gate is shut.", "The gate is closed."), ("Two dogs run across a wide field.", "A cat sleeps.")]
+PAD, DROP = tokens.BulkTokenizer._padded, classifier._distances_up_to
+
+
+def renamed(*_):
+    raise AttributeError("renamed")
+
+
+def one_id_off(self, encodings):
+    features = PAD(self, encodings)
+    return features | {"input_ids": features["input_ids"] + (features["input_ids"] > 20_000)}
+
+
+def without_bias(self, rows):
+    return rows @ self.weight.T
+
+
+SHARED_FAULTS = [
+    (onednn._PackedLinear, "forward", without_bias, "oneDNN"),
+    (onednn._PackedLinear, "__init__", renamed, "oneDNN"),
+    (tokens.BulkTokenizer, "__init__", renamed, "Bulk tokenising"),
+]
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "fault", "shortcut"),
+    [
+        *SHARED_FAULTS,
+        (tokens.BulkTokenizer, "_padded", lambda *given: {k: v.flip(1) for k, v in PAD(*given).items()}, "tokenising"),
+        (transformer, "token_embeddings", renamed, "without padding"),
+        (transformer, "token_embeddings", lambda model, given: model.embeddings(given["input_ids"]), "without padding"),
+    ],
+)
+def test_the_encoder_gives_way(monkeypatch, caplog, owner, name, fault, shortcut):
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    monkeypatch.setattr(owner, name, fault)
+    vectors, cuts = transformer.TransformerEncoder(identify(SMALL_ENCODER), "cpu").encode_noting_cuts(TEXTS)
+    assert vectors == pytest.approx(SentenceTransformer(SMALL_ENCODER).encode(TEXTS), abs=1e-5)
+    assert cuts == [False, False, True]
+    assert caplog.text.count("is turned off") == caplog.text.count(f"{shortcut} is turned off") == 1
+
+
+def probabilities():
+    return np.array(classifier.PairClassifier(identify(NLI_MODEL), "cpu", Inference._fields).probabilities(PAIRS))
+
+
+@pytest.fixture(scope="module")
+def unchanged():
+    return probabilities()
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "fault", "shortcut"),
+    [
+        *SHARED_FAULTS[::2],
+        (tokens.BulkTokenizer, "_padded", one_id_off, "tokenising"),
+        (classifier, "_distances_up_to", lambda _, encoder: DROP(2, encoder), "far distances"),
+    ],
+)
+def test_the_classifier_gives_way(unchanged, monkeypatch, caplog, owner, name, fault, shortcut):
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    monkeypatch.setattr(owner, name, fault)
+    assert probabilities() == pytest.approx(unchanged, abs=1e-5)
+    assert caplog.text.count("is turned off") == caplog.text.count(f"{shortcut} is turned off") == 1
+
+
+def test_a_renamed_deepspeed_setting_is_still_set_aside_and_restored(monkeypatch):
+    settings = torch.nn.Module()
+    monkeypatch.delattr(deepspeed, "_hf_deepspeed_config_weak_ref")
+    with loading_whole():
+        pass
+    monkeypatch.setattr(deepspeed, "_renamed", weakref.ref(settings), raising=False)
+    monkeypatch.setattr(deepspeed, "unset_hf_deepspeed_config", lambda: setattr(deepspeed, "_renamed", None))
+    with loading_whole():
+        assert deepspeed._renamed is None
+    assert deepspeed._renamed() is settings
