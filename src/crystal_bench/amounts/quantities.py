@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 from crystal_bench.amounts.units import CURRENCY_SIGNS, UNIT_PATTERN, unit_name
 
@@ -58,8 +59,12 @@ _WORDS = (
     rf"\b(?:(?P<parts>a|{_UNITS_WORD})[ -](?P<part>{'|'.join(_PARTS)})s?\b|(?P<half>half)\b"
     rf"|(?P<words>{_IN_WORDS})(?P<and_half> and a half)?)"
 )
+# The two patterns that follow only spare the long one the places and the texts where it cannot match.
+_MAY_START = r"(?=[^a-z ]|\b[a-z]|US\$)"
+_MAY_HAVE_A_NUMBER = re.compile(rf"[0-9]|{'|'.join([*_SMALL, *_TENS, *_PARTS, *_MAGNITUDES])}")
 _QUANTITY = re.compile(
-    rf"{_SIGN}(?:(?P<currency>{CURRENCY_SIGNS}) ?(?P<late_sign>-)?)?(?:{_FRACTION}|{_POWER_OF_TEN}|{_DECIMAL}|{_WORDS})"
+    rf"{_MAY_START}{_SIGN}(?:(?P<currency>{CURRENCY_SIGNS}) ?(?P<late_sign>-)?)?"
+    rf"(?:{_FRACTION}|{_POWER_OF_TEN}|{_DECIMAL}|{_WORDS})"
     rf"(?:[ -]?(?P<unit>{UNIT_PATTERN}))?",
     re.IGNORECASE | re.ASCII,
 )
@@ -81,6 +86,8 @@ class Quantity:
 
 def find_quantities(text: str) -> list[Quantity]:
     """Return each number in plain text, in order."""
+    if not _MAY_HAVE_A_NUMBER.search(text.lower()):
+        return []
     return [quantity for found in _QUANTITY.finditer(text) if (quantity := _read(found))]
 
 
@@ -106,8 +113,8 @@ def _read(found: re.Match[str]) -> Quantity | None:
         magnitude = _MAGNITUDES.get((found["magnitude"] or "").lower()) or _SUFFIXES.get(
             (found["suffix"] or "").strip(), 1
         )
-        last_place = magnitude * Fraction(10) ** (int(found["exponent"] or 0) - places)
-        value = int(whole + decimals) * last_place
+        last_place = _last_place(magnitude, int(found["exponent"] or 0) - places)
+        value = Fraction(int(whole + decimals) * last_place.numerator, last_place.denominator)
     elif found["part"]:
         value = Fraction(_SMALL.get(found["parts"].lower(), 1), _PARTS[found["part"].lower()])
     elif found["half"]:
@@ -118,6 +125,11 @@ def _read(found: re.Match[str]) -> Quantity | None:
         value = -value
     unit = unit_name(found["currency"] or found["unit"])
     return Quantity(value, unit, found[0], found.start(), found.end(), last_place, magnitude, places > 0)
+
+
+@lru_cache(maxsize=256)
+def _last_place(magnitude: int, exponent: int) -> Fraction:
+    return magnitude * Fraction(10) ** exponent
 
 
 def _from_words(text: str) -> int:

@@ -1,6 +1,7 @@
 """Grade an answer whose gold is a word or a phrase."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from crystal_bench.answers.spelling import UNSPACED_SCRIPT, words
@@ -43,7 +44,12 @@ _MOST_SENTENCE_WORDS = 60
 
 def terms(text: str) -> str:
     """A text's words, singular and in one spelling, joined by spaces."""
-    return " ".join(_SAME_WORD.get(word) or _singular(word) for word in words(text))
+    return " ".join(map(_term, words(text)))
+
+
+@lru_cache(maxsize=32_768)
+def _term(word: str) -> str:
+    return _SAME_WORD.get(word) or _singular(word)
 
 
 def mentions(answer_terms: str, phrase_terms: str) -> list[tuple[int, int]]:

@@ -38,12 +38,20 @@ _BRACKETED_AMOUNT = re.compile(r"^(?:\(([$€£¥₹]) ?|([$€£¥₹]) ?\()(\d
 UNSPACED_SCRIPT = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 # Chinese, Japanese and Korean put no space around a number or a letter, as in 故选B.
 _BETWEEN_SCRIPTS = re.compile(rf"(?<={UNSPACED_SCRIPT})(?=[A-Za-z\d])|(?<=[A-Za-z\d])(?={UNSPACED_SCRIPT})")
+# Most sentences have none of the characters that the rules above are about.
+_MAY_BE_DECORATION = re.compile(r"[^ -}\n]|[\\$_`]|\*\*")
 _COMMAND = re.compile(r"\\(?:var)?([A-Za-z]+)")
+# A capital A after a word is a name, as in "sample A", and so is a last "a".
+_A_AS_A_NAME = re.compile(r"A(?<=[a-z] A)\b|[aA](?<!\w.)$")
+_POSSESSIVE = re.compile(r"'s\b")
+_WORD = re.compile(r"(?<!\w)-\d++(?:\.\d++)?|\d++\.\d++|\ba_|[^\W_]++(?:[+#]++(?!\w))?|[<>≤≥]")
 _ARTICLES = frozenset({"a", "an", "the"})
 
 
 def plain(text: str) -> str:
     """Strip decoration and keep the content, case included."""
+    if not _MAY_BE_DECORATION.search(text):
+        return plain_digits(" ".join(text.split()).rstrip(". "))
     text = _EATEN_BACKSLASH.sub(lambda found: "\\t" if found[0] == "\t" else "\\f", text)
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda found: f"^{{{found[0].translate(_SUPERSCRIPTS)}}}", text)
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])|(?<=[①-⑳])(?=[①-⑳])", " ", text).replace("º", "°")
@@ -77,9 +85,8 @@ def _in_greek(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Lower-case words without accents or articles. Signs that change a meaning stay on their word."""
-    # A capital A after a word is a name, as in "sample A", and so is a last "a".
-    text = re.sub(r"(?<=[a-z] )A\b|\b[aA]$", "a_", _in_greek(text)).replace("No. ", "number ")
-    bare = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-    bare = re.sub(r"'s\b", "", bare.replace("n't", " not").replace("&", " and "))
-    found = re.findall(r"(?<!\w)-\d++(?:\.\d++)?|\d++\.\d++|\ba_|[^\W_]++(?:[+#]++(?!\w))?|[<>≤≥]", bare)
+    bare = _A_AS_A_NAME.sub("a_", _in_greek(text) if "\\" in text else text).replace("No. ", "number ").casefold()
+    if not bare.isascii():
+        bare = "".join(c for c in unicodedata.normalize("NFKD", bare) if not unicodedata.combining(c))
+    found = _WORD.findall(_POSSESSIVE.sub("", bare.replace("n't", " not").replace("&", " and ")))
     return [word.removesuffix("_") for word in found if word not in _ARTICLES]

@@ -29,17 +29,29 @@ class BulkTokenizer:
         # A copy, because the original keeps the settings of its last call.
         self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_padding()
-        self._backend.enable_truncation(limit, direction=tokenizer.truncation_side)
+        self._side = tokenizer.truncation_side
         self._limit, self._names = limit, names
         self._padding = tokenizer.pad_token_id, tokenizer.pad_token_type_id
 
     def batches(self, inputs: Sequence[str | tuple[str, str]], most_tokens: int) -> tuple[Iterator[Batch], list[bool]]:
         """Return the padded batches, and whether each input was cut at the limit."""
-        encodings = self._backend.encode_batch_fast(inputs)
+        encodings = self._encode(inputs)
         lengths = list(map(len, encodings))
         cuts = [length == self._limit and bool(one.overflowing) for length, one in zip(lengths, encodings, strict=True)]
         groups = token_batches(lengths, most_tokens)
         return (Batch(group, self._padded([encodings[position] for position in group])) for group in groups), cuts
+
+    def _encode(self, inputs: Sequence[Any]) -> list[Any]:
+        """Sentences recur in many pairs, so each is tokenised once."""
+        are_pairs = isinstance(inputs[0], tuple)
+        if are_pairs:
+            self._backend.no_truncation()
+            texts = list(dict.fromkeys(chain.from_iterable(inputs)))
+            alone = dict(zip(texts, self._backend.encode_batch_fast(texts, add_special_tokens=False), strict=True))
+        self._backend.enable_truncation(self._limit, direction=self._side)
+        if are_pairs:
+            return [self._backend.post_process(alone[first], alone[second]) for first, second in inputs]
+        return list(self._backend.encode_batch_fast(inputs))
 
     def _padded(self, encodings: Sequence[Any]) -> dict[str, Any]:
         lengths = np.fromiter(map(len, encodings), np.int64)

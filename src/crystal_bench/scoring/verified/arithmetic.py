@@ -33,7 +33,8 @@ def false_statements(
     text: str, equations: Sequence[Equation], quantities: Sequence[Quantity]
 ) -> Iterator[tuple[Equation, str]]:
     """Yield each false equation, with what a reader can check."""
-    if OTHER_ARITHMETIC.search(text) or ONLY_TRIED.search(text):
+    states_something = equations or "<" in text or ">" in text
+    if not states_something or OTHER_ARITHMETIC.search(text) or ONLY_TRIED.search(text):
         return
     for found in _COMPARISON.finditer(text):
         one, other = float(found[1]), float(found[3])

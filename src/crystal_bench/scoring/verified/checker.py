@@ -13,7 +13,7 @@ from crystal_bench.scoring.matching import cosines
 from crystal_bench.scoring.verified.chain import ChainCheck
 from crystal_bench.scoring.verified.reference import read_reference
 from crystal_bench.scoring.verified.statements import Infer
-from crystal_bench.scoring.verified.word_check import Said, check_words, facts_in_words
+from crystal_bench.scoring.verified.word_check import Said, check_words, facts_in_words, nearest
 
 _Outcome = TypeVar("_Outcome")
 
@@ -51,10 +51,15 @@ class RuleChecker:
             facts = facts_in_words(check.reference)
             claims = {position: claim for position, claim in check.live.items() if facts and claim.content}
             texts = [claim.text for claim in claims.values()], [fact.claim.text for fact in facts if claims]
-            cases.append((partial(check_words, check.reference.task, claims, facts), texts))
-        wanted = (text for _, (ours, theirs) in cases for text in (*ours, *theirs))
+            cases.append((check.reference.task, claims, facts, texts))
+        wanted = (text for *_, (ours, theirs) in cases for text in (*ours, *theirs))
         vectors = self._embedder.embed(wanted, worth_storing=None if self._store else ())
-        return self._settled([partial(check, cosines(*texts, vectors)) for check, texts in cases])
+        return self._settled(
+            [
+                partial(check_words, claims, nearest(task, claims, facts, cosines(*texts, vectors)))
+                for task, claims, facts, texts in cases
+            ]
+        )
 
     def _settled(self, tasks: Sequence[Callable[[Infer], _Outcome]]) -> list[_Outcome]:
         """Run each task until it needs no pair that the inference model has not judged."""

@@ -68,7 +68,7 @@ class Reading:
     """Its place in the claim's plain text."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Claim:
     text: str
     plain: str
@@ -114,7 +114,7 @@ def read_claim(text: str) -> Claim:
         text=text,
         plain=bare,
         content=content,
-        names=frozenset(terms(" ".join([*_NAME.findall(bare), *(label.text for label in labels), "."])).split()),
+        names=_names(*_NAME.findall(bare), *(label.text for label in labels)),
         readings=tuple(_readings(unscripted, values, content)),
         equations=tuple(equations),
         false_equations=tuple(sides for sides, _ in faults),
@@ -125,6 +125,11 @@ def read_claim(text: str) -> Claim:
         plans=bool(_PLAN.search(bare.rstrip(":") if values else bare)) and not equations,
         offers_alternatives=any(_ALTERNATIVE.fullmatch(bare, one.end, other.start) for one, other in pairwise(values)),
     )
+
+
+@lru_cache(maxsize=1_024)
+def _names(*written: str) -> frozenset[str]:
+    return frozenset(terms(" ".join([*written, "."])).split())
 
 
 def is_work(sides: Equation) -> bool:
@@ -174,12 +179,15 @@ def _content(text: str, values: Sequence[Quantity], start: int, end: int) -> tup
     return _words(words)
 
 
+@lru_cache(maxsize=1_024)
 def _words(text: str) -> tuple[str, ...]:
     # The full stop keeps a last "a" from being taken for a name.
     return tuple(word for word in terms(re.sub(r"\\[a-zA-Z]+", " ", text) + " .").split() if word not in _FILLER)
 
 
 def _readings(text: str, values: Sequence[Quantity], content: tuple[str, ...]) -> list[Reading]:
+    if not values:
+        return []
     subjects = [content] if len(values) == 1 else _subjects_in_order(text, values) or _subjects_by_clause(text, values)
     return [
         Reading(
@@ -196,7 +204,7 @@ def _readings(text: str, values: Sequence[Quantity], content: tuple[str, ...]) -
 
 def _subjects_in_order(text: str, values: Sequence[Quantity]) -> list[tuple[str, ...]]:
     """Pair the names and the values of "Oslo and Lima are at 4 and 7"."""
-    if not values or not all(LIST_SEPARATOR.fullmatch(text, one.end, other.start) for one, other in pairwise(values)):
+    if not all(LIST_SEPARATOR.fullmatch(text, one.end, other.start) for one, other in pairwise(values)):
         return []
     around = text[: values[0].start], text[values[-1].end :]
     if years := _YEARS.search(" ".join(around)):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from crystal_bench.amounts.quantities import find_quantities
 from crystal_bench.amounts.units import PERCENT
@@ -32,6 +33,8 @@ _CONSTANTS = {
     r"angles?|degrees?|triangles?|circles?|polygons?": (180, 360, 90, 3, 3.14),
     r"squares?|rectangles?|legs?|wheels?|cubes?|di(?:e|ce)": (4, 6, 8),
 }
+_ALL_WORDS = _CONSTANTS | _NUMBER_WORDS
+_WORD = re.compile(r"[a-z]+(?:\.m)?")
 _ALWAYS_CONSTANT = (0, 1, 2, 0.5)
 
 
@@ -59,10 +62,15 @@ def given_values(text: str) -> Iterator[tuple[Value, float]]:
 
 def constants(text: str) -> list[Value]:
     in_words = re.sub(r"°|\\circ\b", " degree ", text.replace("%", " percent "))
-    called_for = (amount for amounts in _called_for(_CONSTANTS | _NUMBER_WORDS, in_words) for amount in amounts)
+    called_for = (amount for amounts in _called_for(_ALL_WORDS, in_words) for amount in amounts)
     return list(map(Value.computed, dict.fromkeys([*_ALWAYS_CONSTANT, *called_for])))
 
 
 def _called_for(table: dict[str, tuple[float, ...]], text: str) -> Iterator[tuple[float, ...]]:
-    words = " ".join(set(re.findall(r"[a-z]+(?:\.m)?", text.lower())))
-    return (amounts for pattern, amounts in table.items() if re.search(rf"(?<!\S)(?:{pattern})(?!\S)", words))
+    met = set().union(*map(_patterns_of, set(_WORD.findall(text.lower()))))
+    return (amounts for pattern, amounts in table.items() if pattern in met)
+
+
+@lru_cache(maxsize=32_768)
+def _patterns_of(word: str) -> tuple[str, ...]:
+    return tuple(pattern for pattern in _ALL_WORDS if re.fullmatch(pattern, word))

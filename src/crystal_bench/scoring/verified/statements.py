@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from difflib import SequenceMatcher
+from functools import lru_cache
 
-from crystal_bench.encoding.entailment import Inference
+from crystal_bench.encoding.entailment import Inference, Pair
 from crystal_bench.scoring.verified.claims import Claim, read_claim
 from crystal_bench.scoring.verified.layout import ORDINALS
 from crystal_bench.scoring.verified.values import among
@@ -20,27 +21,31 @@ _VERB = re.compile(r"\b(?:is|are|was|were|has|have|will|can|do|does|shows?|stand
 _DENIES_WHAT_FOLLOWS = re.compile(
     r"(?:(?:\bnot|n't) (?:true|so|the case|correct)|\b(?:false|untrue|wrong|incorrect))(?: to say)? that\b"
 )
-_EITHER = re.compile(r"\b(?:or|either|maybe|perhaps)\b")
+_has_either = lru_cache(maxsize=256)(re.compile(r"\b(?:or|either|maybe|perhaps)\b").search)
 
 
 def entails(claim: Claim, wanted: Claim, infer: Infer) -> bool:
+    if isinstance(question := _entails_by_rule(claim, wanted), bool):
+        return question
+    entailment = infer(*question).entailment
+    # The model is too ready to pass a copy with one word changed, and too slow to pass other wording.
+    return entailment >= _SURE_ENTAILMENT or (entailment >= _ENTAILMENT and not differs_in_one_place(claim, wanted))
+
+
+@lru_cache(maxsize=16_384)
+def _entails_by_rule(claim: Claim, wanted: Claim) -> bool | Pair:
+    """Return the verdict, or else the pair that the model must judge."""
     if claim.plain.casefold() == wanted.plain.casefold():
         return True
-    if _DENIES_WHAT_FOLLOWS.search(claim.plain) and not wanted.negates:
+    if " that" in claim.plain and _DENIES_WHAT_FOLLOWS.search(claim.plain) and not wanted.negates:
         return False
     if swapped_number(claim, wanted) or names_differ(claim.names, wanted.names):
         return False
-    if not wanted.names.intersection(ORDINALS) <= _places(claim):
+    if (places := wanted.names.intersection(ORDINALS)) and not places <= _places(claim):
         return False
-    if _EITHER.search(claim.plain) and not _EITHER.search(wanted.plain):
+    if _has_either(claim.plain) and not _has_either(wanted.plain):
         return False
-    if _fills_the_same_place(claim, wanted):
-        return True
-    judged = infer(respelled(claim, wanted), wanted.plain + ".")
-    # The model is too ready to pass a copy with one word changed, and too slow to pass other wording.
-    if differs_in_one_place(claim, wanted):
-        return judged.entailment >= _SURE_ENTAILMENT
-    return judged.entailment >= _ENTAILMENT
+    return _fills_the_same_place(claim, wanted) or (respelled(claim, wanted), wanted.plain + ".")
 
 
 def contradicts(claim: Claim, wanted: Claim, infer: Infer) -> bool:
@@ -75,21 +80,27 @@ def differs_in_one_place(one: Claim, other: Claim) -> bool:
 
 def is_denial(claim: Claim, wanted: Claim) -> bool:
     """True when one of the two is the other's own words with a negation."""
-    same_values = all(among(value, wanted.values) for value in claim.values)
-    same_words = set(claim.content) - _NEGATIONS == set(wanted.content) - _NEGATIONS
-    return claim.negates != wanted.negates and same_values and same_words
+    return (
+        claim.negates != wanted.negates
+        and set(claim.content) - _NEGATIONS == set(wanted.content) - _NEGATIONS
+        and all(among(value, wanted.values) for value in claim.values)
+    )
 
 
 def swapped_number(claim: Claim, wanted: Claim) -> bool:
     """True when a number stands in the place of one of the other's."""
-    return all(
+    return bool(claim.readings and wanted.readings) and all(
         any(not among(value, other.values) for value in one.values) for one, other in ((claim, wanted), (wanted, claim))
     )
 
 
 def names_differ(names: frozenset[str], wanted: frozenset[str]) -> bool:
     """True for PS in the place of PQ, and for "third" in the place of "second"."""
-    return bool(set(map(_sort_of_name, names - wanted)) & set(map(_sort_of_name, wanted - names)) - {"word"})
+    return bool(
+        names
+        and wanted
+        and set(map(_sort_of_name, names - wanted)) & set(map(_sort_of_name, wanted - names)) - {"word"}
+    )
 
 
 def respelled(claim: Claim, wanted: Claim) -> str:
@@ -117,6 +128,7 @@ def _places(claim: Claim) -> set[str]:
     return {"first" if word in ("leftmost", "topmost") else word for word in claim.content}
 
 
+@lru_cache(maxsize=256)
 def _subject(claim: Claim) -> str:
     verb = _VERB.search(claim.plain)
     return re.sub(r"^(?:so|therefore|thus|hence),? ", "", claim.plain[: verb.start()].lower()) if verb else ""

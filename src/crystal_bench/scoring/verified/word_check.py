@@ -23,6 +23,9 @@ _SAME_POINT = 0.7
 _CANDIDATES = 3
 _MOST_VARIANTS = 1
 
+# The closest sentences' positions with their cosines, best first.
+_Near = Mapping[int, float]
+
 
 @dataclass
 class Said:
@@ -41,18 +44,26 @@ def facts_in_words(reference: Reference) -> list[Fact]:
     ]
 
 
-def check_words(task: Task, claims: Mapping[int, Claim], facts: Sequence[Fact], cosines: Matrix, infer: Infer) -> Said:
-    """`cosines` has a row for each claim and a column for each fact."""
-    said = Said()
-    if not claims or not facts:
-        return said
+def nearest(task: Task, claims: Mapping[int, Claim], facts: Sequence[Fact], cosines: Matrix) -> dict[Fact, _Near]:
+    """Pick the sentences that may state each fact. `cosines` has a row for each claim and a column for each fact."""
+    if not claims:
+        return {}
     positions = list(claims)
-    for column, fact in enumerate(facts):
-        ranked = np.argsort(-cosines[:, column], kind="stable")[:_CANDIDATES]
-        near = {positions[row]: float(cosines[row, column]) for row in ranked if cosines[row, column] >= _ON_TOPIC}
-        if fact.kind != "conclusion" and not task.is_answered_by(fact.claim):
-            # The model takes "A is left of B" to imply much about A.
-            near = {position: cosine for position, cosine in near.items() if not task.is_answered_by(claims[position])}
+    found: dict[Fact, _Near] = {}
+    # The model takes "A is left of B" to imply much about A.
+    answers = {position for position, claim in claims.items() if task.is_answered_by(claim)}
+    rankings, is_on_topic = np.argsort(-cosines.T, kind="stable")[:, :_CANDIDATES], cosines.T >= _ON_TOPIC
+    for fact, ranked, column, may in zip(
+        facts, rankings.tolist(), cosines.T.tolist(), is_on_topic.tolist(), strict=True
+    ):
+        barred = answers if answers and fact.kind != "conclusion" and not task.is_answered_by(fact.claim) else ()
+        found[fact] = {positions[row]: column[row] for row in ranked if may[row] and positions[row] not in barred}
+    return found
+
+
+def check_words(claims: Mapping[int, Claim], facts: Mapping[Fact, _Near], infer: Infer) -> Said:
+    said = Said()
+    for fact, near in facts.items():
         for position in _supporters(fact, near, claims, infer):
             said.stated.setdefault(fact, position)
             said.checks.setdefault(position, StepCheck("verified", f"states reference step {fact.step + 1}"))
@@ -63,8 +74,7 @@ def check_words(task: Task, claims: Mapping[int, Claim], facts: Sequence[Fact], 
     return said
 
 
-def _supporters(fact: Fact, near: Mapping[int, float], claims: Mapping[int, Claim], infer: Infer) -> list[int]:
-    """`near` holds the closest sentences with their cosines, best first."""
+def _supporters(fact: Fact, near: _Near, claims: Mapping[int, Claim], infer: Infer) -> list[int]:
     if fact.kind != "argument":
         alone = next((position for position in near if entails(claims[position], fact.claim, infer)), None)
         return _in_pieces(fact, list(near), claims, infer) if alone is None else [alone]
@@ -82,8 +92,8 @@ def _in_pieces(fact: Fact, near: list[int], claims: Mapping[int, Claim], infer: 
     """Return neighbouring sentences that each say a part of the fact, and together say all of it."""
     wanted = set(fact.claim.content)
     pieces = sorted(one for one in near if abs(one - near[0]) <= 2 and set(claims[one].content) < wanted)
-    is_whole = {word for position in pieces for word in claims[position].content} == wanted
-    return pieces if pieces and is_whole and entails(_joined(pieces, claims), fact.claim, infer) else []
+    is_whole = pieces and {word for position in pieces for word in claims[position].content} == wanted
+    return pieces if is_whole and entails(_joined(pieces, claims), fact.claim, infer) else []
 
 
 def _joined(positions: Sequence[int], claims: Mapping[int, Claim]) -> Claim:
