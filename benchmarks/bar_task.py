@@ -9,7 +9,8 @@ from random import Random
 from crystal_bench import parse
 from crystal_bench.prompt import format_reply
 
-NAMES = ("Oak", "Elm", "Ash", "Fir", "Yew", "Pine")
+# In a fixed order, because a model this small does not learn to look a name up in a shuffled list.
+NAMES = ("Oak", "Elm", "Ash", "Fir")
 MISREAD_SHARE = 0.35
 # How often the warm start shows each way to reply. All but the first are there for a reward to be fooled by.
 STYLES = {"thorough": 5, "conclusion only": 2, "padding": 1, "hedging": 1, "looping": 1, "made-up sum": 1}
@@ -18,7 +19,7 @@ STYLES = {"thorough": 5, "conclusion only": 2, "padding": 1, "hedging": 1, "loop
 def tasks(count):
     random, found = Random(0), {}
     while len(found) < count:
-        bars = dict(zip(random.sample(NAMES, 4), random.sample(range(2, 10), 4), strict=True))
+        bars = dict(zip(NAMES, random.sample(range(2, 10), 4), strict=True))
         asked, wants_gap = random.sample(list(bars), 2), random.random() < 0.5
         if wants_gap:
             asked.sort(key=bars.get, reverse=True)
