@@ -8,6 +8,7 @@ from typing import Protocol
 from crystal_bench.answers import grade
 from crystal_bench.answers.gold import ANSWER_TYPES, read_gold
 from crystal_bench.answers.selection import with_chosen_answer
+from crystal_bench.forks import forks_wait
 from crystal_bench.inputs.join import Pair
 from crystal_bench.parsing import parse_prediction
 from crystal_bench.records import Attempt, Graded, Parsed, Prediction, Question
@@ -40,6 +41,7 @@ def with_judge(attempts: Sequence[Attempt], judge: Judge) -> list[Attempt]:
     return judged
 
 
+@forks_wait()
 def graded(parsed: Parsed, prediction: Prediction, question: Question, tolerance: bool = True) -> tuple[Parsed, Graded]:
     """Choose the answer and grade it. Without `tolerance`, which rewards have no use for, both verdicts are exact."""
     if not question.gold:

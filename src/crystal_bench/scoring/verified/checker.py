@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from crystal_bench.encoding import Embedder
 from crystal_bench.encoding.entailment import Entailment, Inference, Pair
+from crystal_bench.forks import forks_wait
 from crystal_bench.records import Attempt
 from crystal_bench.scoring.checker import Findings
 from crystal_bench.scoring.matching import cosines
@@ -28,9 +29,11 @@ class RuleChecker:
         self._embedder, self._entailment, self._store = embedder, Entailment(device), store
 
     @property
+    @forks_wait()
     def name(self) -> str:
         return str(self._entailment.model)
 
+    @forks_wait()
     def check(self, attempts: Sequence[Attempt]) -> list[list[Findings]]:
         checks = [
             ChainCheck(
