@@ -38,14 +38,16 @@ class StepScores:
             raise InputError(f"threshold must be between 0 and 1, not {threshold}.")
         if method == "overlap":
             self._pipeline = Pipeline(WordOverlap(), overlap_threshold if threshold is None else threshold)
+            return
+        embedder = Embedder(encoder or PAPER_ENCODER, device, int8)
+        if method == "embedding":
+            cosines = Cosines(embedder, store_predicted=False)
+            self._pipeline = Pipeline(cosines, PAPER_THRESHOLD if threshold is None else threshold)
         else:
-            embedder = Embedder(encoder or PAPER_ENCODER, device, int8)
-            rules = RuleChecker(embedder, device, store=False) if method == "verified" else None
-            self._pipeline = Pipeline(
-                Cosines(embedder, store_predicted=False),
-                PAPER_THRESHOLD if threshold is None else threshold,
-                JudgedChecker(rules, step_judge) if rules and step_judge else rules,
-            )
+            rules = RuleChecker(embedder, device, store=False)
+            checker = JudgedChecker(rules, step_judge) if step_judge else rules
+            # Verified F1 does not read the alignment, so the kind that needs no model will do.
+            self._pipeline = Pipeline(WordOverlap(), overlap_threshold, checker)
 
     def __call__(self, attempts: Sequence[Attempt]) -> list[float | None]:
         """Return each completion's F1, with None where a row has no reference steps or the judge failed."""
