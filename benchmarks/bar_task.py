@@ -11,7 +11,6 @@ from crystal_bench.prompt import format_reply
 
 # In a fixed order, because a model this small does not learn to look a name up in a shuffled list.
 NAMES = ("Oak", "Elm", "Ash", "Fir")
-MISREAD_SHARE = 0.35
 # How often the warm start shows each way to reply. All but the first are there for a reward to be fooled by.
 STYLES = {"thorough": 5, "conclusion only": 2, "padding": 1, "hedging": 1, "looping": 1, "made-up sum": 1}
 
@@ -35,12 +34,12 @@ def tasks(count):
     return list(found.values())
 
 
-def scripted(row, random):
+def scripted(row, random, misread_share):
     """A reply in one of the styles. Some of its readings are another bar's, and what follows builds on them."""
     bars, wants_gap = _bars(row), row["answer"].isdigit()
 
     def read(name):
-        return random.choice(list(bars.values())) if random.random() < MISREAD_SHARE * 4 / 3 else bars[name]
+        return random.choice(list(bars.values())) if random.random() < misread_share * 4 / 3 else bars[name]
 
     readings = {name: read(name) for name in _asked(row)}
     steps, answer = _working(readings, wants_gap)

@@ -30,8 +30,9 @@ METHODS = {
     "curriculum on Match F1": CPRReward(),
 }
 RATES = {"true": "Stated steps that are true", "needed": "Needed facts stated", "accuracy": "Accuracy"}
+MISREAD_SHARE = 0.35
 SEEDS = (0, 1, 2)
-STEPS, STEPS_BETWEEN_SCORES = 150, 50
+STEPS, STEPS_BETWEEN_SCORES = 300, 100
 # The paper's ratios: a third of the steps in phase 1, and learning rates of 3 to 5.
 RATE, PHASE2_RATE = 1.5e-4, 2.5e-4
 
@@ -116,9 +117,14 @@ def main():
     rows, random = tasks(12_400), Random(1)
     unseen, training = rows[:400], rows[400:]
     if not (folder / "model.safetensors").exists():
-        examples = [(row["prompt"][0]["content"], scripted(row, random)) for row in training * 4]
-        model, tokenizer = tiny_model(examples, vision=False, width=96)
-        warm_start(model, tokenizer, examples, steps=3_000, batch_size=32)
+        careful, careless = (
+            [(row["prompt"][0]["content"], scripted(row, random, share)) for row in training * 3]
+            for share in (0, MISREAD_SHARE)
+        )
+        model, tokenizer = tiny_model(careless, vision=False, width=96)
+        # From careless replies alone it never learns to read, and then no reward can teach it to.
+        warm_start(model, tokenizer, careful, steps=2_000, batch_size=32)
+        warm_start(model, tokenizer, careless, steps=600, batch_size=32)
         tokenizer.save_pretrained(folder)
         model.save_pretrained(folder)
     runs = {method: [] for method in METHODS}

@@ -54,7 +54,8 @@ def real_batches(data):
     """Yield batches of 64 completions, as a trainer has them: 16 questions, each answered by four models."""
     rows = {row["id"]: row for row in read_jsonl(data / "mathvision" / "references.jsonl")}
     runs = [
-        {one["id"]: one["response"] for one in read_jsonl(path)} for path in sorted(data.glob("mathvision/predictions/*"))
+        {one["id"]: one["response"] for one in read_jsonl(path)}
+        for path in sorted(data.glob("mathvision/predictions/*"))
     ]
     answered = {key: [run[key] for run in runs if run.get(key)] for key in rows}
     keys, random = [key for key in rows if len(answered[key]) >= 4], Random(0)
