@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,6 @@ ErrorKind = Literal[
 Finish = Literal["stop", "length", "refused", "failed", "missing"]
 Chain = tuple[str, ...]
 
-DIAGNOSES: tuple[Diagnosis, ...] = get_args(Diagnosis)
 
 MAX_RESPONSE_CHARACTERS = 1_000_000
 MAX_STEPS = 2_000

@@ -11,7 +11,6 @@ from crystal_bench.parsing import completion_text, from_fields
 from crystal_bench.records import Finish, Parsed, Prediction, Usage
 
 FIELDS = ("id", "sample", "response", "reasoning_steps", "answer", "error", "finish_reason", "usage")
-USAGE_FIELDS = ("prompt_tokens", "completion_tokens", "latency")
 
 _FINISHES: dict[str, Finish] = {
     **dict.fromkeys(("length", "max_tokens", "model_length"), "length"),
