@@ -24,8 +24,8 @@ WORDS = ("red", "blue", "rod", "lies", "above", "below", "long", "short", "the",
 # Each makes a piece from a number that is never used again, so that no cache helps.
 HOSTILE = {
     "lengths in two units": lambda n: f"{n} cm, {n} m, ",
-    "a reading in each sentence": lambda n: f"The red rod is {n} cm long. ",
-    "true sums": lambda n: f"{n} + 17 = {n + 17}. ",
+    "a reading in each sentence": lambda n: f"The red rod in the picture is {n} cm long. ",
+    "true sums": lambda n: f"Adding them up gives {n} + 17 = {n + 17}. ",
     "one long sum": lambda n: f"{n} + ",
     "equations with variables": lambda n: f"x^2 + {n}x = y - {n}. ",
     "nested fractions": lambda n: f"\\frac{{{n}}}{{",
