@@ -16,7 +16,7 @@ from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
 from crystal_bench.reporting import comparison, leaderboard, wording
 from crystal_bench.reporting.explorer import explorer_page
-from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, short_name, sweep_cells, with_rank_agreement
+from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, short_name, sweep_cell, with_rank_agreement
 from crystal_bench.reporting.terminal import as_text, table
 from crystal_bench.running.runs import Run, check_comparable, open_run, score_together
 from crystal_bench.scoring import Scorer
@@ -116,19 +116,26 @@ def sweep(
     check_comparable(runs, signature=None)
     if not any(question.steps for run in runs.values() for question in run.references):
         raise InputError("No question has reference steps, so there is nothing to sweep.")
-    scorers = {str(identify_encoder(name)): Scorer(name, device=device) for name in encoder or ENCODERS}
+    has_several_chains = any(question.other_chains for run in runs.values() for question in run.references)
+    encoders = {str(identify_encoder(name)): name for name in encoder or ENCODERS}
     cells = []
     notes: dict[str, list[str]] = {}
-    for name, scorer in scorers.items():
+    for name, given_name in encoders.items():
         tell(f"Encoding with {name}.")
+        scorer = Scorer(given_name, device=device)
         reports = {run_name: run.score(scorer) for run_name, run in runs.items()}
-        cells += sweep_cells(name, reports, sorted(set(threshold or THRESHOLDS)))
+        for tau in sorted(set(threshold or THRESHOLDS)):
+            if has_several_chains:
+                # Which chain suits a response best depends on the threshold.
+                scorer = Scorer(given_name, tau, device=device)
+                reports = {run_name: run.score(scorer) for run_name, run in runs.items()}
+            cells.append(sweep_cell(name, reports, tau))
         for run_name, report in reports.items():
             for note in (note for note in report.summary["notes"] if note != TOPICS_NOTE):
                 notes.setdefault(f"{run_name}: {note}", []).append(short_name(name))
     result = with_rank_agreement(cells)
     result["notes"] = [
-        note if len(names) == len(scorers) else f"{note} (With {', '.join(names)}.)" for note, names in notes.items()
+        note if len(names) == len(encoders) else f"{note} (With {', '.join(names)}.)" for note, names in notes.items()
     ]
     plot_sweep(result, plot)
     tell(f"Wrote {plot}.")

@@ -1,6 +1,6 @@
 """The paper's ablation: does the ranking of runs hold across encoders and thresholds?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -21,21 +21,18 @@ def short_name(encoder: str) -> str:
     return encoder.rpartition("/")[2].partition("@")[0]
 
 
-def sweep_cells(encoder: str, reports: Mapping[str, Report], thresholds: Sequence[float]) -> list[dict[str, Any]]:
-    """Match again at each threshold, from the cosines that one encoder gave."""
+def sweep_cell(encoder: str, reports: Mapping[str, Report], threshold: float) -> dict[str, Any]:
+    """Match again at this threshold, from the cosines that one encoder gave."""
 
-    def mean_f1(report: Report, threshold: float) -> float:
+    def mean_f1(report: Report) -> float:
         alignments = (sample.alignment for sample in report.samples if sample.chain is not None)
         return fmean(match_f1(align(one.predicted, one.reference, one.similarity, threshold)) for one in alignments)
 
-    return [
-        {
-            "encoder": encoder,
-            "threshold": threshold,
-            "match_f1": {name: mean_f1(report, threshold) for name, report in reports.items()},
-        }
-        for threshold in thresholds
-    ]
+    return {
+        "encoder": encoder,
+        "threshold": threshold,
+        "match_f1": {name: mean_f1(one) for name, one in reports.items()},
+    }
 
 
 def with_rank_agreement(cells: list[dict[str, Any]]) -> dict[str, Any]:
