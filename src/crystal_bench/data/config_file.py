@@ -30,7 +30,7 @@ _Loader.yaml_implicit_resolvers = {
     for start, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
 }
 _Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), list("-+.0123456789")
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(?:\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
 )
 
 
@@ -56,6 +56,9 @@ def parse_setting(setting: str) -> dict[str, Any]:
         value = yaml.load(text, _Loader)
     except yaml.YAMLError as error:
         raise InputError(f"The value of {key} is not valid YAML or JSON.") from error
+    # YAML takes the stop sequences "###" and "Answer:" for a comment and a mapping.
+    if text.lstrip().startswith("#") or (isinstance(value, dict) and not text.lstrip().startswith("{")):
+        value = text
     for part in reversed(key.strip().split(".")):
         value = {part: value}
     return dict(value)
