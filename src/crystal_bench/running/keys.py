@@ -42,6 +42,8 @@ def masked(settings: Any) -> Any:
 
 
 def secrets_in(settings: Any) -> Iterator[str]:
+    for part in settings if isinstance(settings, list) else ():
+        yield from secrets_in(part)
     for name, value in settings.items() if isinstance(settings, Mapping) else ():
         yield from [value.removeprefix("Bearer ")] if _is_secret(name, value) else secrets_in(value)
 
