@@ -39,7 +39,7 @@ def add_score_file(catalogue: Catalogue, remote: RemoteEncoder | None) -> None:
 
     def submit(files: list[str] | None, own: str | None, verified: bool, progress: Any = gr.Progress()) -> Any:  # noqa: B008
         def report_progress(name: str, done: int, total: int) -> None:
-            progress((done, total), desc="Scoring", unit="samples")
+            progress((done, total), desc=f"Scoring {name}", unit="samples")
 
         paths = [Path(file) for file in files or ()]
         try:

@@ -86,7 +86,7 @@ def for_the_page(message: str) -> str:
     """A visitor has no command line, so a mend is put in the page's terms."""
     if message == TOPICS_NOTE:
         return 'Only topics were compared, and no fact was checked. Tick "Check facts", and score the files again.'
-    return _NAMES_A_FLAG.sub(" Mend the file so that it has the columns named above.", message, count=1)
+    return _NAMES_A_FLAG.sub(" Mend the file, and upload it again.", message, count=1)
 
 
 def _write_downloads(reports: Mapping[str, Report], page: str) -> TemporaryDirectory[str]:

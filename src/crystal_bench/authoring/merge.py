@@ -24,7 +24,7 @@ DEFAULT_THRESHOLD = 0.45
 DEFAULT_SUPPORT = 2
 MOST_POOLED_STEPS = 400
 
-# One pair in a cluster may be further apart than the threshold for its average, down to this share of it.
+# A pair in a cluster may be further apart than the threshold for its average, down to this share of it.
 _NEAR_SHARE = 0.75
 
 
@@ -49,10 +49,9 @@ class Merger:
         method: Method = DEFAULT_METHOD,
         threshold: float = DEFAULT_THRESHOLD,
         min_support: int = DEFAULT_SUPPORT,
-        device: str | None = None,
     ) -> None:
         self._method, self._threshold, self._min_support = method, threshold, min_support
-        self._embedder, self._entailment = Embedder(PAPER_ENCODER, device), Entailment(device)
+        self._embedder, self._entailment = Embedder(PAPER_ENCODER), Entailment(device=None)
 
     def merge(self, questions: Sequence[Sequence[Sequence[str]]]) -> list[list[MergedStep]]:
         """Take each question's candidate chains. Many questions at once keep the models' batches full."""

@@ -28,7 +28,7 @@ def import_questions(path: Path, images: Path | None, columns: dict[str, str], f
 
 
 def _row(question: Question, pictures: list[str]) -> dict[str, Any]:
-    """Chains that the file already has stay, as further valid ones."""
+    """The file's `other_references` stay valid. Its `reference_steps` are kept as a further column."""
     optional = {
         "context": question.context,
         "answer_type": question.answer_type,

@@ -40,11 +40,11 @@ _OPENS_A_SPECIAL_TOKEN = re.compile(r"<(?=[^\s\d=\\])|\[(?=/?[A-Z_]{3,}\])")
 _LONGEST_REASON = 500
 
 
-class _Strict(BaseModel):
+class _ClosedSchema(BaseModel):
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
 
 
-class StepVerdict(_Strict):
+class StepVerdict(_ClosedSchema):
     step: int
     reason: str
     outcome: Literal["verified", "rejected", "ignored"]
@@ -60,7 +60,7 @@ class StepVerdict(_Strict):
         return self
 
 
-class Reply(_Strict):
+class Reply(_ClosedSchema):
     steps: list[StepVerdict]
     reference: int
     stated: list[int]

@@ -1,1 +1,1 @@
-"""Show scores: terminal tables, stored results, comparisons and HTML."""
+"""Show scores: terminal tables, comparisons and HTML."""

@@ -16,7 +16,7 @@ NO_CREDIT = "says that the account's credit or quota is used up"
 UNKNOWN_MODEL = "does not serve the model"
 
 _FATAL_STATUSES = {401: REFUSED_KEY, 402: NO_CREDIT, 404: UNKNOWN_MODEL}
-_PASSING_STATUSES = (408, 409, 425, 429)
+_TRANSIENT_STATUSES = (408, 409, 425, 429)
 # These only save calls, so they are narrow. A fatal error in other words is found when no question gets an answer.
 _WRONG = "(?:invalid|incorrect|not valid|expired|revoked)"
 _FATAL_WORDS = {
@@ -91,6 +91,6 @@ def sort_error(status: int, text: str, model: str, has_answered: bool) -> tuple[
     cause = _FATAL_STATUSES.get(status) or next(by_words, None)
     if cause and not (cause == UNKNOWN_MODEL and has_answered):
         return "fatal", cause
-    if status >= 500 or status in _PASSING_STATUSES:
+    if status >= 500 or status in _TRANSIENT_STATUSES:
         return "try later", None
     return "refused" if _FILTERED.search(text) else "own fault", None
