@@ -66,6 +66,7 @@ def test_the_benchmark_from_a_local_copy(crystal, tmp_path, saved_to_disk):
     if saved_to_disk:
         datasets.load_dataset(str(copy)).save_to_disk(copy := tmp_path / "saved")
     assert "has 13 rows, and the paper's has 6,372" in crystal("setup", "--source", copy).err
+    assert "holds the benchmark" in crystal("setup", "--sample").err
     test = datasets.load_dataset("crystal")["test"]
     assert test.column_names == COLUMNS
     assert list(test["id"]) == [str(position) for position in range(13)]

@@ -10,7 +10,7 @@ from random import Random
 
 import numpy as np
 
-from crystal_bench.authoring.workspace import Workspace
+from crystal_bench.authoring.workspace import LABELS, PAIRS, Workspace
 from crystal_bench.encoding import PAPER_ENCODER, Embedder
 from crystal_bench.files import write_whole
 from crystal_bench.running.journal import Journal
@@ -41,11 +41,11 @@ class Study:
     """The pairs are drawn once and stored, so that labels keep their meaning when more is drafted."""
 
     def __init__(self, workspace: Workspace) -> None:
-        path = workspace.folder / "pairs.jsonl"
+        path = workspace.folder / PAIRS
         if not path.exists() and (pairs := _sample_pairs(workspace)):
             write_whole(path, "".join(json.dumps(asdict(pair)) + "\n" for pair in pairs))
         self.pairs = [StepPair(**pair) for pair in Journal(path)]
-        self._labels = Journal(workspace.folder / "labels.jsonl")
+        self._labels = Journal(workspace.folder / LABELS)
 
     def labels(self) -> dict[int, bool]:
         return {label["pair"]: label["same"] for label in self._labels}

@@ -19,8 +19,11 @@ from crystal_bench.authoring.questions import import_questions
 from crystal_bench.authoring.workspace import (
     DECISIONS,
     DRAFTS,
+    EDITS,
     EXPORT,
     HEADER,
+    LABELS,
+    PAIRS,
     Draft,
     Entry,
     State,
@@ -48,7 +51,7 @@ class _Turn(NamedTuple):
 def draft_references(config: DraftConfig, base: Path) -> tuple[Path, Counter[State], int]:
     """Return the folder, each state's count, and how many questions a failed call held up."""
     folder = base / config.out
-    check_not_foreign(folder / HEADER, [REPLIES, DRAFTS, DECISIONS, EXPORT])
+    check_not_foreign(folder / HEADER, [REPLIES, DRAFTS, DECISIONS, EDITS, PAIRS, LABELS, EXPORT])
     if (base / config.questions).resolve() == (folder / EXPORT).resolve():
         raise InputError(f"The questions cannot be {folder / EXPORT}, which drafting writes. Copy them elsewhere.")
     folder.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from crystal_bench.authoring.workspace import Entry, Workspace
+from crystal_bench.authoring.workspace import EDITS, Entry, Workspace
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
 from crystal_bench.inputs.questions import reference_steps
@@ -31,7 +31,7 @@ class StaleError(InputError):
 class Review:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._edits = workspace.folder / "edits.json"
+        self._edits = workspace.folder / EDITS
         self._lock = threading.Lock()
 
     def text(self, entry: Entry) -> Text:

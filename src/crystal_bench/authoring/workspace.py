@@ -19,6 +19,9 @@ WORKSPACE_FORMAT = 2
 HEADER = "draft.json"
 DRAFTS = "drafts.jsonl"
 DECISIONS = "decisions.jsonl"
+EDITS = "edits.json"
+PAIRS = "pairs.jsonl"
+LABELS = "labels.jsonl"
 EXPORT = "references.jsonl"
 
 State = Literal["to draft", "failed validation", "validated by a model", "approved by a person", "rejected by a person"]

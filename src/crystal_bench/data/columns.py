@@ -55,6 +55,8 @@ class Columns:
             }
             names[field] = (column,)
             chosen.append(field)
+        if not all(names[field] for field in chosen):
+            raise InputError(f"{self.flag} names one column for two fields. Give each field a column of its own.")
         return replace(self, names=names, named_by_user=tuple(chosen))
 
     def find(self, header: Iterable[object]) -> dict[str, str]:

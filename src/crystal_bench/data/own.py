@@ -20,7 +20,7 @@ from crystal_bench.data.references import (
     row_question,
     warn_of_absent_steps,
 )
-from crystal_bench.data.schema import REVIEW_STATES, Layout, Statistics
+from crystal_bench.data.schema import REVIEW_STATES, Layout, Statistics, free_name
 from crystal_bench.data.tables import read_table
 from crystal_bench.data.writer import Origin, write_dataset
 from crystal_bench.errors import InputError, some_of
@@ -98,7 +98,9 @@ def build_own(data: OwnData, folder: Path, split: str = "test", origin: Origin |
     several_pictures = max(data.page_counts) > 1 or any(
         len(question.pictures()) > 1 for questions in kept.values() for question in questions if question.pictures
     )
-    splits = kept | {split: data.questions}
+    # Kept rows come back with their columns' stored names, so the new rows take those names too.
+    new = [replace(one, groups={free_name(name): cell for name, cell in one.groups.items()}) for one in data.questions]
+    splits = kept | {split: new}
     layout = Layout.of([question for questions in splits.values() for question in questions], several_pictures)
     rows = {name: (layout.row(one, question_pages(one)) for one in questions) for name, questions in splits.items()}
     if origin is None:

@@ -58,7 +58,7 @@ def _check_replaceable(folder: Path, origin: Origin) -> None:
         raise InputError(
             f"{folder} exists and is not a dataset that crystal built. Move it, or pick another with --out."
         )
-    if manifest and (manifest.kind == "own") != (origin.kind == "own") and manifest.kind != "sample":
+    if manifest and manifest.kind not in ("sample", origin.kind):
         what = "your own dataset" if manifest.kind == "own" else "the benchmark"
         raise InputError(f"{folder} holds {what}. Remove it first, or pick another folder with --out.")
 

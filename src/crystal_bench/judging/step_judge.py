@@ -190,9 +190,12 @@ class StepJudge:
     @cached_property
     def _kept(self) -> dict[tuple[str, int], list[Prediction]]:
         kept: dict[tuple[str, int], list[Prediction]] = {}
+        foreign = InputError(f"{self.replies} holds something else than a step judge's replies. Name another file.")
+        if not self._journal.may_start_with("key"):
+            raise foreign
         for record in self._journal:
             if not isinstance(record, dict) or not record.keys() >= {"key", "vote"}:
-                raise InputError(f"{self.replies} holds something else than a step judge's replies. Name another file.")
+                raise foreign
             if is_final(record):
                 kept.setdefault((record["key"], record["vote"]), []).append(stored_prediction(record))
         return kept

@@ -36,6 +36,14 @@ class Journal:
                             f"{self._path}: line {number} is damaged. Remove that line, and run again."
                         ) from error
 
+    def may_start_with(self, key: str) -> bool:
+        """Another program's file may be one line without a newline, which `append` would take for a torn record."""
+        if not self._path.exists():
+            return True
+        start = f'{{"{key}": '.encode()
+        with self._path.open("rb") as file:
+            return start.startswith(file.read(len(start)))
+
     def append(self, record: dict[str, Any]) -> None:
         with self._lock, self._path.open("a+b") as file:
             if not self._mended:

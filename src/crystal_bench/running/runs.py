@@ -141,6 +141,11 @@ def _recorded_location(folder: Path, recorded: dict[str, Any], given: Location) 
 def _from_results(folder: Path, location: Location) -> Run:
     summary = read_header(folder / SUMMARY, RESULTS_FORMAT, ["signature", "notes"])
     rows = list(Journal(folder / SAMPLES))
+    if len(rows) != summary.get("samples", len(rows)):
+        raise InputError(
+            f"{folder / SAMPLES} has {len(rows)} whole lines, and its summary counts {summary['samples']} samples. "
+            "Restore the file, with its last line break, or score the responses again."
+        )
     pairs = list(map(stored_pair, rows))
     references = list(dict.fromkeys(question for question, _ in pairs))
     if location.name:
