@@ -39,7 +39,7 @@ UNSPACED_SCRIPT = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 # Chinese, Japanese and Korean put no space around a number or a letter, as in 故选B.
 _BETWEEN_SCRIPTS = re.compile(rf"(?<={UNSPACED_SCRIPT})(?=[A-Za-z\d])|(?<=[A-Za-z\d])(?={UNSPACED_SCRIPT})")
 # Most sentences have none of the characters that the rules above are about.
-_MAY_BE_DECORATION = re.compile(r"[^ -}\n]|[\\$_`]|\*\*")
+_MAY_BE_DECORATION = re.compile(r"[^ -}\n]|[\\$_`{]|\*\*")
 _COMMAND = re.compile(r"\\(?:var)?([A-Za-z]+)")
 # A capital A after a word is a name, as in "sample A", and so is a last "a".
 _A_AS_A_NAME = re.compile(r"A(?<=[a-z] A)\b|[aA](?<!\w.)$")
