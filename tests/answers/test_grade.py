@@ -9,6 +9,8 @@ from support.commands import cases
 from crystal_bench import grade
 from crystal_bench.answers import symbolic
 
+PLURALS = [(one, one + "s") for one in ("horse", "house", "vase", "shoe", "canoe", "color")]
+PLURALS += [(one, one + "es") for one in ("tomato", "bus", "gas", "glass", "box", "bench")]
 TOOLS = ["hammer", "wrench", "pliers", "chisel"]
 
 
@@ -34,6 +36,11 @@ def test_labelled_answers(case):
         ("45 cm^2", ["45 cm²", "45 square centimetres", "4500 mm^2"], ["45 cm", "45 m^2"]),
         ("100 °C", ["212 °F", "100 degrees"], ["100 °F"]),
         ("35%", ["35", "0.35", "35 per cent"], ["0.35%", "3.5%"]),
+        ("5 kPa", ["0.005 MPa", "50 hPa", "5000 Pa"], ["5 MPa", "5 GPa"]),
+        ("5 m/s", ["18 Km Per Hour"], ["5 Km Per Hour"]),
+        ("-3", ["负3", "负三"], ["3"]),
+        ("2/9", ["two ninths"], ["two sevenths"]),
+        *((one, [many], ["cats"]) for one, many in PLURALS),
         ("121", ["one hundred and twenty-one"], ["one hundred"]),
         ("6.46", ["\\frac{84}{13}"], ["6.464"]),
         (

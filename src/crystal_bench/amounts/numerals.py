@@ -36,7 +36,7 @@ def as_one_number(text: str) -> str:
     text = _WITH_MYRIADS.sub(lambda found: f"{float(found[1]) * _HAN_MYRIADS[found[2]]:.15g} ", text)
     if not re.search(r"\d", text):
         text = _HAN_NUMBER.sub(lambda found: f" {_han_value(found[0])} ", text)
-    return " ".join(text.split())
+    return " ".join(re.sub(r"[负負] *(?=\d)", " -", text).split())
 
 
 def _han_value(text: str) -> int:

@@ -26,14 +26,16 @@ _PARTS = {
     "fourth": 4,
     "fifth": 5,
     "sixth": 6,
+    "seventh": 7,
     "eighth": 8,
+    "ninth": 9,
     "tenth": 10,
 }
 _MAGNITUDES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "mn": 10**6, "B": 10**9, "bn": 10**9}
 
-_UNITS_WORD = "|".join(sorted(_SMALL, key=len, reverse=True))
-_BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{_UNITS_WORD})\b)?|{_UNITS_WORD})\b"
+_SMALL_WORD = "|".join(sorted(_SMALL, key=len, reverse=True))
+_BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{_SMALL_WORD})\b)?|{_SMALL_WORD})\b"
 _MAGNITUDE = rf"(?:{'|'.join(_MAGNITUDES)})\b"
 _IN_WORDS = rf"(?:{_BELOW_100}|a(?= {_MAGNITUDE}))(?: {_MAGNITUDE}(?:(?: and)? {_BELOW_100})?){{0,8}}"
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,2}(?:,\d\d){1,4},\d{3}(?!\d)|\d{1,60}+)"
@@ -56,7 +58,7 @@ _POWER_OF_TEN = (
 )
 # "three quarters", "half", "one hundred and five"
 _WORDS = (
-    rf"\b(?:(?P<parts>a|{_UNITS_WORD})[ -](?P<part>{'|'.join(_PARTS)})s?\b|(?P<half>half)\b"
+    rf"\b(?:(?P<parts>a|{_SMALL_WORD})[ -](?P<part>{'|'.join(_PARTS)})s?\b|(?P<half>half)\b"
     rf"|(?P<words>{_IN_WORDS})(?P<and_half> and a half)?)"
 )
 # The two patterns that follow only spare the long one the places and the texts where it cannot match.

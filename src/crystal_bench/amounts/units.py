@@ -29,6 +29,7 @@ _SYMBOLS = {
     "newton": "N",
     "mole": "mol",
     "farad": "F",
+    "pascal": "Pa",
 }
 # Only the letter case tells milli from mega.
 _SYMBOL_PREFIXES = {"micro": "[μµ]", "milli": "m", "kilo": "k", "mega": "M", "giga": "G"}
@@ -79,7 +80,7 @@ _SIMPLE_UNITS = {
         for prefix, prefix_sign in _SYMBOL_PREFIXES.items()
         for name, sign in _SYMBOLS.items()
     },
-    **{sign: sign for sign in ("kWh", "MWh", "kHz", "MHz", "GHz", "Pa", "kPa", "kB", "MB", "GB", "TB")},
+    **{sign: sign for sign in ("kWh", "MWh", "kHz", "MHz", "GHz", "Pa", "hPa", "kPa", "kB", "MB", "GB", "TB")},
     "cent": "cents?|¢",
     **_CURRENCIES,
 }
@@ -88,7 +89,7 @@ _ONE_UNIT = "(?:" + "|".join(f"(?:{pattern})(?![a-zA-Z])" for pattern in _SIMPLE
 _POWER = r"(?: ?\^ ?\{?[23]\}?|[23]\b| squared| cubed)?"
 
 # A word or sign with two meanings takes that of the other side.
-_SAME_WORD = ({"degree", "degC"}, {"degree", "degF"}, {"pound", "GBP"}, {"JPY", "CNY"})
+_AMBIGUOUS_UNITS = ({"degree", "degC"}, {"degree", "degF"}, {"pound", "GBP"}, {"JPY", "CNY"})
 
 CURRENCY_SIGNS = r"US\$|[$€£¥₹]|\b(?:Rs\.?|" + "|".join(_CURRENCIES) + ")"
 UNIT_PATTERN = (
@@ -102,9 +103,7 @@ def unit_name(written: str | None) -> str | None:
     if not written:
         return None
     names = []
-    for part in (
-        [written] if _PATTERNS[PERCENT].fullmatch(written) else re.split("/| per ", written.replace(" PER ", "/"))
-    ):
+    for part in [written] if _PATTERNS[PERCENT].fullmatch(written) else re.split("(?i)/| per ", written):
         power = 2 if re.search("sq|2", part, re.IGNORECASE) else 3 if re.search("cub|3", part, re.IGNORECASE) else 1
         base = re.sub(r"(?i)squared?|sq\.?|cubic|cubed|[\^{}23]", "", part).strip()
         name = next((name for name, pattern in _PATTERNS.items() if pattern.fullmatch(base)), None)
@@ -121,7 +120,7 @@ def is_money(unit: str | None) -> bool:
 def convert(value: Fraction, unit: str, to_unit: str) -> Fraction | None:
     """Return the value in another unit, or None if the two measure different things."""
     pair = {unit, to_unit}
-    if len(pair) == 1 or pair in _SAME_WORD:
+    if len(pair) == 1 or pair in _AMBIGUOUS_UNITS:
         return value
     if "cent" in pair and pair & {"USD", "EUR"}:
         return value / 100 if unit == "cent" else value * 100

@@ -37,6 +37,8 @@ FUNCTION_WORDS = frozenset(
 )
 # "fluffy", "striped" or "sleeping" before a noun describes it.
 _ADJECTIVE = re.compile(r"\w{3,}(?:[^aeiou]y|ed|en|ish|ful|ing|ous|ive|ic)")
+# The e belongs to the ending in boxes, glasses, buses, gases and tomatoes, and to the word in horses, houses and shoes.
+_PLURAL_ENDING = re.compile(r"(?:(?<=[xh])|(?<=ss)|(?<=[^aeo]us)|(?<=^gas)|(?<=...[^hs]o))es$|s$")
 _GLOSS = re.compile(r"([^()]+?) ?\(([^()]+)\)")
 _ORDINALS = ("first", "second", "third", "fourth")
 _MOST_SENTENCE_WORDS = 60
@@ -49,7 +51,7 @@ def terms(text: str) -> str:
 
 @lru_cache(maxsize=32_768)
 def _term(word: str) -> str:
-    return _SAME_WORD.get(word) or _singular(word)
+    return _SAME_WORD.get(singular := _singular(word), singular)
 
 
 def mentions(answer_terms: str, phrase_terms: str) -> list[tuple[int, int]]:
@@ -174,4 +176,4 @@ def _runs_into_another_name(answer: str, gold: str, expected: frozenset[str]) ->
 def _singular(word: str) -> str:
     if len(word) <= 3 or not word.isalpha() or word.endswith(("ss", "us", "is")) or word in ("this", "perhaps"):
         return word
-    return re.sub(r"(?<=[sxh])es$|s$", "", re.sub(r"(?<=..)ies$", "y", word))
+    return re.sub(_PLURAL_ENDING, "", re.sub(r"(?<=..)ies$", "y", word))
