@@ -3,9 +3,11 @@ import pickle
 
 import datasets
 import pytest
+from support.encoders import Counting
 
 from crystal_bench import Scorer
 from crystal_bench.data.sample import STYLES, sample_question, sample_rows, scripted_response
+from crystal_bench.inputs.questions import read_question
 
 STEPS = [
     "The traffic light is green.",
@@ -143,3 +145,46 @@ def test_the_sample_is_seeded_and_has_any_length():
     rows = list(sample_rows(600))
     assert rows[:60] == list(sample_rows()) != list(sample_rows(seed=1))
     assert {len(row["reference_steps"]) for row in rows} == set(range(3, 13))
+
+
+def graded(response, **row):
+    return Scorer(Counting()).score([response], [row]).samples[0]
+
+
+def test_a_small_object_in_prose_is_no_cut_off_reply():
+    sample = graded('The tool returned {"count": 3}. There are three boats.\nAnswer: 3', answer="3")
+    assert (sample.status, sample.correct) == ("ok", True)
+
+
+@pytest.mark.parametrize("gold", ['{"x": 1}', "[1, 2]"])
+def test_json_in_the_answer_field_stays_json(gold):
+    reply = f'{{"reasoning_steps": ["It is read."], "answer": {gold}}}'
+    assert graded(reply, answer=gold, answer_type="json").correct
+    assert not graded(reply.replace("1", "3"), answer=gold, answer_type="json").correct
+    assert not graded("Answer: [1e99999999999999999999]", answer=gold, answer_type="json").correct
+
+
+def test_a_set_in_another_script():
+    assert graded("Answer: 上海, 北京", answer=["北京", "上海"], answer_type="set").correct
+
+
+def test_messages_that_were_cut_off_are_truncated():
+    messages = [{"role": "assistant", "content": "It is tall. Answer: 12"}]
+    assert graded({"response": messages, "finish_reason": "length"}, answer="12").status == "truncated"
+
+
+def test_a_vote_follows_the_answer_type():
+    answers = ["1.2", "1.2", "1.1", "1.10", "1.100"]
+    predictions = [{"id": "a", "sample": n, "response": f"Answer: {one}"} for n, one in enumerate(answers)]
+    report = Scorer(Counting()).score(predictions, [{"id": "a", "answer": "1.2", "answer_type": "identifier"}])
+    assert report.summary["majority_accuracy"] == 1
+
+
+def test_a_row_outside_a_list_is_not_read_as_columns():
+    with pytest.raises(ValueError, match="must be a list"):
+        Scorer(Counting()).score(["a", "b"], {"reference_steps": ["x y", "y z"], "answer": "12"})
+
+
+def test_zero_is_a_label_and_a_picture_column_may_have_capitals():
+    question = read_question({"question": "Why?", "difficulty": 0, "source": 0, "Image": "a.png"}, "1")
+    assert (question.difficulty, question.source, bool(question.pictures)) == ("0", "0", True)

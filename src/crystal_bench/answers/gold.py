@@ -81,6 +81,11 @@ def gold_aliases(gold: Any) -> tuple[str, ...]:
     return tuple(text for text in texts if text)
 
 
+def known_type(answer_type: str | None) -> str | None:
+    """An unknown type gets a note in the summary: other tools use this column's name too."""
+    return answer_type if answer_type in ANSWER_TYPES else None
+
+
 @lru_cache(maxsize=4_096)
 def read_gold(
     aliases: tuple[str, ...], choices: tuple[str, ...], question: str, answer_type: str | None
@@ -89,7 +94,7 @@ def read_gold(
     options = tuple(option_texts(choices or options_in_question(question)))
     declared = ANSWER_TYPES.get(answer_type or "")
     if declared in ("set", "json"):
-        return (Gold(declared, aliases[0] if len(aliases) == 1 else json.dumps(aliases), options),)
+        return (Gold(declared, aliases[0] if len(aliases) == 1 else json.dumps(aliases, ensure_ascii=False), options),)
     spellings = [spelling for alias in aliases for spelling in _spellings(_unwrapped(alias), options)]
     exact = answer_type in ("integer", "int", "money")
     return tuple(_read(text, options, question, declared, exact) for text in spellings)

@@ -22,8 +22,12 @@ _LONGEST_CANDIDATE = 2_000
 
 def with_chosen_answer(parsed: Parsed, text: str | None, gold: Gold, question: str) -> Parsed:
     """Only the gold's kind and options are used, so a response cannot gain by naming several values."""
-    if gold.kind == "json" and parsed.candidates and json_value(parsed.answer) is None:
+    if gold.kind == "json" and (parsed.candidates or parsed.found_by == "json") and json_value(parsed.answer) is None:
         value = json_value(visible_text(text or ""))
+        if parsed.found_by == "json":
+            # The parser flattens a list or an object that stands in the reply's answer field.
+            inner = value.get("answer") if isinstance(value, dict) else None
+            value = inner if isinstance(inner, dict | list) else None
         return parsed if value is None else replace(parsed, answer=json.dumps(value, default=str), found_by="json")
     if len(parsed.candidates) < 2:
         return parsed

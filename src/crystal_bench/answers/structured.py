@@ -27,7 +27,7 @@ def json_value(text: str) -> Any:
         try:
             value, position = _DECODER.raw_decode(text, opening.start())
             found.append(value)
-        except (ValueError, RecursionError):
+        except (ValueError, ArithmeticError, RecursionError):
             position = opening.end()
     return found[0] if found and all(value == found[0] for value in found) else None
 

@@ -87,7 +87,8 @@ def _content(row: Mapping[str, Any]) -> Prediction | None:
     if isinstance(response, str) or finish == "refused":
         return Prediction(text=response if isinstance(response, str) else None, finish=finish)
     if response is not None:
-        return to_prediction(response if isinstance(response, list | tuple | Mapping | Parsed) else str(response))
+        inner = to_prediction(response if isinstance(response, list | tuple | Mapping | Parsed) else str(response))
+        return replace(inner, finish=finish) if finish == "length" else inner
     if "reasoning_steps" in row:
         return Prediction(parsed=from_fields(row["reasoning_steps"], row.get("answer")))
     if "response" in row:

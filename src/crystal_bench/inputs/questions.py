@@ -60,7 +60,7 @@ def read_question(row: Mapping[str, Any], name: str, others: Mapping[str, Any] |
     chains = [reference_steps(row.get("reference_steps")), *_other_chains(row.get("other_references"), owner)]
     steps, *other_chains = list(filter(None, chains)) or [()]
     gold, text = gold_aliases(row.get("answer")), str(row.get("question") or "")
-    given = str(row.get("difficulty") or "")
+    given = _as_text(row.get("difficulty"))
     estimate = level(complexity(text, "".join(gold[:1]), len(steps))) if text and steps and not given else None
     others = {key: cell for key, cell in row.items() if key not in FIELDS} if others is None else others
     cells = picture_cells(row)
@@ -70,7 +70,7 @@ def read_question(row: Mapping[str, Any], name: str, others: Mapping[str, Any] |
         gold=gold,
         question=text,
         choices=reference_choices(row.get("choices"), row.get("options"), owner),
-        source=row.get("source") and str(row["source"]),
+        source=_as_text(row.get("source")) or None,
         difficulty=given or estimate,
         difficulty_is_estimate=bool(estimate) or others.get("difficulty_is_estimate") is True,
         other_chains=tuple(other_chains),

@@ -38,8 +38,9 @@ def picture_cells(row: Mapping[str, Any]) -> list[Any]:
     numbered = sorted(
         (int(found[1]), name) for name in row if (found := _PICTURE_COLUMN.fullmatch(str(name).strip())) and found[1]
     )
-    singles = [row.get("image"), *(row[name] for _, name in numbered)]
-    return _cells(row.get("images")) or _cells(singles)
+    named = {str(name).strip().lower(): row[name] for name in row if is_picture_column(name)}
+    singles = [named.get("image"), *(row[name] for _, name in numbered)]
+    return _cells(named.get("images")) or _cells(singles)
 
 
 def as_rows(values: Any, name: str) -> list[Any]:
@@ -63,10 +64,9 @@ def as_rows(values: Any, name: str) -> list[Any]:
 
 
 def _is_by_column(values: Mapping[str, Any]) -> bool:
-    """A slice of a Dataset is a mapping of columns."""
-    return "reference_steps" in values or (
-        {"question", "answer"} <= values.keys() and not isinstance(values["question"], str)
-    )
+    """A slice of a Dataset is a mapping of columns. One row is not, though its steps are a list."""
+    are_columns = all(isinstance(cells, Iterable) and not isinstance(cells, str) for cells in values.values())
+    return are_columns and ("reference_steps" in values or {"question", "answer"} <= values.keys())
 
 
 def _cells(value: Any) -> list[Any]:

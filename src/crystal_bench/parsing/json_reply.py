@@ -18,7 +18,7 @@ _MAX_NESTING = 4
 
 # The brace is optional before our own key, because a prefilled prompt may have supplied it.
 _FIRST_KEY = re.compile(r"""\{\s*+(?=["'“][\w ]{1,40}+["'”]\s*+:|(?:reasoning_)?steps:)|(?="reasoning_steps"\s*+:)""")
-_CUT_AT_FIRST_KEY = re.compile(r"""(?<![\w\\])\{\s*+(?:["']\w*+["']?\s*+:?\s*+(?:["'][^"'{]*+)?)?\Z""")
+_CUT_AT_FIRST_KEY = re.compile(r"""(?<![\w\\])\{\s*+(?:["']\w*+["']?+\s*+:?\s*+(?:["'][^"'{]*+)?)?\Z""")
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Protocol
 
 from crystal_bench.answers import grade
-from crystal_bench.answers.gold import ANSWER_TYPES, read_gold
+from crystal_bench.answers.gold import known_type, read_gold
 from crystal_bench.answers.selection import with_chosen_answer
 from crystal_bench.forks import forks_wait
 from crystal_bench.inputs.join import Pair
@@ -46,8 +46,7 @@ def graded(parsed: Parsed, prediction: Prediction, question: Question, tolerance
     """Choose the answer and grade it. Without `tolerance`, which rewards have no use for, both verdicts are exact."""
     if not question.gold:
         return parsed, Graded("ok" if parsed.status == "no_answer" else parsed.status)
-    # An unknown type gets a note in the summary: other tools use this column's name too.
-    answer_type = question.answer_type if question.answer_type in ANSWER_TYPES else None
+    answer_type = known_type(question.answer_type)
     gold = read_gold(question.gold, question.choices, question.question, answer_type)[0]
     parsed = with_chosen_answer(parsed, prediction.text, gold, question.question)
     verdict = partial(grade, parsed.answer, question.gold, question.choices, question.question, answer_type=answer_type)

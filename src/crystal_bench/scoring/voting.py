@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from crystal_bench.answers import grade
+from crystal_bench.answers.gold import known_type
 from crystal_bench.records import Question, SampleScore
 
 
@@ -33,7 +34,7 @@ def _votes(answers: Sequence[str], question: Question) -> list[int]:
 
 def _same(one: str, other: str, question: Question) -> bool:
     return any(
-        grade(answer, gold, question.choices, question.question).correct
+        grade(answer, gold, question.choices, question.question, answer_type=known_type(question.answer_type)).correct
         for answer, gold in ((one, other), (other, one))
         if gold.strip()
     )

@@ -8,7 +8,7 @@ from typing import Any
 import transformers
 import trl
 
-from crystal_bench.errors import InputError, some_of
+from crystal_bench.errors import InputError, some_of, unloadable
 from crystal_bench.files import write_whole
 from crystal_bench.inputs.rows import is_picture_column
 from crystal_bench.training.recipe import Recipe
@@ -93,7 +93,7 @@ def _processor(model: str, recipe: Recipe) -> Any:
             model, **({"padding_side": "left"} | _processor_options(recipe))
         )
     except (OSError, ImportError) as error:
-        raise InputError(f"The model {model!r} could not be loaded: {error}") from error
+        raise unloadable(model, error) from error
 
 
 def _last_checkpoint(output: Path) -> Path | None:

@@ -46,12 +46,12 @@ def write_sample_model(folder: Path, vision: bool) -> Path:
     return folder
 
 
-def tiny_model(examples: Sequence[tuple[str, str]], vision: bool, width: int, layers: int = 2) -> tuple[Any, Any]:
+def tiny_model(examples: Sequence[tuple[str, str]], vision: bool, width: int) -> tuple[Any, Any]:
     """Return a random Llama or Idefics3, and a processor whose vocabulary comes from (prompt, reply) examples."""
     tokenizer = _tokenizer([text for example in examples for text in example])
     special = {"pad_token_id": tokenizer.pad_token_id, "eos_token_id": tokenizer.eos_token_id, "bos_token_id": None}
     size = {"hidden_size": width, "intermediate_size": 2 * width, "num_attention_heads": 4}
-    text = transformers.LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=layers, **size, **special)
+    text = transformers.LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=2, **size, **special)
     torch.manual_seed(0)
     if not vision:
         return transformers.LlamaForCausalLM(text), tokenizer
