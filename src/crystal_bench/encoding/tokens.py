@@ -30,6 +30,7 @@ class BulkTokenizer:
         self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_padding()
         self._side = tokenizer.truncation_side
+        self._backend.enable_truncation(limit, direction=self._side)
         self._limit, self._names = limit, names
         self._padding = tokenizer.pad_token_id, tokenizer.pad_token_type_id
 
@@ -42,16 +43,17 @@ class BulkTokenizer:
         return (Batch(group, self._padded([encodings[position] for position in group])) for group in groups), cuts
 
     def _encode(self, inputs: Sequence[Any]) -> list[Any]:
-        """Sentences recur in many pairs, so each is tokenised once."""
-        are_pairs = isinstance(inputs[0], tuple)
-        if are_pairs:
-            self._backend.no_truncation()
-            texts = list(dict.fromkeys(chain.from_iterable(inputs)))
-            alone = dict(zip(texts, self._backend.encode_batch_fast(texts, add_special_tokens=False), strict=True))
-        self._backend.enable_truncation(self._limit, direction=self._side)
-        if are_pairs:
-            return [self._backend.post_process(alone[first], alone[second]) for first, second in inputs]
+        if isinstance(inputs[0], tuple):
+            return self._encode_pairs(inputs)
         return list(self._backend.encode_batch_fast(inputs))
+
+    def _encode_pairs(self, pairs: Sequence[tuple[str, str]]) -> list[Any]:
+        """Sentences recur in many pairs, so each is tokenised once. Only the pair is cut at the limit."""
+        texts = list(dict.fromkeys(chain.from_iterable(pairs)))
+        self._backend.no_truncation()
+        alone = dict(zip(texts, self._backend.encode_batch_fast(texts, add_special_tokens=False), strict=True))
+        self._backend.enable_truncation(self._limit, direction=self._side)
+        return [self._backend.post_process(alone[first], alone[second]) for first, second in pairs]
 
     def _padded(self, encodings: Sequence[Any]) -> dict[str, Any]:
         lengths = np.fromiter(map(len, encodings), np.int64)
