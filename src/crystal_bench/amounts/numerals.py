@@ -4,11 +4,13 @@ import re
 import unicodedata
 
 _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
-# 1.234.567, 1 234 567, 12 500 alone, and 1.284,50 or 12,50 € can each be read in one way only.
+# 1.234.567, and 1.284,50 or 12,50 € can each be read in one way only.
 _OTHER_GROUPING = re.compile(
-    r"(?<![\d.,])\d{1,3}(?:(?:\.\d{3}){2,}+|(?: \d{3}){2,}+|(?:[. ]\d{3})++,\d\d?|,\d\d(?= ?€))(?![\d/]|[.,]\d)"
-    r"|^\d{1,2} \d{3}$|(?<=€)\d{1,3},\d\d$"
+    r"(?<![\d.,])\d{1,3}(?:(?:\.\d{3}){2,}+|(?:[. ]\d{3})++,\d\d?|,\d\d(?= ?€))(?![\d/]|[.,]\d)"
+    r"|(?<=€)\d{1,3},\d\d$"
 )
+# 1 800 and 1'800, but not the mixed number 1 125/500, nor a block of a code such as DE89 370 0044.
+_SPACED_THOUSANDS = re.compile(r"(?<![\w.,^/])(?<!\d )[1-9]\d{0,2}(?:[ ']\d{3}(?!\d)){1,9}+(?!/\d| \d)")
 # 3,5 and 0,125, but not 1,250 or the list 1,2,3.
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,(\[])(?:(\d++),(\d\d?|\d{4,}+)|(0),(\d{3}))(?![\d)\]]|[.,]\d)")
 
@@ -27,7 +29,8 @@ _HAN_NUMBER = re.compile(
 def plain_digits(text: str) -> str:
     """Write every script's digits as ours, and regroup the numbers that can be read in one way only."""
     text = _OTHER_DIGIT.sub(lambda found: str(unicodedata.digit(found[0])), text)
-    return _OTHER_GROUPING.sub(lambda found: re.sub("[ .]", "", found[0]).replace(",", "."), text)
+    text = _OTHER_GROUPING.sub(lambda found: re.sub("[ .]", "", found[0]).replace(",", "."), text)
+    return _SPACED_THOUSANDS.sub(lambda found: re.sub("[ ']", "", found[0]), text)
 
 
 def as_one_number(text: str) -> str:

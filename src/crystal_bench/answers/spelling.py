@@ -17,6 +17,7 @@ _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"\\[dt]frac", r"\\frac"),
+        (r"\\\]\s*+\\\[|\\\)\s*+\\\((?=\s*+\d)", "; "),
         (r"\\(?:left|right|[bB]igg?|displaystyle)(?![a-zA-Z])|\\[()\[\]!]|`", ""),
         (r"(?<![\w)])\*\*|\*\*(?![\w(-])|(?<!\w)__|__(?!\w)", ""),
         (r"(?<=\d)\{,\}(?=\d)", ","),
@@ -55,7 +56,8 @@ def plain(text: str) -> str:
     text = _EATEN_BACKSLASH.sub(lambda found: "\\t" if found[0] == "\t" else "\\f", text)
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda found: f"^{{{found[0].translate(_SUPERSCRIPTS)}}}", text)
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])|(?<=[①-⑳])(?=[①-⑳])", " ", text).replace("º", "°")
-    text = _DOLLAR_MATHS.sub(r"\1", unicodedata.normalize("NFKC", text).translate(_SIGNS))
+    text = re.sub(r"(?<=\$\$) (?=\$\$)", "; ", unicodedata.normalize("NFKC", text).translate(_SIGNS))
+    text = _DOLLAR_MATHS.sub(r"\1", text)
     for _ in range(3):
         text = _WRAPPER.sub(r" \1 " if re.search(r"\w\\(?:text|mbox)", text) else r"\1", text)
     for pattern, replacement in _REWRITES:

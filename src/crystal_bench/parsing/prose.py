@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from crystal_bench.parsing.tables import named_cells, with_column_names
+
 # Each alternative stops at its own next opener, which keeps unclosed maths linear.
 # A dollar sign that a digit follows cannot close a formula: it is money.
 _MATHS = re.compile(
@@ -38,6 +40,9 @@ _ABBREVIATION = re.compile(
 _NUMBER_SIGN = re.compile(r"\bNo\. \d")
 _INITIAL = re.compile(r"\b[A-Z][a-z]++ [A-Z]\. (?!The\b|It\b|This\b|So\b|Th[eu]\w++)[A-Z][a-z]++[.,]")
 _BOLD = re.compile(r"(?<=\w )\*\*[^*\n:]{1,80}+\*\*")
+# A line in bold that is neither a sentence nor a value, as in "**Three-way match**".
+_TITLE = re.compile(r"\*\*[^*\d\0=:.!?]{1,60}+:?\*\*:?")
+_TITLE = re.compile(r"\*\*[^\W\d][\w-]*+(?: [^\W\d][\w-]*+){1,6}+\*\*")
 _LEAD_IN_WORDS = 12
 
 
@@ -55,12 +60,22 @@ def mask_maths(text: str) -> str:
 
 
 def split_steps(text: str, whole_items: bool = True) -> list[Step]:
-    """Cut lines into sentences. With `whole_items`, a list item stays one step, as the model meant it."""
+    """Cut lines into sentences. With `whole_items`, a list item stays one step, as the model meant it.
+
+    A table's row is always one step, with its column names. Headings and a table's header are no steps.
+    """
     text = _INLINE_STEP.sub("\n", _CALCULATOR_MARK.sub("", text).translate(_PLAIN_SPACES))
     steps: list[Step] = []
-    takes_formula = False
-    for line, masked in _lines(text):
+    takes_formula = follows_title = False
+    for line, masked in _lines("\n".join(with_column_names(text.split("\n")))):
         mark = _ITEM_MARK.match(masked)
+        if not mark and named_cells(line):
+            if steps and (follows_title or _is_lead_in(steps[-1])):
+                steps.pop()
+            steps.append(Step(_tidy(line), listed=True))
+            takes_formula = follows_title = False
+            continue
+        follows_title = bool(_TITLE.fullmatch(line)) and not mark and not _DECORATION.fullmatch(masked)
         if mark:
             if steps and _is_lead_in(steps[-1]):
                 steps.pop()
@@ -81,7 +96,9 @@ def split_steps(text: str, whole_items: bool = True) -> list[Step]:
             if re.search(r"\w", step.text)
         ]
         steps += found
-        takes_formula = bool(found) and not line.endswith((".", "!", "?")) and bool(masked.strip("\0., "))
+        # A list item is complete as it stands, unless a colon says that its formula is still to come.
+        goes_on = line.rstrip("*").endswith(":") if mark else not line.endswith((".", "!", "?"))
+        takes_formula = bool(found) and goes_on and bool(masked.strip("\0., "))
     return steps
 
 
