@@ -48,5 +48,25 @@ def test_the_halves_share_no_question(crystal):
     ],
 )
 def test_a_bad_label_is_named(crystal, change, message):
-    outcome = crystal("audit", write_jsonl("pens.jsonl", [CHAINS[0], CHAINS[1] | change]))
+    outcome = crystal("audit", write_jsonl("pens.jsonl", [CHAINS[0] | {"first_error": -1}, CHAINS[1] | change]))
     assert (outcome.code, "pens.jsonl: line 2" in outcome.err, message in outcome.err) == (2, True, True)
+
+
+def test_steps_are_counted_from_a_quote_or_from_a_label_for_each(crystal):
+    row = chain(20, None, None, None)
+    quoted = row | {"response": "Add **them**. 20 + 70 = 95.", "wrong": "70 = 95", "sound": False}
+    listed = row | {"steps": ["20 + 70 = 90.", "20 * 70 = 90.", "Cats purr."], "step_labels": [True, False, False]}
+    figures = crystal("audit", write_jsonl("pens.jsonl", [quoted, listed]), "--json").json()["sets"]["pens"]
+    names = ("wrong_steps_found", "wrong_steps_confirmed", "true_steps_rejected", "steps_unchecked")
+    assert [(figures[name]["value"], figures[name]["chains"]) for name in names] == [
+        (2 / 3, 3),
+        (0, 3),
+        (0, 2),
+        (0.4, 5),
+    ]
+
+
+def test_a_blank_label_is_no_label_beside_rows_that_have_one(crystal):
+    rows = [CHAINS[0] | {"chain_correct": True}, CHAINS[0] | {"chain_correct": ""}]
+    outcome = crystal("audit", write_jsonl("pens.jsonl", rows))
+    assert (outcome.code, "line 2: it has no label" in outcome.err) == (2, True)

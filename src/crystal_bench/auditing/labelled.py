@@ -1,7 +1,10 @@
 """Read a file of labelled chains."""
 
+import logging
+import re
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,8 @@ from crystal_bench.inputs.rows import canonical_id, native
 from crystal_bench.parsing import parse
 from crystal_bench.records import Parsed, Prediction, Question
 
+logger = logging.getLogger(__name__)
+
 LABELLED = replace(
     REFERENCES,
     names={
@@ -25,12 +30,15 @@ LABELLED = replace(
         "response": ("response",),
         "chain_correct": ("chain_correct", "sound"),
         "first_error": ("first_error",),
+        "wrong": ("wrong",),
+        "step_labels": ("step_labels",),
         "final_answer_correct": ("final_answer_correct",),
     },
     required=("steps", "response"),
     flag="--column",
 )
 
+_ERROR_FIELDS = ("first_error", "wrong")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -40,6 +48,8 @@ class Labelled:
     prediction: Prediction
     is_sound: bool
     first_error: int | None
+    step_labels: tuple[bool | None, ...]
+    """Whether each step is true. It is None for a step that the labels say nothing about."""
 
 
 def read_labelled(path: Path, columns: list[str]) -> list[Labelled]:
@@ -47,17 +57,18 @@ def read_labelled(path: Path, columns: list[str]) -> list[Labelled]:
     pictures = Pictures(Location(str(path), columns=named))
     chains = []
     rows = read_table(path, named)
+    is_the_only_label = not any(_text(row, "chain_correct") for row in rows)
     with blaming(path):
         for position, row in enumerate(rows):
             try:
-                chain = _labelled(row, position)
+                one = _labelled(row, position, is_the_only_label)
             except InputError as error:
                 raise InputError(f"{row.place}: {error}") from error
-            chains.append(replace(chain, question=replace(chain.question, pictures=partial(pictures.of_row, position))))
+            chains.append(replace(one, question=replace(one.question, pictures=partial(pictures.of_row, position))))
     return chains
 
 
-def _labelled(row: Row, position: int) -> Labelled:
+def _labelled(row: Row, position: int, is_the_only_label: bool) -> Labelled:
     # Several chains may answer one question, so the row's position is the id.
     question = row_question(replace(row, values=row.values | {"id": position}), position)
     if not question.steps:
@@ -67,19 +78,67 @@ def _labelled(row: Row, position: int) -> Labelled:
     is_right = _truth(row, "final_answer_correct")
     if is_right is not None and question.gold:
         parsed = replace(parsed, answer=question.gold[0] if is_right else "")
-    marks_no_error = canonical_id(native(row.values.get("first_error"))) in ("None", "", "-1")
-    first_error = None if marks_no_error else whole_number(row.values["first_error"])
-    if not marks_no_error and (first_error is None or first_error >= len(parsed.steps)):
-        raise InputError(
-            f"its first_error is {row.values['first_error']!r}, and it has {len(parsed.steps)} steps. "
-            "Count steps from 0, and leave it empty for a sound chain."
-        )
+    labels = _step_labels(row, len(parsed.steps))
+    marked = [_first_error(row, len(parsed.steps)), _quoted_step(row, parsed.steps), _first_false(labels)]
+    first_error = next((step for step in marked if step is not None), None)
     is_sound = _truth(row, "chain_correct")
-    if is_sound is None and "first_error" not in row.values:
-        raise InputError("it has no label. Give it 'chain_correct', 'first_error' or both.")
+    if is_sound is None and first_error is None and not labels and not _marks_no_error(row, is_the_only_label):
+        raise InputError("it has no label. Give it 'chain_correct', 'first_error', 'wrong' or 'step_labels'.")
     if is_sound and first_error is not None:
         raise InputError("it is labelled sound, and has a first_error. Keep one of the two.")
-    return Labelled(question, Prediction(parsed=parsed), marks_no_error if is_sound is None else is_sound, first_error)
+    is_sound = first_error is None if is_sound is None else is_sound
+    if not labels:
+        # Steps before the first error are true. Those after it may be either.
+        known = (
+            [True] * len(parsed.steps) if is_sound else [] if first_error is None else [True] * first_error + [False]
+        )
+        labels = (*known, *[None] * (len(parsed.steps) - len(known)))
+    return Labelled(question, Prediction(parsed=parsed), is_sound, first_error, labels)
+
+
+def _marks_no_error(row: Row, is_the_only_label: bool) -> bool:
+    """An empty first_error means "sound" only in a file that has no other way to say so."""
+    return _text(row, "first_error") == "-1" or (is_the_only_label and not row.values.keys().isdisjoint(_ERROR_FIELDS))
+
+
+def _first_error(row: Row, steps: int) -> int | None:
+    if _text(row, "first_error") in ("", "-1"):
+        return None
+    position = whole_number(row.values["first_error"])
+    if position is None or position >= steps:
+        raise InputError(
+            f"its first_error is {row.values['first_error']!r}, and it has {steps} steps. "
+            "Count steps from 0, and leave it empty for a sound chain."
+        )
+    return position
+
+
+def _quoted_step(row: Row, steps: list[str]) -> int | None:
+    """Find the first step with the words of `wrong`. Markdown, and a table's column names, may stand between them."""
+    if not (words := re.findall(r"\w+", _text(row, "wrong").casefold())):
+        return None
+    texts = [re.findall(r"\w+", step.casefold()) for step in steps]
+    whole = (at for at, text in enumerate(texts) if f" {' '.join(words)} " in f" {' '.join(text)} ")
+    spread = (at for at, text in enumerate(map(iter, texts)) if all(word in text for word in words))
+    within = (at for at, text in enumerate(texts) if " ".join(words) in " ".join(text))
+    if (position := next(chain(whole, spread, within), None)) is None:
+        logger.warning(
+            "%s: no step has the text %r, so no step counts as its wrong one.", row.place, row.values["wrong"]
+        )
+    return position
+
+
+def _step_labels(row: Row, steps: int) -> tuple[bool | None, ...]:
+    cell = native(row.values.get("step_labels"))
+    cells = re.findall(r"\w+", cell) if isinstance(cell, str) else cell or ()
+    labels = tuple(_as_truth(one, "step_labels") for one in (cells if isinstance(cells, list | tuple) else [cells]))
+    if labels and len(labels) != steps:
+        raise InputError(f"it has {len(labels)} step_labels for {steps} steps. Give one for each step.")
+    return labels
+
+
+def _first_false(labels: tuple[bool | None, ...]) -> int | None:
+    return labels.index(False) if False in labels else None
 
 
 def _from_steps(steps: Any) -> Parsed:
@@ -89,7 +148,16 @@ def _from_steps(steps: Any) -> Parsed:
 
 
 def _truth(row: Row, field: str) -> bool | None:
-    text = canonical_id(native(row.values.get(field))).lower()
-    if text not in ("none", "", *_TRUTHS):
-        raise InputError(f"its {field} is {row.values[field]!r}. Use true or false.")
+    return _as_truth(row.values.get(field), field)
+
+
+def _as_truth(cell: Any, field: str) -> bool | None:
+    text = canonical_id(native(cell)).lower()
+    if text not in ("none", "null", "", *_TRUTHS):
+        raise InputError(f"its {field} is {cell!r}. Use true or false.")
     return _TRUTHS.get(text)
+
+
+def _text(row: Row, field: str) -> str:
+    cell = native(row.values.get(field))
+    return "" if cell is None else canonical_id(cell)

@@ -28,7 +28,7 @@ class Estimate(TypedDict):
 class Figure(Estimate):
     label: str
     chains: int
-    """The chains that it rests on. For an AUC, the faulty ones."""
+    """The chains, or the steps, that it rests on. For an AUC, the faulty chains."""
     baselines: dict[str, Estimate]
 
 
@@ -103,10 +103,18 @@ def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[st
     return {
         "false_alarms": share_figure("False alarms: sound chains with a rejected step", sound, rejects, wrong),
         "first_error_f1": _figure(
-            "First-error F1",
+            "First-error F1, with suspected steps",
             (sound | (table.labelled_error != _NO_STEP)).sum(),
             table.first_error_f1(_steps([sample.first_error for sample in samples])),
             {"blaming step 2 of a wrong answer": table.first_error_f1(np.where(wrong, _SECOND_STEP, _NO_STEP))},
+        ),
+        "shown_error_f1": _figure(
+            "First-error F1, by shown errors alone",
+            (sound | (table.labelled_error != _NO_STEP)).sum(),
+            table.first_error_f1(
+                _steps([None if one.first_error_is_suspected else one.first_error for one in samples])
+            ),
+            {},
         ),
         "auc_right_answers": auc_figure("AUC among right answers", right),
         "auc_all": auc_figure("AUC over all chains", everything),
@@ -117,6 +125,35 @@ def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[st
         "sound_called_lucky": _figure(
             "Sound chains called a lucky guess", sound.sum(), _share(called[sound] == "lucky guess"), {}
         ),
+        **_step_figures(chains, samples),
+    }
+
+
+def _step_figures(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[str, Figure]:
+    """The baseline trusts topics: it confirms a step that Match F1 matched, and rejects the others."""
+    steps = [
+        (label, check.outcome, position not in unmatched)
+        for chain, sample in zip(chains, samples, strict=True)
+        for unmatched in [set(sample.alignment.unsupported)]
+        for position, (label, check) in enumerate(
+            zip(chain.step_labels, sample.alignment.predicted_checks, strict=True)
+        )
+    ]
+    true, wrong = (np.array([label is truth for label, _, _ in steps], dtype=bool) for truth in (True, False))
+    outcomes, matched = (
+        np.array([step[1] for step in steps], dtype=str),
+        np.array([step[2] for step in steps], dtype=bool),
+    )
+
+    def figure(label: str, among: _Column, outcome: str, by_topic: _Column | None) -> Figure:
+        baselines = {} if by_topic is None else {"Match F1's matches": _share(by_topic[among])}
+        return _figure(label, among.sum(), _share(outcomes[among] == outcome), baselines)
+
+    return {
+        "wrong_steps_found": figure("Wrong steps rejected", wrong, "rejected", ~matched),
+        "wrong_steps_confirmed": figure("Wrong steps confirmed", wrong, "verified", matched),
+        "true_steps_rejected": figure("True steps rejected", true, "rejected", ~matched),
+        "steps_unchecked": figure("Steps left unchecked", np.ones(len(steps), dtype=bool), "ignored", None),
     }
 
 

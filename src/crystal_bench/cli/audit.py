@@ -14,6 +14,7 @@ from crystal_bench.cli.options import Json, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import say, show, show_footer
 from crystal_bench.data.predictions import run_names
 from crystal_bench.errors import InputError
+from crystal_bench.records import Question
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.terminal import table
 from crystal_bench.scoring.notes import judge_notes
@@ -66,17 +67,22 @@ def audit(
             )
             for one in found.values()
         ]
-        show(table((name, "Value (95% interval)", "Chains", "Baselines"), rows, text_columns=4))
+        show(table((name, "Value (95% interval)", "Chains or steps", "Baselines"), rows, text_columns=4))
     show_footer(scorer.signature, notes)
 
 
 def _half(chains: list[Labelled], half: str | None, path: Path) -> list[Labelled]:
     """Split by question, so that none is on both sides."""
     parity = {"tuning": 0, "held-out": 1}.get(half or "")
-    kept = [one for one in chains if parity in (None, zlib.crc32(one.question.question.encode(errors="replace")) % 2)]
+    kept = [one for one in chains if parity in (None, _hash(one.question) % 2)]
     if not kept:
         raise InputError(f"{path} has no question in the {half} half. Leave out --half.")
     return kept
+
+
+def _hash(question: Question) -> int:
+    """ "Describe the chart" is one text for many pictures, so a `group` column comes first."""
+    return zlib.crc32(question.groups.get("group", question.question).encode(errors="replace"))
 
 
 def _cell(estimate: measures.Estimate) -> str:
