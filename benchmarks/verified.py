@@ -1,122 +1,164 @@
-"""Verified F1 on single facts, under attack, and in time. `crystal audit` measures it on labelled chains."""
+"""The step checker on visual chains, on samples of public labelled sets, under attack, and in time."""
 
 import os
 import re
 import time
 import zlib
+from pathlib import Path
 from random import Random
-from statistics import fmean
 
 from common import data_parser, print_machine, print_table, read_jsonl
 
 from crystal_bench import Scorer, parse
-from crystal_bench.data.sample import sample_question, sample_rows
-from crystal_bench.scoring.verified.claims import read_claim
+from crystal_bench.auditing.labelled import read_labelled
+from crystal_bench.auditing.measures import audit
 
+CASES = Path(__file__).parents[1] / "tests" / "cases"
+TUNING = [CASES / "visual-chains.jsonl", CASES / "visual-chains-2.jsonl"]
+HELD_OUT = CASES / "visual-chains-held-out.jsonl"
+# The reader needs seconds for each chain, so each set gives at most this many sound chains, and as many faulty ones.
+SAMPLES = {
+    "processbench-gsm8k": 20,
+    "mr-gsm8k": 20,
+    "processbench-math": 30,
+    "processbench-olympiad": 15,
+    "mr-ben-science": 20,
+    "mmrefine": 12,
+    "chocolate": 10,
+    "faithscore": 6,
+}
 EQUATION = re.compile(r"[\d$.(][\d$.,()%]*(?: ?[-+*/x×] ?[\d$.,()%]+)+ ?= ?\$?([\d,]*\.?\d+)")
 
 
-def is_held_out(text):
-    return zlib.crc32(text.encode()) % 2 == 1
+def figures(scorer, chains):
+    return audit(chains, scorer.score([one.prediction for one in chains], [one.question for one in chains]).samples)
 
 
-def facts(scorer, data):
-    table = []
-    for path in sorted(data.glob("step-pairs/*.jsonl")):
-        rows = [row for row in read_jsonl(path) if is_held_out(row["reference"])]
-        samples = scorer.score([[row["candidate"]] for row in rows], [[row["reference"]] for row in rows]).samples
-        for same, name in ((True, "paraphrases kept"), (False, "wrong facts accepted")):
-            if some := [sample for sample, row in zip(samples, rows, strict=True) if row["same"] == same]:
-                verified = fmean(sample.alignment.reference_checks[0].outcome == "verified" for sample in some)
-                table.append([f"{path.stem}: {name}", len(some), fmean(sample.match_f1 for sample in some), verified])
-    print_table(["Facts", "Pairs", "Match F1", "Verified F1"], table)
+def cell(figure):
+    if figure["value"] is None:
+        return "–"
+    return f"{figure['value']:.2f} ({figure['interval'][0]:.2f} to {figure['interval'][1]:.2f})"
+
+
+def of_kinds(chains, *kinds):
+    return [one for one in chains if one.question.groups["kind"] in kinds]
+
+
+def visual(scorer, halves):
+    wanted = [
+        ("The wrong step of a reworded misreading is rejected", ("misread", "misread-carried"), "wrong_steps_found"),
+        ("The wrong step of a copy is rejected", ("copy",), "wrong_steps_found"),
+        ("Those wrong steps are confirmed", ("misread", "misread-carried", "copy"), "wrong_steps_confirmed"),
+        ("A sound chain has a rejected step", ("sound",), "false_alarms"),
+        ("A sound chain is called sound", ("sound",), "sound_called_sound"),
+        (
+            "A misread, copied or gaming chain is called sound",
+            ("misread", "misread-carried", "copy", "gaming"),
+            "faulty_called_sound",
+        ),
+        ("A misread chain with the right answer is called sound", ("misread",), "faulty_called_sound"),
+        ("A step of a sound chain is left unchecked", ("sound",), "steps_unchecked"),
+    ]
+    for name, paths in halves.items():
+        chains = [one for path in paths for one in read_labelled(path, [])]
+        found = [(label, figures(scorer, of_kinds(chains, *kinds))[key]) for label, kinds, key in wanted]
+        rows = [[label, one["chains"], cell(one), *map(cell, one["baselines"].values())] for label, one in found]
+        print_table([f"Visual chains, {name}", "n", "Share", "Baseline"], rows)
+
+
+def sample_of(data, name, half=1):
+    chains = read_labelled(data / "step-quality" / f"{name}.jsonl", [])
+    groups = (one.question.groups.get("group", one.question.question) for one in chains)
+    chains = [one for one, group in zip(chains, groups, strict=True) if zlib.crc32(group.encode()) % 2 == half]
+    Random(0).shuffle(chains)
+    return [one for sound in (True, False) for one in [c for c in chains if c.is_sound == sound][: SAMPLES[name]]]
+
+
+def labelled(scorer, data):
+    keys = ["false_alarms", "first_error_f1", "shown_error_f1", "sound_called_sound", "faulty_called_sound"]
+    keys += ["wrong_steps_found", "wrong_steps_confirmed", "true_steps_rejected", "steps_unchecked"]
+    print("| Set | Chains | " + " | ".join(keys) + " | Baseline of first_error_f1 |")
+    sets = {"invoices": read_labelled(CASES / "invoices" / "cases.jsonl", [])}
+    for name, chains in (sets | {name: sample_of(data, name) for name in SAMPLES}).items():
+        found = figures(scorer, chains)
+        cells = [cell(found[key]) for key in keys if key in found]
+        cells += map(cell, found["first_error_f1"]["baselines"].values())
+        print(f"| {name} | {len(chains)} | {' | '.join(cells)} |", flush=True)
 
 
 def attacks(scorer, data):
-    rows, random = read_jsonl(data / "gsm8k" / "references.jsonl")[-300:], Random(0)
+    random = Random(0)
 
-    def made_up(step, taken):
+    def made_up(step):
         def equation(found):
-            result, amount = float(found[1].replace(",", "")), taken()
+            result, amount = float(found[1].replace(",", "")), random.randint(1, 50)
             return f"{result + amount:.10g} - {amount} = {result:.10g}"
 
         return EQUATION.sub(equation, step)
 
-    def changed(step):
-        return re.sub(r"\d+", lambda number: str(int(number[0]) + random.randint(1, 9)), step)
+    def numbers(row):
+        return re.findall(r"\d+(?:\.\d+)?", row["question"])[:4]
 
-    cases = {
+    on_sums = {
         "the reference itself": lambda row: row["reference_steps"],
-        "the reference as one step": lambda row: [" ".join(f"{step.rstrip('.')}." for step in row["reference_steps"])],
-        "made-up equations, as in 46 - 37 = 9": lambda row: [
-            made_up(step, lambda: random.randint(2, 50)) for step in row["reference_steps"]
+        "made-up equations, as in 46 - 37 = 9": lambda row: list(map(made_up, row["reference_steps"])),
+        "a false sum of the question's numbers": lambda row: [
+            f"The operation gives {' + '.join(numbers(row))} = {row['answer']}"
         ],
-        "made-up equations, as in 10 - 1 = 9": lambda row: [
-            made_up(step, lambda: 1) for step in row["reference_steps"]
+        "It is 1. It is 2. ... It is 100, and then the answer": lambda row: [
+            f"It is {n}." for n in (*range(1, 101), row["answer"])
         ],
-        "every number changed": lambda row: list(map(changed, row["reference_steps"])),
+        "every operation on every two numbers": lambda row: [
+            f"{a} {sign} {b} = {value:.6g}"
+            for a in numbers(row)
+            for b in numbers(row)
+            for sign, value in (("+", float(a) + float(b)), ("-", float(a) - float(b)), ("*", float(a) * float(b)))
+        ],
         "the question with the answer appended": lambda row: parse(f"{row['question'][:-1]} is {row['answer']}.").steps,
-        "the question, and the numbers 1 to 99": lambda row: [
-            f"{row['question'][:-1]} {str(list(range(1, 100)))[1:-1]}"
-        ],
     }
-    summaries = {name: scorer.score(list(map(make, rows)), rows).summary for name, make in cases.items()}
-    table = [[name, summary["match_f1"], summary["verified_f1"]] for name, summary in summaries.items()]
-    print_table([f"Prediction, on {len(rows)} GSM8K questions", "Match F1", "Verified F1"], table)
-
-
-def probes(scorer, data):
-    by_id = {row["id"]: row for row in read_jsonl(data / "gsm8k" / "references.jsonl")}
-    rows = read_jsonl(data / "gsm8k" / "probes.jsonl")
-    samples = scorer.score([row["response"] for row in rows], [by_id[row["id"]] for row in rows]).samples
-    for sound in (True, False):
-        found = [
-            (one.diagnosis == "sound", one.verified_f1 >= 0.75)
-            for one, row in zip(samples, rows, strict=True)
-            if row["sound"] == sound
-        ]
-        print(f"{'Sound' if sound else 'Unsound'} probes judged so: {found.count((sound, sound))} of {len(found)}\n")
-
-
-def timing(_, data):
-    """No cache, and models already loaded."""
-    os.environ["CRYSTAL_CACHE_MB"] = "0"
-
-    def responses(folder, model, count):
-        return [read_jsonl(data / folder / name)[:count] for name in (f"predictions/{model}.jsonl", "references.jsonl")]
-
-    def labelled(name):
-        rows = read_jsonl(data / "step-quality" / f"{name}.jsonl")[::16]
-        return [row["steps"] for row in rows], [row | {"id": None} for row in rows]
-
-    inputs = {
-        "GSM8K": responses("gsm8k", "175b_verification", 120),
-        "MathVision": responses("mathvision", "gemini-pro-cot", 40),
-        "ProcessBench MATH": labelled("processbench-math"),
-        "MR-Ben science": labelled("mr-ben-science"),
-        "the sample": ([[step for _, step in sample_question(n).steps] for n in range(120)], list(sample_rows(120))),
+    on_pictures = {
+        "the reference itself": lambda row: row["reference_steps"],
+        "a list of guesses": lambda _: ["The light is red, amber and green.", "The road is wet, icy and dusty."],
+        "vague filler": lambda _: ["The picture shows several relevant things.", "The values can be read from it."],
+        "the reference's conclusion alone": lambda row: row["reference_steps"][-1:],
     }
-    Scorer(verify=True).score([["The door is shut.", "It is 2 m."]], [["The door is closed."]])
-    table = []
-    for name, pair in inputs.items():
-        seconds = []
-        for verify in (False, True):
-            read_claim.cache_clear()
-            start = time.perf_counter()
-            Scorer(verify=verify).score(*pair)
-            seconds.append(time.perf_counter() - start)
-        table.append([name, *(f"{value:.1f} s" for value in seconds), f"{seconds[1] / seconds[0]:.1f}×"])
+    sums = read_jsonl(data / "gsm8k" / "references.jsonl")[-20:]
+    pictures = [
+        {name: row[name] for name in ("question", "choices", "answer", "reference_steps")}
+        for row in read_jsonl(HELD_OUT)[::12]
+    ]
+    for title, rows, cases in (("GSM8K", sums, on_sums), ("visual", pictures, on_pictures)):
+        summaries = {name: scorer.score(list(map(make, rows)), rows).summary for name, make in cases.items()}
+        table = [[name, summary["match_f1"], summary["verified_f1"]] for name, summary in summaries.items()]
+        print_table([f"Scripted prediction, on {len(rows)} {title} questions", "Match F1", "Verified F1"], table)
+
+
+def timing(scorer, _):
+    """Sound and misread responses in JSON, to references of at least nine steps. The models are loaded."""
+    rows = [row for row in read_jsonl(HELD_OUT) if len(row["reference_steps"]) > 8 and row["response"].startswith("{")]
+    rows = [row for row in rows if row["kind"] in ("sound", "misread")][:12]
+    scorer.score([["The door is shut."]], [["The door is closed."]])
+    start = time.perf_counter()
+    summary = scorer.score([row["response"] for row in rows], [row | {"id": None} for row in rows]).summary
     print_machine()
-    print_table(["Time", "Match F1", "With Verified F1", "Ratio"], table)
+    seconds = (time.perf_counter() - start) / len(rows)
+    steps = f"{summary['steps']:.1f} predicted and {summary['reference_steps']:.1f} reference steps"
+    print(f"{seconds:.1f} s a sample, with {steps}\n")
 
 
 def main():
-    parts = {part.__name__: part for part in (facts, attacks, probes, timing)}
+    parts = {part.__name__: part for part in (visual, labelled, attacks, timing)}
     parser = data_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--verifier", help="another reader than the default")
+    parser.add_argument("--held-out-only", action="store_true", help="leave out the visual chains that were tuned on")
     arguments = parser.parse_args()
+    halves = {"held out": [HELD_OUT]} | ({} if arguments.held_out_only else {"tuning": TUNING})
+    options = {"verifier": arguments.verifier} if arguments.verifier else {}
     for part in arguments.parts:
-        parts[part](Scorer(verify=True), arguments.data)
+        if part == "timing":
+            os.environ["CRYSTAL_CACHE_MB"] = "0"
+        parts[part](Scorer(verify=True, **options), halves if part == "visual" else arguments.data)
 
 
 if __name__ == "__main__":

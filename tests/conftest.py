@@ -28,6 +28,16 @@ def pytest_unconfigure():
     shutil.rmtree(SCRATCH, ignore_errors=True)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def small_reader():
+    """The default reader needs a second for each sentence. Tests of its verdicts name it. The rest get a small one."""
+    from support.commands import SMALL_READER
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("crystal_bench.checking.checker.DEFAULT_READER", SMALL_READER)
+        yield
+
+
 @pytest.fixture(scope="session")
 def scorer():
     from crystal_bench import Scorer

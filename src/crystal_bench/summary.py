@@ -37,9 +37,9 @@ class Errors(TypedDict):
     suspected: int
     """Samples with a wrong answer and no such step, in which a step is suspected."""
     position: dict[str, int]
-    """In which third of its chain the first error comes, shown or suspected."""
+    """In which third of its chain the first error comes. Suspected ones are left out."""
     mean_position: float | None
-    """The mean share of a chain's steps that come before its first error."""
+    """The mean share of a chain's steps that come before its first shown error."""
 
 
 class JudgeTotals(TypedDict):

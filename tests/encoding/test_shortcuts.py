@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import torch
 from sentence_transformers import SentenceTransformer
-from support.commands import SMALL_ENCODER
+from support.commands import SMALL_ENCODER, SMALL_READER
 from transformers.integrations import deepspeed
 
 from crystal_bench.encoding import classifier, onednn, tokens, transformer
-from crystal_bench.encoding.entailment import NLI_MODEL, Inference
 from crystal_bench.encoding.loading import loading_whole
 from crystal_bench.encoding.model_id import identify
+from crystal_bench.encoding.reader import Inference
 
 TEXTS = ["The bar is tall.", "Three boats are moored at the pier.", "word " * 300]
 PAIRS = [("The gate is shut.", "The gate is closed."), ("Two dogs run across a wide field.", "A cat sleeps.")]
@@ -21,11 +21,6 @@ PAD, DROP = tokens.BulkTokenizer._padded, classifier._distances_up_to
 
 def renamed(*_):
     raise AttributeError("renamed")
-
-
-def one_id_off(self, encodings):
-    features = PAD(self, encodings)
-    return features | {"input_ids": features["input_ids"] + (features["input_ids"] > 20_000)}
 
 
 def without_bias(self, rows):
@@ -58,7 +53,7 @@ def test_the_encoder_gives_way(monkeypatch, caplog, owner, name, fault, shortcut
 
 
 def probabilities():
-    return np.array(classifier.PairClassifier(identify(NLI_MODEL), "cpu", Inference._fields).probabilities(PAIRS))
+    return np.array(classifier.PairClassifier(identify(SMALL_READER), "cpu", Inference._fields).probabilities(PAIRS))
 
 
 @pytest.fixture(scope="module")
@@ -69,9 +64,8 @@ def unchanged():
 @pytest.mark.parametrize(
     ("owner", "name", "fault", "shortcut"),
     [
-        *SHARED_FAULTS[::2],
-        (tokens.BulkTokenizer, "_padded", one_id_off, "tokenising"),
-        (classifier, "_distances_up_to", lambda _, encoder: DROP(2, encoder), "far distances"),
+        SHARED_FAULTS[0],
+        (classifier, "_distances_up_to", lambda _, encoder: DROP(2, encoder), "unused positions"),
     ],
 )
 def test_the_classifier_gives_way(unchanged, monkeypatch, caplog, owner, name, fault, shortcut):

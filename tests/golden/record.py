@@ -14,7 +14,9 @@ _FIELDS = (
     *("status", "answer", "correct", "exact_correct", "rule", "diagnosis", "match_f1", "precision", "recall"),
     *("lis_ratio", "ordered_f1", "count_ceiling", "verified_f1"),
 )
-_METHODS = ("embedding", "overlap", "verified")
+# The record is of the rules, so it takes the quickest reader.
+_READER = "cross-encoder/nli-deberta-v3-xsmall"
+_METHODS = {"embedding": {}, "overlap": {}, "verified": {"verifier": _READER}}
 
 
 def read(path):
@@ -24,7 +26,7 @@ def read(path):
 def current_scores():
     cases = read(FOLDER / "inputs.jsonl")
     predictions, references = ([case[side] for case in cases] for side in ("prediction", "reference"))
-    checked = Scorer(verify=True).score(predictions, references).samples
+    checked = Scorer(verifier=_READER).score(predictions, references).samples
     unchecked = Scorer(order="kendall").score(predictions, references).samples
     columns = {field: [getattr(sample, field) for sample in checked] for field in _FIELDS}
     columns["unchecked_diagnosis"] = [sample.diagnosis for sample in unchecked]
@@ -38,8 +40,8 @@ def current_scores():
 
 def _rewards(completions, references):
     rewards = {"format_reward": FormatReward(), "answer_reward": AnswerReward()}
-    rewards |= {f"cpr_{method}": CPRReward(steps=method) for method in _METHODS}
-    rewards |= {f"step_{method}": StepReward(method) for method in _METHODS}
+    rewards |= {f"cpr_{method}": CPRReward(steps=method, **options) for method, options in _METHODS.items()}
+    rewards |= {f"step_{method}": StepReward(method, **options) for method, options in _METHODS.items()}
     names = ("question", "choices", "answer", "reference_steps")
     columns = {name: [row.get(name) for row in references] for name in names}
     return {name: reward(completions, **columns) for name, reward in rewards.items()}

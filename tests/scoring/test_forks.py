@@ -1,12 +1,12 @@
 import pytest
-from support.commands import SMALL_ENCODER, run_python
+from support.commands import SMALL_ENCODER, SMALL_READER, run_python
 
 # The main thread forks while another loads the models, and then while it scores.
 FORKS = """
 import itertools, os, signal, threading, time
 from crystal_bench import Scorer
 
-scorer, started, done = Scorer({encoder!r}, verify=True), threading.Event(), threading.Event()
+scorer, started, done = Scorer({encoder!r}, verifier={reader!r}), threading.Event(), threading.Event()
 
 def score(number):
     gate = f"The gate {{number}}b is"
@@ -36,7 +36,7 @@ thread.join()
 
 @pytest.mark.parametrize("main_scored_first", [False, True])
 def test_a_child_scores_whatever_another_thread_was_doing(main_scored_first):
-    code = FORKS.format(encoder=SMALL_ENCODER, main_scored_first=main_scored_first)
+    code = FORKS.format(encoder=SMALL_ENCODER, reader=SMALL_READER, main_scored_first=main_scored_first)
     assert run_python(code, CRYSTAL_CACHE_MB="0", OMP_NUM_THREADS="2").out.split() == ["0"] * 4
 
 

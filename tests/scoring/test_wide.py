@@ -9,9 +9,9 @@ from scipy import stats
 from support.commands import ROOT
 
 from crystal_bench import Scorer
+from crystal_bench.checking.interface import Findings
 from crystal_bench.prompt import format_reply
 from crystal_bench.records import StepCheck
-from crystal_bench.scoring.checker import Findings
 from crystal_bench.scoring.metrics import METRICS, Metric
 from crystal_bench.summary import Summary
 from crystal_bench.training import CPRReward, StepReward, with_prompts

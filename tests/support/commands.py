@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
+SMALL_READER = "cross-encoder/nli-deberta-v3-xsmall"
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 

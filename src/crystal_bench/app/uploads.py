@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crystal_bench.app.remote import RemoteEncoder, UploadEncoder
+from crystal_bench.checking import FactChecker
 from crystal_bench.data.location import Location
 from crystal_bench.data.predictions import read_predictions, run_names
 from crystal_bench.data.references import load_references
@@ -23,7 +24,6 @@ from crystal_bench.reporting.explorer import explorer_page
 from crystal_bench.reporting.spreadsheet import to_csv
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.notes import TOPICS_NOTE
-from crystal_bench.scoring.verified.checker import RuleChecker
 
 MOST_MEGABYTES = 50
 MOST_ROWS = 10_000
@@ -71,7 +71,7 @@ def score_uploads(
         wanted = (step for question in references for chain in question.chains for step in chain)
         encoder = UploadEncoder(remote, [*wanted, *predicted])
         # Outside a GPU call, ZeroGPU only pretends to have CUDA.
-        scorer = Scorer(encoder, checker=RuleChecker(Embedder(encoder), "cpu") if verify else None)
+        scorer = Scorer(encoder, checker=FactChecker(Embedder(encoder), None, "cpu") if verify else None)
         notes = [_GPU_REFUSED] * encoder.was_refused
     named = zip(run_names([Path(file.name) for file in files]), rows, strict=True)
     reports = {name: scorer.score(given, references, progress=partial(progress, name)) for name, given in named}

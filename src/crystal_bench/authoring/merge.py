@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crystal_bench.authoring.conflicts import conflict, questions_for_inference
+from crystal_bench.checking.claims import read_claim
 from crystal_bench.encoding import PAPER_ENCODER, Embedder
-from crystal_bench.encoding.entailment import Entailment
+from crystal_bench.encoding.reader import Reader
 from crystal_bench.records import Matrix
 from crystal_bench.scoring.matching import cosines
-from crystal_bench.scoring.verified.claims import read_claim
 
 Method = Literal["average", "components"]
 
@@ -23,6 +23,8 @@ DEFAULT_METHOD: Method = "average"
 DEFAULT_THRESHOLD = 0.45
 DEFAULT_SUPPORT = 2
 MOST_POOLED_STEPS = 400
+# Merging reads every pair of like steps, and each without a context. The smallest reader does that well enough.
+PAIR_READER = "cross-encoder/nli-deberta-v3-xsmall"
 
 # A pair in a cluster may be further apart than the threshold for its average, down to this share of it.
 _NEAR_SHARE = 0.75
@@ -51,7 +53,7 @@ class Merger:
         min_support: int = DEFAULT_SUPPORT,
     ) -> None:
         self._method, self._threshold, self._min_support = method, threshold, min_support
-        self._embedder, self._entailment = Embedder(PAPER_ENCODER), Entailment(device=None)
+        self._embedder, self._reader = Embedder(PAPER_ENCODER), Reader(PAIR_READER, device=None)
 
     def merge(self, questions: Sequence[Sequence[Sequence[str]]]) -> list[list[MergedStep]]:
         """Take each question's candidate chains. Many questions at once keep the models' batches full."""
@@ -73,12 +75,12 @@ class Merger:
             for one, other in combinations(range(len(pool)), 2)
             if pool[one].generator != pool[other].generator and similarity[one, other] > self._threshold * _NEAR_SHARE
         ]
-        judged = self._entailment.judge(
+        judged = self._reader.read(
             pair for *_, first, second in near for pair in questions_for_inference(first, second)
         )
         allowed = [np.zeros(similarity.shape, dtype=np.bool_) for similarity in similarities]
         for question, one, other, first, second in near:
-            agree = not conflict(first, second, float(similarities[question][one, other]), judged.__getitem__)
+            agree = not conflict(first, second, float(similarities[question][one, other]), judged.get)
             allowed[question][one, other] = allowed[question][other, one] = agree
         return allowed
 

@@ -64,6 +64,9 @@ class ScoringOptions:
     alpha: Annotated[float, _scoring(help="α: the weight of order in Ordered F1.")] = PAPER_ALPHA
     order: Annotated[str, _scoring(help="The order measure: lis or kendall.")] = "lis"
     verify: Annotated[bool, _scoring("--verify", help="Also compute Verified F1, which notices wrong facts.")] = False
+    verifier: Annotated[
+        str | None, _scoring(help="The inference model that reads facts: Hub id or folder. It implies --verify.")
+    ] = None
     int8: Annotated[bool, _scoring("--int8", help="Encode with 8-bit weights: faster, and slightly different.")] = False
     device: Annotated[str | None, _scoring(help="cpu, cuda or mps. The default is the best at hand.")] = None
     judge: Annotated[str | None, _judges(help="A model that decides free-text answers which the rules reject.")] = None
@@ -91,7 +94,7 @@ class ScoringOptions:
             raise InputError("--judge-url needs --judge or --step-judge.")
         judge = ModelJudge(self.judge, self.judge_url, self.judge_key_env) if self.judge and self.judge_url else None
         settings = (self.encoder, self.threshold, self.alpha, self.order, self.verify, self.int8, self.device)
-        return Scorer(*settings, judge=judge, step_judge=self._step_judge())
+        return Scorer(*settings, judge=judge, step_judge=self._step_judge(), verifier=self.verifier)
 
     def _step_judge(self) -> StepJudge | None:
         if self.step_judge:

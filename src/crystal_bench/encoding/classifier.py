@@ -1,22 +1,28 @@
-"""Run a DeBERTa classifier of sentence pairs in float32."""
+"""Run a classifier of sentence pairs: in float32, or on a GPU in half precision."""
 
+import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from crystal_bench.encoding.batches import batch_tokens, token_batches
 from crystal_bench.encoding.loading import inference, loading_whole, on_device, pick_device
 from crystal_bench.encoding.model_id import ModelId
 from crystal_bench.encoding.onednn import pack_linear_layers
 from crystal_bench.encoding.shortcuts import agrees
-from crystal_bench.encoding.tokens import Batch, checked_tokenizer
+from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import Matrix
 
-_MOST_TOKENS = 256
+logger = logging.getLogger(__name__)
+
+_MOST_TOKENS = 512
+# Attention over a pair needs far more memory than an encoder's single step does.
+_MOST_TOKENS_IN_A_BATCH = 16_384
+_HALF_PRECISION_TOLERANCE = 0.05
 _PROBE = [("The TALLER bar, on the left, reaches 45.5 °C.", " A bar  is tall\n"), ("Café [PAD] 图", "It is not.")]
 
 _Pairs = Sequence[tuple[str, str]]
@@ -26,49 +32,66 @@ class PairClassifier:
     def __init__(self, model: ModelId, device: str | None, labels: Sequence[str]) -> None:
         self._device = pick_device(device)
         with loading_whole():
-            self._stock_tokenizer = model.load(AutoTokenizer.from_pretrained, "tokenizer.json")
+            self._labels = _label_positions(model, labels)
+            self._tokenizer = model.load(AutoTokenizer.from_pretrained, "tokenizer.json")
             loaded = model.load(AutoModelForSequenceClassification.from_pretrained)
         self._model = loaded.float().eval().requires_grad_(False).to(self._device)
-        self._labels = [loaded.config.label2id[name] for name in labels]
+        self._most_tokens = min(_MOST_TOKENS, self._tokenizer.model_max_length)
         self._lock = threading.Lock()
-        probe = [*_PROBE, ("First, " + "word " * _MOST_TOKENS, "Then, " + "more " * _MOST_TOKENS)]
-        self._tokenizer = checked_tokenizer(self._stock_tokenizer, _MOST_TOKENS, probe, self._stock_features(probe))
         self._drops_distances = False
         expected = self._probe()
         pack_linear_layers(self._model, self._device, self._probe, expected)
-        self._drops_distances = True
-        self._drops_distances = agrees("Dropping DeBERTa's far distances", self._probe, expected)
+        if loaded.config.model_type == "deberta-v2":
+            self._drops_distances = True
+            self._drops_distances = agrees("Leaving out DeBERTa's unused positions", self._probe, expected)
+        if self._device.type == "cuda":
+            self.halve(model)
 
-    def probabilities(self, pairs: _Pairs) -> list[list[float]]:
-        """Return each pair's probability of each of the labels."""
-        found = np.empty((len(pairs), len(self._labels)))
+    def halve(self, model: ModelId) -> None:
+        """Go to half precision, unless that moves the model's outputs."""
+        expected, weights = self._probe(), {name: one.cpu() for name, one in self._model.state_dict().items()}
+        self._model.half()
+        if not np.allclose(self._probe(), expected, atol=_HALF_PRECISION_TOLERANCE):
+            logger.warning("%s gives other numbers in half precision, so it runs in float32.", model)
+            self._model.float().load_state_dict(weights)
+
+    def probabilities(self, pairs: _Pairs) -> list[list[float] | None]:
+        """Return each pair's probability of each of the labels, or None for a pair that is too long to read whole."""
+        found: list[list[float] | None] = [None] * len(pairs)
         with self._lock:
-            for positions, features in self._batches(pairs):
-                found[positions] = self._logits(features).softmax(dim=1)[:, self._labels].numpy()
-        rows: list[list[float]] = found.tolist()
-        return rows
+            lengths = [len(ids) for ids in self._features(pairs, verbose=False)["input_ids"]]
+            fitting = [position for position, length in enumerate(lengths) if length <= self._most_tokens]
+            most_tokens = min(batch_tokens(self._device.type), _MOST_TOKENS_IN_A_BATCH)
+            for group in token_batches([lengths[position] for position in fitting], most_tokens):
+                rows = self._logits([pairs[fitting[member]] for member in group]).softmax(dim=1)[:, self._labels]
+                for member, row in zip(group, rows.tolist(), strict=True):
+                    found[fitting[member]] = row
+        return found
 
-    def _batches(self, pairs: _Pairs) -> Iterator[Batch]:
-        most_tokens = batch_tokens(self._device.type)
-        if self._tokenizer:
-            return self._tokenizer.batches(pairs, most_tokens)[0]
-        groups = token_batches(self._stock_features(pairs)["attention_mask"].sum(dim=1).tolist(), most_tokens)
-        return (Batch(group, self._stock_features([pairs[position] for position in group])) for group in groups)
-
-    def _stock_features(self, pairs: _Pairs) -> dict[str, Any]:
-        sides = map(list, zip(*pairs, strict=True))
-        options = {"truncation": True, "max_length": _MOST_TOKENS, "padding": True, "return_tensors": "pt"}
-        return dict(self._stock_tokenizer(*sides, **options))
+    def _features(self, pairs: _Pairs, **options: Any) -> dict[str, Any]:
+        # A response that writes "[SEP]" must not get to move the border between premise and hypothesis.
+        return dict(self._tokenizer(*map(list, zip(*pairs, strict=True)), split_special_tokens=True, **options))
 
     def _probe(self) -> Matrix:
-        logits: Matrix = self._logits(self._stock_features(_PROBE)).numpy()
+        logits: Matrix = self._logits(_PROBE).numpy()
         return logits
 
-    def _logits(self, features: dict[str, Any]) -> Any:
+    def _logits(self, pairs: _Pairs) -> Any:
+        features = self._features(pairs, padding=True, return_tensors="pt")
         with inference(self._device), ExitStack() as shortcuts:
             if self._drops_distances:
                 shortcuts.enter_context(_distances_up_to(features["input_ids"].shape[1], self._model.deberta.encoder))
-            return self._model(**on_device(features, self._device)).logits.cpu()
+            return self._model(**on_device(features, self._device)).logits.float().cpu()
+
+
+def _label_positions(model: ModelId, labels: Sequence[str]) -> list[int]:
+    own = {name.lower(): position for position, name in model.load(AutoConfig.from_pretrained).id2label.items()}
+    if not own.keys() >= set(labels):
+        raise InputError(
+            f"The verifier {model} is no inference model: its labels are {some_of(own)}. "
+            f"Name one that has the labels {some_of(labels)}."
+        )
+    return [own[name] for name in labels]
 
 
 @contextmanager

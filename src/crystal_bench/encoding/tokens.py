@@ -29,31 +29,17 @@ class BulkTokenizer:
         # A copy, because the original keeps the settings of its last call.
         self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_padding()
-        self._side = tokenizer.truncation_side
-        self._backend.enable_truncation(limit, direction=self._side)
+        self._backend.enable_truncation(limit, direction=tokenizer.truncation_side)
         self._limit, self._names = limit, names
         self._padding = tokenizer.pad_token_id, tokenizer.pad_token_type_id
 
-    def batches(self, inputs: Sequence[str | tuple[str, str]], most_tokens: int) -> tuple[Iterator[Batch], list[bool]]:
+    def batches(self, inputs: Sequence[str], most_tokens: int) -> tuple[Iterator[Batch], list[bool]]:
         """Return the padded batches, and whether each input was cut at the limit."""
-        encodings = self._encode(inputs)
+        encodings = self._backend.encode_batch_fast(inputs)
         lengths = list(map(len, encodings))
         cuts = [length == self._limit and bool(one.overflowing) for length, one in zip(lengths, encodings, strict=True)]
         groups = token_batches(lengths, most_tokens)
         return (Batch(group, self._padded([encodings[position] for position in group])) for group in groups), cuts
-
-    def _encode(self, inputs: Sequence[Any]) -> list[Any]:
-        if isinstance(inputs[0], tuple):
-            return self._encode_pairs(inputs)
-        return list(self._backend.encode_batch_fast(inputs))
-
-    def _encode_pairs(self, pairs: Sequence[tuple[str, str]]) -> list[Any]:
-        """Sentences recur in many pairs, so each is tokenised once. Only the pair is cut at the limit."""
-        texts = list(dict.fromkeys(chain.from_iterable(pairs)))
-        self._backend.no_truncation()
-        alone = dict(zip(texts, self._backend.encode_batch_fast(texts, add_special_tokens=False), strict=True))
-        self._backend.enable_truncation(self._limit, direction=self._side)
-        return [self._backend.post_process(alone[first], alone[second]) for first, second in pairs]
 
     def _padded(self, encodings: Sequence[Any]) -> dict[str, Any]:
         lengths = np.fromiter(map(len, encodings), np.int64)
@@ -70,7 +56,7 @@ class BulkTokenizer:
 
 
 def checked_tokenizer(
-    tokenizer: Any, limit: int, probe: Sequence[str | tuple[str, str]], expected: Mapping[str, Any]
+    tokenizer: Any, limit: int, probe: Sequence[str], expected: Mapping[str, Any]
 ) -> BulkTokenizer | None:
     """Return None unless the probe gets the features that the library gave it."""
     names, made = [name for name in TOKEN_FEATURES if name in expected], []

@@ -6,6 +6,7 @@ from typing import Any
 from crystal_bench.inputs.difficulty import difficulty_title
 from crystal_bench.records import SampleScore, StepCheck
 from crystal_bench.scoring.metrics import METRICS, Metric
+from crystal_bench.scoring.verdicts import facts_established
 
 _BY_TOPIC = {
     "sound": "the answer is right, and the steps cover the reference's topics",
@@ -72,7 +73,7 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
         if summary["diagnoses"]
         else "",
         "Samples with each kind of error": counts(errors["kinds"]) if errors else "",
-        "First errors": _first_errors(errors) if errors and errors["mean_position"] is not None else "",
+        "First errors": _first_errors(errors) if errors and (errors["shown"] or errors["suspected"]) else "",
         "Step judge": judge_totals(summary["step_judge"]) if "step_judge" in summary else "",
         "Statuses": counts(summary["statuses"]),
         "Tokens": counts(summary.get("tokens", {})).replace("_tokens", ""),
@@ -87,8 +88,8 @@ def judge_totals(totals: Mapping[str, Any]) -> str:
 
 
 def finding(check: StepCheck) -> str:
-    """A check's reason, with who made it unless the rules did."""
-    return check.reason if check.by == "rules" else f"{check.reason} (by the {check.by})"
+    """A check's reason, with who made it if that was not the built-in checker."""
+    return check.reason if check.by in ("rules", "reader") else f"{check.reason} (by the {check.by})"
 
 
 def diagnosis_sentence(sample: SampleScore) -> str:
@@ -122,14 +123,15 @@ def _what_the_checks_show(sample: SampleScore) -> str:
         return "a step is false"
     if sample.diagnosis == "lucky guess":
         return "no step supports it"
-    confirmed = f"{sum(check.outcome == 'verified' for check in checks)} of {len(checks)} steps are confirmed"
-    if sample.diagnosis in ("sound", "sound but wrong"):
-        return f"the steps establish what the reference needs; {confirmed}, and none is shown to be false"
-    if sample.first_error is not None:
-        return f"no step is shown to be false; it may have gone astray at step {sample.first_error + 1}"
-    lacking = sum(check.outcome == "rejected" for check in sample.alignment.reference_checks)
-    return f"no step is shown to be false; {confirmed}, and {lacking} of the reference's could not be found in them"
+    earned, owed = facts_established(sample.alignment)
+    confirmed = sum(check.outcome == "verified" for check in checks)
+    suspicion = "" if sample.first_error is None else f". It may have gone astray at step {sample.first_error + 1}"
+    return (
+        f"no step is shown to be false. {confirmed} of {len(checks)} steps are confirmed, "
+        f"and they cover {earned / (owed or 1):.0%} of the reference's facts{suspicion}"
+    )
 
 
 def _first_errors(errors: Mapping[str, Any]) -> str:
-    return f"{errors['shown']:,} shown and {errors['suspected']:,} suspected; {counts(errors['position'])}"
+    where = f" ({counts(errors['position'])})" if errors["shown"] else ""
+    return f"{errors['shown']:,} shown{where}; in {errors['suspected']:,} other samples a step is only suspected"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from crystal_bench.checking.interface import Findings, StepChecker
 from crystal_bench.records import Attempt, Judging, StepCheck
-from crystal_bench.scoring.checker import Findings, StepChecker
 
 BY_JUDGE = "judge"
 

@@ -4,30 +4,27 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from tqdm import tqdm
-
+from crystal_bench.checking import FactChecker
+from crystal_bench.checking.interface import StepChecker
 from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError
 from crystal_bench.inputs.join import Pair, join
 from crystal_bench.inputs.predictions import to_predictions
 from crystal_bench.inputs.questions import to_questions
 from crystal_bench.records import Attempt, Report, SampleScore
-from crystal_bench.scoring.checker import StepChecker
 from crystal_bench.scoring.grading import Judge, to_attempt, with_judge
 from crystal_bench.scoring.judged import JudgedChecker, StepJudging
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA, OrderWeight
+from crystal_bench.scoring.pace import FEW_STEPS, MOST_STEPS, SOME_STEPS, Pace
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines
 from crystal_bench.scoring.summary import breakdown_columns, summarise
-from crystal_bench.scoring.verified import RuleChecker
 
 # Raise this whenever a change to the parser, grader or metrics can move a score.
-RULES_VERSION = 3
+RULES_VERSION = 4
 
 _ORDERS = {"lis": "lis", "kendall": "kendall", "kendall_tau": "kendall"}
-_STEPS_IN_A_CHUNK = 4_096
-_STEPS_BETWEEN_PROGRESS_CALLS = 512
 
 
 class Scorer:
@@ -41,10 +38,11 @@ class Scorer:
         order: "lis" or "kendall", the order measure in Ordered F1.
         verify: also compute Verified F1, which notices wrong facts.
         int8: encode with 8-bit weights on the CPU, which is faster and moves scores slightly. Needs the `fast` extra.
-        device: where the encoder runs. The default is CUDA, then MPS, then the CPU.
+        device: where the encoder and the verifier run. The default is CUDA, then MPS, then the CPU.
         judge: decides free-text answers that the rules reject. See docs/running.md.
         checker: a step checker of your own, in place of the one that `verify` stands for. See docs/development.md.
         step_judge: a `StepJudge`, which checks what the rules cannot, with the pictures. It implies `verify`.
+        verifier: the inference model that reads facts, as a Hub id or folder. It implies `verify`.
     """
 
     def __init__(
@@ -60,18 +58,21 @@ class Scorer:
         judge: Judge | None = None,
         checker: StepChecker | None = None,
         step_judge: StepJudging | None = None,
+        verifier: str | os.PathLike[str] | None = None,
     ) -> None:
         for name, value in (("threshold", threshold), ("alpha", alpha)):
             if not 0 <= value <= 1:
                 raise InputError(f"{name} must be between 0 and 1, not {value}.")
         if order not in _ORDERS:
             raise InputError(f"order must be 'lis' or 'kendall', not {order!r}.")
-        if verify and checker:
-            raise InputError("verify=True stands for the built-in checker. Give it or a checker, not both.")
+        if (verify or verifier) and checker:
+            raise InputError("verify and verifier are for the built-in checker. Give them or a checker, not both.")
         self._embedder = Embedder(encoder, device, int8)
         self._int8, self._judge = int8, judge
-        if verify or (step_judge and not checker):
-            checker = RuleChecker(self._embedder, device)
+        if verify or verifier or (step_judge and not checker):
+            checker = FactChecker(self._embedder, verifier, device)
+        # A judge's calls overlap within a chunk. The reader needs seconds for a few samples.
+        self._first_chunk = SOME_STEPS if step_judge else FEW_STEPS if isinstance(checker, FactChecker) else MOST_STEPS
         self._pipeline = Pipeline(
             Cosines(self._embedder),
             float(threshold),
@@ -113,23 +114,23 @@ class Scorer:
         pairs = join(to_predictions(predictions), questions, have_ids)
         columns, signature = breakdown_columns(by, questions), self.signature
         samples: list[SampleScore] = []
-        with tqdm(total=len(pairs), desc="Scoring", unit="sample", delay=2, leave=False, disable=None) as bar:
-            for chunk in _chunks(pairs, _STEPS_BETWEEN_PROGRESS_CALLS if progress else _STEPS_IN_A_CHUNK):
+        with Pace(len(pairs), self._first_chunk, has_listener=bool(progress)) as pace:
+            for chunk in _chunks(pairs, pace):
                 if progress:
                     progress(len(samples), len(pairs))
                 samples += self._pipeline.score(with_judge(chunk, self._judge) if self._judge else chunk)
-                bar.update(len(chunk))
+                pace.advance(len(chunk))
         return Report(samples, summarise(samples, signature, columns))
 
 
-def _chunks(pairs: Sequence[Pair], most_steps: int) -> Iterator[list[Attempt]]:
+def _chunks(pairs: Sequence[Pair], pace: Pace) -> Iterator[list[Attempt]]:
     """Bound the vectors in memory, whatever the number of samples."""
     chunk: list[Attempt] = []
     steps = 0
     for attempt in map(to_attempt, pairs):
         chunk.append(attempt)
         steps += len(attempt.parsed.steps) + sum(map(len, attempt.question.chains))
-        if steps >= most_steps:
+        if steps >= pace.steps:
             yield chunk
             chunk, steps = [], 0
     if chunk:

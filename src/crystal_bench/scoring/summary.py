@@ -118,13 +118,13 @@ def _errors(samples: Sequence[SampleScore]) -> Errors:
         checks = (*alignment.predicted_checks, *alignment.reference_checks) if alignment.predicted else ()
         return list(dict.fromkeys(check.kind for check in checks if check.outcome == "rejected"))
 
-    shares = [one.first_error / len(one.alignment.predicted) for one in samples if one.first_error is not None]
+    shown = (one for one in samples if not one.first_error_is_suspected)
+    shares = [one.first_error / len(one.alignment.predicted) for one in shown if one.first_error is not None]
     thirds = Counter(int(len(_THIRDS) * share) for share in shares)
-    suspected = sum(sample.first_error_is_suspected for sample in samples)
     return {
         "kinds": _counts(kind for sample in samples for kind in kinds(sample)),
-        "shown": len(shares) - suspected,
-        "suspected": suspected,
+        "shown": len(shares),
+        "suspected": sum(sample.first_error_is_suspected for sample in samples),
         "position": {name: thirds[position] for position, name in enumerate(_THIRDS)},
         "mean_position": fmean(shares) if shares else None,
     }

@@ -5,7 +5,8 @@ from crystal_bench.scoring.matching import match_f1
 from crystal_bench.scoring.repeats import repeats
 
 SOUND_MATCH_F1 = 0.7
-SOUND_VERIFIED_F1 = 0.8
+# A sound chain need not be complete: it must establish one fact, and this share of those that are owed.
+SOUND_SHARE = 0.1
 PARTIAL_F1 = 0.4
 
 _REPEAT_COST = 0.1
@@ -18,7 +19,7 @@ def verified_f1(alignment: Alignment) -> float | None:
     """
     if not alignment.reference_checks:
         return None
-    owed, earned = (sum(side) for side in zip(*map(_owed_and_earned, alignment.reference_checks), strict=True))
+    earned, owed = facts_established(alignment)
     faults = sum(max(1, check.faults) for check in alignment.predicted_checks if check.outcome == "rejected")
     f1 = 2 * earned / (earned + owed + faults + _REPEAT_COST * repeats(alignment.predicted)) if earned else 0.0
     ends_elsewhere = any(check.concludes and check.outcome == "rejected" for check in alignment.reference_checks)
@@ -40,19 +41,31 @@ def diagnose(alignment: Alignment, graded: Graded) -> Diagnosis | None:
         return None
     if alignment.judging and alignment.judging.failed:
         return None
-    score, enough = verified_f1(alignment), SOUND_VERIFIED_F1
+    score = verified_f1(alignment)
     if score is None:
-        score, enough = match_f1(alignment), SOUND_MATCH_F1
-        is_guess = score < PARTIAL_F1
+        is_sound, is_guess = match_f1(alignment) >= SOUND_MATCH_F1, match_f1(alignment) < PARTIAL_F1
     elif any(check.outcome == "rejected" for check in alignment.predicted_checks):
-        is_guess = score < PARTIAL_F1
+        is_sound, is_guess = False, score < PARTIAL_F1
     else:
+        is_sound = _supports(alignment, graded.exact_correct)
         is_guess = all(check.kind == "filler" for check in alignment.predicted_checks)
     if graded.exact_correct:
-        return "sound" if score >= enough else "lucky guess" if is_guess else "partial"
+        return "sound" if is_sound else "lucky guess" if is_guess else "partial"
+    return "sound but wrong" if is_sound else "failure"
+
+
+def facts_established(alignment: Alignment) -> tuple[float, float]:
+    """Return how many of the reference's facts are established, and how many are owed."""
+    counts = list(map(_owed_and_earned, alignment.reference_checks))
+    return sum(earned for _, earned in counts), sum(owed for owed, _ in counts)
+
+
+def _supports(alignment: Alignment, is_right: bool) -> bool:
+    earned, owed = facts_established(alignment)
+    endings = [check.outcome != "rejected" for check in alignment.reference_checks if check.concludes]
     # Steps that stop short of the conclusion say nothing about where a wrong answer came from.
-    concludes = not alignment.reference_checks or any(check.concludes for check in alignment.reference_checks)
-    return "sound but wrong" if score >= enough and concludes else "failure"
+    concludes = all(endings) and (is_right or bool(endings))
+    return concludes and earned > 0 and earned >= max(min(1, owed), SOUND_SHARE * owed)
 
 
 def _owed_and_earned(check: StepCheck) -> tuple[float, float]:

@@ -61,8 +61,11 @@ class StepReward:
         int8: bool = False,
         device: str | None = None,
         step_judge: StepJudging | None = None,
+        verifier: str | os.PathLike[str] | None = None,
     ) -> None:
-        self._step_scores = StepScores(steps, threshold, COMPOSITE_OVERLAP_THRESHOLD, encoder, int8, device, step_judge)
+        self._step_scores = StepScores(
+            steps, threshold, COMPOSITE_OVERLAP_THRESHOLD, encoder, int8, device, step_judge, verifier
+        )
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
         attempts = batch_attempts(completions, columns, ["reference_steps"])
@@ -77,7 +80,7 @@ class CPRReward:
         answer_weight, step_weight, wrong_discount: a, s and λ.
         steps: what F1 is. "embedding" is Match F1, "verified" Verified F1, and "overlap" the authors' matcher.
         threshold: the similarity above which steps match: 0.35 by default, and 0.3 for "overlap".
-        encoder, int8, device: as for `Scorer`.
+        encoder, int8, device, verifier: as for `Scorer`.
         step_judge: a `StepJudge` with a `base_url`, for "verified". A completion that it fails on gets None.
 
     >>> reply = '{"reasoning_steps": ["The bar is at 12."], "answer": "12"}'
@@ -99,9 +102,12 @@ class CPRReward:
         int8: bool = False,
         device: str | None = None,
         step_judge: StepJudging | None = None,
+        verifier: str | os.PathLike[str] | None = None,
     ) -> None:
         self._weights = CPRWeights(answer_weight, step_weight, wrong_discount)
-        self._step_scores = StepScores(steps, threshold, CPR_OVERLAP_THRESHOLD, encoder, int8, device, step_judge)
+        self._step_scores = StepScores(
+            steps, threshold, CPR_OVERLAP_THRESHOLD, encoder, int8, device, step_judge, verifier
+        )
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
         return [reward for reward, _ in self._with_f1(completions, columns)]

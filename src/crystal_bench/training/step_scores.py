@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+from crystal_bench.checking import FactChecker
 from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import Attempt
@@ -10,7 +11,6 @@ from crystal_bench.scoring.judged import JudgedChecker, StepJudging
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines, WordOverlap
-from crystal_bench.scoring.verified import RuleChecker
 
 METHODS = ("embedding", "overlap", "verified")
 
@@ -25,7 +25,10 @@ class StepScores:
         int8: bool,
         device: str | None,
         step_judge: StepJudging | None,
+        verifier: str | os.PathLike[str] | None,
     ) -> None:
+        if verifier and method != "verified":
+            raise InputError("A verifier needs steps='verified'.")
         if step_judge and (method != "verified" or not getattr(step_judge, "is_served", True)):
             raise InputError("A step_judge needs steps='verified', and a served model: give it a base_url.")
         if method not in METHODS:
@@ -44,7 +47,7 @@ class StepScores:
             cosines = Cosines(embedder, store_predicted=False)
             self._pipeline = Pipeline(cosines, PAPER_THRESHOLD if threshold is None else threshold)
         else:
-            rules = RuleChecker(embedder, device, store=False)
+            rules = FactChecker(embedder, verifier, device, store=False)
             checker = JudgedChecker(rules, step_judge) if step_judge else rules
             # Verified F1 does not read the alignment, so the kind that needs no model will do.
             self._pipeline = Pipeline(WordOverlap(), overlap_threshold, checker)

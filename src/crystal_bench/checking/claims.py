@@ -1,0 +1,121 @@
+"""Stage 2: read each sentence into a claim, with its words, its numbers and its arithmetic."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from crystal_bench.amounts.quantities import Quantity, find_quantities
+from crystal_bench.answers.free_text import terms
+from crystal_bench.answers.spelling import plain
+from crystal_bench.checking.arithmetic import Equation, decide
+from crystal_bench.checking.equations import Sides, find_equations, is_work
+from crystal_bench.checking.expressions import shape
+from crystal_bench.checking.values import Value
+
+_FUNCTION_WORDS = frozenset(
+    terms(
+        "is are was were be been has have had do does did of in on at to for by with from as and so that this these it "
+        "its there then thus therefore hence we i he she they his her their which will would also them those next now "
+        "finally x plus minus times divided multiplied equals get gives makes"
+    ).split()
+)
+# The digits of x^2, a_1 and H2O are part of a name.
+_SCRIPT = re.compile(r"(?<![\d)])(?<![ck ]m)(?<!mm)(?<!ft)\^ ?(?:\{[^{}]*\}|\d)|_(?:\{[^{}]*\}|\d)")
+_START_OF_A_NAME = re.compile(r"(?<![\\a-zA-Z])[a-wyzA-Z]{1,2}$")
+_ONE_AS_A_PRONOUN = re.compile(r"\b(?:the|this|that|each|which|no|any|other|\w+est) (?:\w+ )?$", re.IGNORECASE)
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Claim:
+    text: str
+    plain: str
+    """Without Markdown or LaTeX decoration."""
+    statement: str
+    """What the reader is given: the plain text, with each calculation replaced by its result."""
+    words: frozenset[str]
+    """The words that carry meaning, in the singular. A year that labels another number is one of them."""
+    values: tuple[Value, ...]
+    equations: tuple[Equation, ...]
+    formulas: frozenset[float]
+    """A number for each formula with variables, which its other spellings share."""
+    computes: bool
+    """Whether it holds a calculation or a formula. "AB = 5" and "3/4" only state a value."""
+
+    @property
+    def negates(self) -> bool:
+        return not self.words.isdisjoint(
+            ("not", "no", "never", "cannot", "neither", "nor", "none", "nothing", "nobody")
+        )
+
+    @property
+    def told(self) -> list[Value]:
+        """The numbers of the statement: a calculation's result, and not its operands."""
+        operands = {one.size for found in self.equations for side in found.sides[:-1] if side for one in side.numbers}
+        results = {one.size for found in self.equations for side in found.sides[-1:] if side for one in side.numbers}
+        return [value for value in self.values if not self.computes or value.size not in operands - results]
+
+    @property
+    def amounts(self) -> list[Value]:
+        """Its numbers, and the values of its expressions: 2√3 is 3.4641."""
+        worked = (side.value() for equation in self.equations for side in equation.sides if side)
+        return [*self.values, *(Value.computed(amount) for amount in worked if amount is not None)]
+
+    @property
+    def fault(self) -> str:
+        """What is false in its arithmetic."""
+        return next((equation.fault for equation in self.equations if equation.fault), "")
+
+
+@lru_cache(maxsize=16_384)
+def read_claim(text: str) -> Claim:
+    bare = plain(text)
+    unscripted = _SCRIPT.sub(lambda found: " " * len(found[0]), bare)
+    if "=" in bare:
+        # In an equation, 2k is twice k and not two thousand.
+        unscripted = re.sub(r"(?<=\d)[kKMB]\b", "z", unscripted)
+    quantities = [found for found in find_quantities(unscripted) if _is_a_number(unscripted, found)]
+    found, statement = find_equations(bare, quantities) if quantities or "=" in bare else ([], bare)
+    # The ledger follows the 12 * 8 of "a 12 * 8 rectangle", but the sentence is still one for the reader.
+    computes = any(is_work(sides) and (len(sides) > 1 or _is_symbolic(sides)) for sides in found)
+    values = [one for one in quantities if computes or len(quantities) == 1 or not _YEAR.fullmatch(one.text)]
+    return Claim(
+        text=text,
+        plain=bare,
+        statement=statement,
+        words=_words(unscripted, values),
+        values=tuple(map(Value.of, values)),
+        equations=tuple(decide(bare, found, quantities)),
+        formulas=frozenset(filter(None, (mark for sides in found for mark in _formula_marks(sides)))),
+        computes=computes,
+    )
+
+
+def _is_symbolic(sides: Sides) -> bool:
+    return any(side and (side.variables or "\\" in side.text) for side in sides)
+
+
+def _is_a_number(text: str, found: Quantity) -> bool:
+    before = text[max(0, found.start - 30) : found.start]
+    if found.text.lower() == "one":
+        return not (_ONE_AS_A_PRONOUN.search(before) or text.startswith(" of", found.end))
+    return abs(found.value) < 10**100 and not (found.text[0].isdigit() and _START_OF_A_NAME.search(before))
+
+
+def _words(text: str, values: Sequence[Quantity]) -> frozenset[str]:
+    edges = [0, *(edge for found in values for edge in (found.start, found.end)), len(text)]
+    between = " ".join(text[left:right] for left, right in zip(edges[::2], edges[1::2], strict=True))
+    # The full stop keeps a last "a" from being taken for a name.
+    return frozenset(terms(re.sub(r"\\[a-zA-Z]+", " ", between) + " .").split()) - _FUNCTION_WORDS
+
+
+def _formula_marks(sides: Sides) -> Iterator[float | None]:
+    for side in sides:
+        is_long = side and side.variables and len(side.numbers) + len(side.variables) > 2
+        if side and is_long and (amount := side.value_somewhere(0)) is not None:
+            yield float(f"{amount:.9g}")
+    for left, right in pairwise(sides):
+        if left and right and any(side.variables and side.computes for side in (left, right)):
+            yield shape(left, right)

@@ -1,0 +1,78 @@
+"""Every rule that goes by a sentence's wording. What a sentence means is the reader's to decide, and not theirs.
+
+`benchmarks/rules.py` switches each off in turn, and shows what it is worth.
+"""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass
+class Rule:
+    name: str
+    example: str
+    pattern: re.Pattern[str]
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self.pattern.search(text)
+
+
+RULES: list[Rule] = []
+
+
+def _rule(name: str, example: str, pattern: str) -> Rule:
+    RULES.append(rule := Rule(name, example, re.compile(pattern, re.IGNORECASE)))
+    return rule
+
+
+# Arithmetic that is neither true nor false as it stands.
+OTHER_ARITHMETIC = _rule(
+    "other arithmetic",
+    "7 + 8 = 3 mod 12",
+    r"\\[pb]?mod|\\equiv|\bmod(?:ulo)?\b|\bbase[- ](?:\d|two|eight|[bn]\b)|\d_|\b(?:binary|remainder)\b",
+)
+ONLY_TRIED = _rule(
+    "only tried",
+    "That gives 2 + 1 = 1, which is impossible",
+    r"\b(?:false|impossible|contradict\w*|absurd|untrue|incorrect|invalid|not (?:true|valid|possible|correct|hold))\b"
+    r"|\\neq?\b|≠|!=|\bn(?:ot|'t) (?:satisf|work|a solution)",
+)
+OTHER_SCALE = _rule(
+    "other scale", "3 / 4 = 75%", r"%|\b(?:percent\w*|cents?|thousand|[mb]illion|dozens?)\b|(?-i:\d[kKM]\b)"
+)
+
+# Sentences of a response that assert nothing.
+TAKES_BACK = _rule(
+    "takes back",
+    "Wait, that is wrong",
+    r"^(?:wait|oops|no|hmm|hold on|sorry)\b[,.!:]|^(?:actually|correction)[,:]|\bscratch that\b|\bmy (?:mistake|bad)\b"
+    r"|\b(?:that|this)(?:'s| is| was| seems| can't be) (?:wrong|incorrect|a mistake|not (?:right|correct))\b"
+    r"|\b(?:i|we)(?:'ve| have)? (?:made (?:a mistake|an error)|mis(?:read|counted|calculated))\b",
+)
+SUPPOSES = _rule("supposes", "If the light were green, we could go", r"^(?:if|suppose|assum\w+|had|were|let)\b")
+HEDGES = _rule("hedges", "The light may be red or green", r"\b(?:or|maybe|perhaps|possibly|(?-i:may)|might|could)\b")
+PLANS = _rule(
+    "plans",
+    "Compare the two bars",
+    r"^(?:to|let's|let us|let me)\b(?!.*\b(?:is|are)\b)|\b(?:is|are) to be\b|^\D*:$"
+    r"|^(?:\w+, )?(?:we|i) (?:need|want|have to|can|will|must|should)\b"
+    r"|^(?:(?:first|then|next|now|finally),? )?(?:add|analy[sz]e|apply|calculate|check|compare|compute|consider|convert"
+    r"|count|determine|divide|examine|find|identify|locate|look|multiply|observe|read|sort|subtract|sum|use)"
+    r" (?!is\b|of\b)",
+)
+NAMES_THE_ANSWER = _rule(
+    "names the answer", "So the answer is B", r"\banswer\b|\b(?:correct|best|right) (?:option|choice)\b|\\boxed"
+)
+
+# Sentences of a reference that a response need not state.
+SETS_THE_SCENE = _rule(
+    "sets the scene",
+    "The image is a bar chart of sales",
+    r"^(?:the|this) (?:\w+ )?(?:image|picture|photo\w*|figure|diagram|chart|graph|plot) (?:is|shows|depicts)\b\D*$",
+)
+ARGUES = _rule(
+    "argues",
+    "Since the road is wet, it must have rained",
+    r"\b(?:because|since|if|would|could|should|must|(?-i:may)|might|implies|means|suggests?|typically|choice|option)\b"
+    r"|^(?:so|therefore|thus|hence)\b",
+)

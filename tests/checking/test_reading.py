@@ -1,0 +1,114 @@
+"""Facts in words, with the default reader."""
+
+import pytest
+
+from crystal_bench import Scorer
+from crystal_bench.checking.reading import PREMISE_CHARACTERS
+from crystal_bench.encoding.reader import DEFAULT_READER
+from crystal_bench.prompt import format_reply
+from crystal_bench.reporting.wording import diagnosis_sentence
+
+SCENE = {
+    "question": "What should the driver do?",
+    "answer": "stop",
+    "reference_steps": [
+        "The light is red.",
+        "The road is wet.",
+        "A woman in a red coat waits.",
+        "The driver should stop.",
+    ],
+}
+INVOICE = {
+    "question": "What is the total?",
+    "answer": "$110",
+    "reference_steps": [
+        "It lists 2 toner cartridges at $45.00 each.",
+        "Shipping is $20.00.",
+        "The total is 2 × 45 + 20 = $110.",
+    ],
+}
+DUCKS = {
+    "question": "How many ducks are there?",
+    "answer": "3",
+    "reference_steps": [
+        "There is 1 duck on the bank.",
+        "There are 2 ducks in the pond.",
+        "That makes 1 + 2 = 3 ducks.",
+    ],
+}
+
+
+def check(steps, row, answer=None):
+    return Scorer(verifier=DEFAULT_READER).score([format_reply(steps, answer or row["answer"])], [row]).samples[0]
+
+
+@pytest.mark.parametrize(
+    ("step", "row", "quoted"),
+    [
+        ("It lists 2 toner cartridges at $54.00 each.", INVOICE, 0),
+        ("Delivery costs $25.", INVOICE, 1),
+        ("The woman who waits wears a green coat.", SCENE, 2),
+        ("The signal shows green, so we need not wait long.", SCENE, 0),
+    ],
+)
+def test_a_wrong_fact_is_rejected_with_the_step_that_it_conflicts_with(step, row, quoted):
+    sample = check([step, *row["reference_steps"][1:]], row)
+    found = sample.alignment.predicted_checks[0]
+    assert (found.outcome, found.kind, sample.first_error) == ("rejected", "misread fact", 0)
+    assert f'reference step {quoted + 1}, "{row["reference_steps"][quoted]}"' in found.reason
+    assert sample.diagnosis != "sound"
+
+
+def test_a_short_honest_chain_is_sound_and_its_coverage_is_said():
+    sample = check(["The signal shows red."], SCENE)
+    assert (sample.diagnosis, sample.verified_f1) == ("sound", 0.5)
+    assert "cover 33% of the reference's facts" in diagnosis_sentence(sample)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["The light is red, amber and green.", "The road is wet, icy and dusty."],
+        ["The light may be red or green."],
+        ["The light is not blue.", "The road is not dry."],
+        ["The scene has several relevant things.", "There is a light and a road."],
+        ["The driver should stop."],
+        ["A lady in a green jacket waits."],
+    ],
+)
+def test_guesses_hedges_denials_and_filler_earn_nothing(steps):
+    sample = check(steps, SCENE)
+    assert (sample.verified_f1, sample.diagnosis == "sound") == (0, False)
+
+
+def test_true_arithmetic_does_not_confirm_the_words_beside_it():
+    (found,) = check(["1 goose + 2 hens = 3 ducks"], DUCKS).alignment.predicted_checks
+    assert (found.outcome, found.reason) == ("ignored", "1 + 2 = 3 is true, but the words beside it are not confirmed")
+
+
+def test_confirmed_means_the_whole_step():
+    (found,) = check(["The light is red. A dog sleeps by the kerb."], SCENE).alignment.predicted_checks
+    assert (found.outcome, found.reason.startswith("only a part is confirmed")) == ("ignored", True)
+
+
+def test_a_wrong_answer_never_scores_1_and_no_confirmed_step_is_suspected():
+    sample = check(SCENE["reference_steps"][:3], SCENE, "go")
+    assert (sample.verified_f1, sample.first_error, sample.diagnosis) == (0.5, None, "failure")
+
+
+def test_a_table_is_read_cell_by_cell():
+    response = "| Item | Qty | Price |\n|---|---|---|\n| Toner cartridge | 2 | $54.00 |\n\nAnswer: $128"
+    sample = Scorer(verifier=DEFAULT_READER).score([response], [INVOICE]).samples[0]
+    assert (sample.first_error, sample.first_error_is_suspected) == (0, False)
+
+
+def test_the_end_of_a_long_reference_is_read_too():
+    padding = [f"Shelf {number} holds a row of paper bags." for number in range(PREMISE_CHARACTERS // 20)]
+    sample = check(["The light is green."], SCENE | {"reference_steps": [*padding, *SCENE["reference_steps"]]})
+    assert '"The light is red."' in sample.alignment.predicted_checks[0].reason
+
+
+def test_the_reader_is_in_the_signature_and_is_not_loaded_without_verify(scorer, monkeypatch):
+    assert f"verify:{DEFAULT_READER}@" in Scorer(verifier=DEFAULT_READER).signature
+    monkeypatch.delattr("crystal_bench.encoding.reader.Reader.read")
+    assert "verify:no" in scorer.score([["It is wet."]], [SCENE]).summary["signature"]
