@@ -10,6 +10,7 @@ from crystal_bench.auditing.labelled import read_labelled
 from crystal_bench.checking.claims import read_claim
 from crystal_bench.checking.reference import read_reference
 from crystal_bench.checking.rules import RULES
+from crystal_bench.checking.sentences import sentences
 from crystal_bench.checking.task import read_task
 
 
@@ -22,8 +23,6 @@ def verdicts(scorer, chains):
 
 def false_equations(chains):
     """The arithmetic rules need no model, so they are tried on every sound chain of the public sets."""
-    from crystal_bench.checking.sentences import sentences
-
     read_claim.cache_clear()
     return sum(any(read_claim(text).fault for _, text in sentences(one.prediction.parsed.steps)) for one in chains)
 
