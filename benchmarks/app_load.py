@@ -12,7 +12,7 @@ from common import print_machine, print_table
 from gradio_client import Client
 
 from crystal_bench import Scorer
-from crystal_bench.data.sample import STYLES, sample_question, scripted_response
+from crystal_bench.datasets.sample import STYLES, sample_question, scripted_response
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.browser import running

@@ -5,7 +5,7 @@ from common import data_parser, print_table, read_jsonl
 from crystal_bench.inputs.questions import read_question
 from crystal_bench.parsing import from_fields
 from crystal_bench.records import Prediction
-from crystal_bench.scoring.grading import to_attempt
+from crystal_bench.scoring.attempts import to_attempt
 
 # hardverify-math holds bare answers, so there is nothing to parse.
 SETS = {"hardverify-math": False, "mathvision": True, "mathvista": True, "mmmu-pro": True, "evouna-triviaqa": True}

@@ -4,11 +4,11 @@ import time
 
 from common import print_machine, print_table
 
-from crystal_bench.data.sample import sample_question
+from crystal_bench.datasets.sample import sample_question
+from crystal_bench.llm.asking import Call, ask_all
+from crystal_bench.llm.backend import Request, Sampling
+from crystal_bench.llm.local import BATCHES_UNDER_WAY, DEFAULT_BATCH_SIZE, LocalModel
 from crystal_bench.prompt import build_prompt
-from crystal_bench.running.asking import Call, ask_all
-from crystal_bench.running.backend import Request, Sampling
-from crystal_bench.running.local import BATCHES_UNDER_WAY, DEFAULT_BATCH_SIZE, LocalModel
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTIONS, MOST_TOKENS = 32, 128

@@ -8,9 +8,9 @@ from pathlib import Path
 from common import measured, print_machine, print_table
 
 from crystal_bench import Scorer
-from crystal_bench.data.benchmark import sample_dataset_rows
-from crystal_bench.data.schema import Layout
-from crystal_bench.data.writer import Origin, write_dataset
+from crystal_bench.datasets.benchmark import sample_dataset_rows
+from crystal_bench.datasets.schema import Layout
+from crystal_bench.datasets.writer import Origin, write_dataset
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.mock_api import mock_api

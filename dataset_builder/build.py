@@ -16,9 +16,9 @@ from typing import Any
 import datasets
 
 from crystal_bench.cli import main
-from crystal_bench.data.benchmark import upstream_rows
-from crystal_bench.data.hub_source import UPSTREAM, open_source
-from crystal_bench.data.schema import Layout
+from crystal_bench.datasets.benchmark import upstream_rows
+from crystal_bench.datasets.hub_source import UPSTREAM, open_source
+from crystal_bench.datasets.schema import Layout
 
 
 class Crystal(datasets.GeneratorBasedBuilder):

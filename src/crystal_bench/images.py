@@ -109,7 +109,7 @@ def _bounded(page: bytes | Image.Image, edge: int, most_bytes: int) -> bytes:
 def _picture_pages(stored: bytes) -> Iterator[bytes | Image.Image]:
     image = _open(stored)
     if image.format == "TIFF":
-        with _blaming_the_picture():
+        with _explaining_damage():
             for number, page in enumerate(ImageSequence.Iterator(image)):
                 if not (number and page.getexif().get(ExifTags.Base.NewSubfileType, 0) & _IS_A_THUMBNAIL):
                     yield _to_rgb(page)
@@ -139,7 +139,7 @@ def _pdf_pages(stored: bytes, most: int) -> list[bytes]:
 
 def pixels(stored: bytes) -> int:
     """Return the size that a picture's header gives, or 0 for a PDF or a damaged file."""
-    with suppress(InputError), _blaming_the_picture():
+    with suppress(InputError), _explaining_damage():
         return math.prod(Image.open(io.BytesIO(stored)).size)
     return 0
 
@@ -170,17 +170,17 @@ def within_pixels(image: Image.Image, most: int | None) -> Image.Image:
 
 
 def _open(stored: bytes) -> Image.Image:
-    with _blaming_the_picture():
+    with _explaining_damage():
         image = Image.open(io.BytesIO(stored))
     if image.width * image.height > MAX_PIXELS:
         raise InputError(f"its image has over {MAX_PIXELS // 10**6} megapixels, which is the limit. Save it smaller.")
-    with _blaming_the_picture():
+    with _explaining_damage():
         image.load()
     return image
 
 
 @contextmanager
-def _blaming_the_picture() -> Iterator[None]:
+def _explaining_damage() -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, SyntaxError, TypeError, Image.DecompressionBombError) as error:

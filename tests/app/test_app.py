@@ -12,7 +12,7 @@ from support.browser import chromium_page, running
 from support.commands import BIN, write_jsonl
 from support.servers import Handler, serving
 
-from crystal_bench.data.sample import STYLES, sample_question, scripted_response
+from crystal_bench.datasets.sample import STYLES, sample_question, scripted_response
 
 HOSTILE = '<script>window.hacked=1</script><img src=x onerror="window.hacked=1"> **bold** ${window.hacked=1} {{7*7}}'
 

@@ -7,7 +7,7 @@ from support.servers import Handler, serving
 
 from crystal_bench import Scorer
 from crystal_bench.app.uploads import score_uploads
-from crystal_bench.data.sample.rows import sample_question, sample_rows, with_a_wrong_step
+from crystal_bench.datasets.sample.rows import sample_question, sample_rows, with_a_wrong_step
 from crystal_bench.errors import InputError
 
 # The Space under the real `spaces` patches, where CUDA seems to be there and fails when it is used.

@@ -6,7 +6,7 @@ from support.commands import cases, read_jsonl, write_jsonl
 
 from crystal_bench.authoring.agreement import agreement
 from crystal_bench.authoring.merge import Merger
-from crystal_bench.data.sample import sample_question
+from crystal_bench.datasets.sample import sample_question
 
 
 def test_true_steps_are_recovered_in_order_and_the_wrong_one_is_dropped():

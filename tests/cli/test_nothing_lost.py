@@ -6,8 +6,8 @@ import pytest
 from support.commands import SMALL_ENCODER, write_jsonl
 from support.servers import Handler, serving
 
-from crystal_bench.data.config_file import parse_setting
-from crystal_bench.running.keys import secrets_in
+from crystal_bench.io.config_file import parse_setting
+from crystal_bench.llm.keys import secrets_in
 
 ROWS = [{"id": n, "question": "How high?", "answer": "7", "reference_steps": ["The bar is at 7."]} for n in range(2)]
 SCORE = ("score", "p.jsonl", "--references", "r.jsonl", "--encoder", SMALL_ENCODER)

@@ -3,7 +3,7 @@ import json
 import pytest
 from support.commands import read_jsonl, run_python, write_jsonl
 
-from crystal_bench.data.sample import sample_question, sample_rows, scripted_response
+from crystal_bench.datasets.sample import sample_question, sample_rows, scripted_response
 
 ROWS = list(sample_rows(6))
 PREDICTIONS = [{"id": n, "response": scripted_response(sample_question(n), "cherry-picking")} for n in range(5)]
@@ -83,6 +83,6 @@ def test_a_full_disk_leaves_the_earlier_results_whole(crystal, tmp_path, monkeyp
     command = ("score", write_jsonl("p.jsonl", PREDICTIONS), "--references", write_jsonl("r.jsonl", ROWS), "--out", "o")
     assert crystal(*command).code == crystal(*command).code == 0
     before = {path: path.read_bytes() for path in (tmp_path / "o").iterdir()}
-    monkeypatch.setattr("crystal_bench.data.results.sample_row", full_disk)
+    monkeypatch.setattr("crystal_bench.io.results.sample_row", full_disk)
     assert crystal(*command, "--threshold", 0.9).code == 2
     assert {path: path.read_bytes() for path in (tmp_path / "o").iterdir()} == before

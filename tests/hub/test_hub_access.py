@@ -6,7 +6,7 @@ from support.mock_hub import COMMIT, Repository, mock_hub
 from support.servers import free_port
 from support.stand_in import write_stand_in
 
-from crystal_bench.data.folder import read_manifest
+from crystal_bench.datasets.folder import read_manifest
 
 UPSTREAM = "waybarrios/CRYSTAL"
 
@@ -37,7 +37,7 @@ def test_scoring_and_building_from_the_hub_and_never_from_the_sample(crystal, tm
     write_jsonl("p.jsonl", [{"id": 0, "response": "Limes"}])
     with mock_hub({UPSTREAM: Repository(files)}) as environment:
         environment["HF_HUB_CACHE"] = str(tmp_path / "hub-cache")
-        code = "from crystal_bench.data.references import *; print(len(load_references(Location())))"
+        code = "from crystal_bench.datasets.references import *; print(len(load_references(Location())))"
         assert run_process(BIN / "python", "-c", code, **environment).out == "5\n"
         outcome = run_process(BIN / "crystal", "setup", **environment)
     assert outcome.code == 0, outcome.err

@@ -7,7 +7,7 @@ import evaluate
 import pytest
 from support.commands import ROOT
 
-from crystal_bench.data.sample import sample_question, sample_rows, scripted_response
+from crystal_bench.datasets.sample import sample_question, sample_rows, scripted_response
 from crystal_bench.hub.metric_script import METRIC_SCRIPT
 
 ROWS = list(sample_rows(4))

@@ -9,7 +9,7 @@ from typer.main import get_command
 import crystal_bench
 import crystal_bench.training
 from crystal_bench.cli import app
-from crystal_bench.data.results import sample_row
+from crystal_bench.io.results import sample_row
 
 _ROW = {"id": 1, "question": "How tall?", "answer": "7", "reference_steps": ["The bar is at 7."], "source": "bars"}
 

@@ -3,8 +3,8 @@ from playwright.sync_api import expect
 from support.browser import chromium_page
 from support.commands import write_jsonl
 
-from crystal_bench.data.sample import sample_question, scripted_response
-from crystal_bench.data.sample.rows import with_a_wrong_step
+from crystal_bench.datasets.sample import sample_question, scripted_response
+from crystal_bench.datasets.sample.rows import with_a_wrong_step
 from crystal_bench.reporting.maths import with_maths
 
 HOSTILE = "</script><script>window.hacked=1</script> $\\text{<img src=x onerror=window.hacked=1>} \\frac{1}{2}$"

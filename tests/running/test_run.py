@@ -11,8 +11,8 @@ from support.mock_api import completion, mock_api
 from support.runs import KEY, REPLY, STEPS, arguments, number, rows, saved
 from support.servers import wait_until
 
+from crystal_bench.llm.journal import locked
 from crystal_bench.prompt import build_prompt
-from crystal_bench.running.journal import in_sole_use
 
 ROWS = rows(12)
 
@@ -151,9 +151,9 @@ def test_own_prompt_and_images(crystal, tmp_path):
 
 
 def test_the_lock_is_free_again_after_an_error(tmp_path):
-    with pytest.raises(KeyError), in_sole_use(tmp_path):
+    with pytest.raises(KeyError), locked(tmp_path):
         raise KeyError
-    with in_sole_use(tmp_path), pytest.raises(ValueError, match="in use"), in_sole_use(tmp_path):
+    with locked(tmp_path), pytest.raises(ValueError, match="in use"), locked(tmp_path):
         pass
 
 

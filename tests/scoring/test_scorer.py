@@ -6,7 +6,7 @@ import pytest
 from support.encoders import Counting
 
 from crystal_bench import Scorer
-from crystal_bench.data.sample import STYLES, sample_question, sample_rows, scripted_response
+from crystal_bench.datasets.sample import STYLES, sample_question, sample_rows, scripted_response
 from crystal_bench.inputs.questions import read_question
 
 STEPS = [

@@ -4,7 +4,7 @@ import json
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from crystal_bench.data.sample import sample_question
+from crystal_bench.datasets.sample import sample_question
 from crystal_bench.prompt import format_reply
 from support.commands import write_jsonl
 from support.mock_api import mock_api

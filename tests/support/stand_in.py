@@ -6,7 +6,7 @@ import datasets
 import pyarrow
 import pyarrow.parquet
 
-from crystal_bench.data.sample import sample_question
+from crystal_bench.datasets.sample import sample_question
 
 TEXT = datasets.Value("string")
 FEATURES = datasets.Features(

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from crystal_bench.data.location import Location
-from crystal_bench.data.references import load_references
-from crystal_bench.data.sample import sample_question, sample_rows
+from crystal_bench.datasets.location import Location
+from crystal_bench.datasets.references import load_references
+from crystal_bench.datasets.sample import sample_question, sample_rows
 from crystal_bench.errors import InputError
 from crystal_bench.images import data_url, question_pages, read_pictures
 from crystal_bench.inputs.questions import to_question

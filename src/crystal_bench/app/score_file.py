@@ -9,8 +9,8 @@ import gradio as gr
 from crystal_bench.app.catalogue import Catalogue
 from crystal_bench.app.remote import RemoteEncoder
 from crystal_bench.app.uploads import MOST_MEGABYTES, MOST_ROWS, score_uploads
-from crystal_bench.data.tables import FILE_TYPES
 from crystal_bench.errors import InputError
+from crystal_bench.io.tables import FILE_TYPES
 from crystal_bench.reporting.html import message_view
 
 _FRAME = (

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import gradio as gr
 
 from crystal_bench.app.catalogue import Catalogue
-from crystal_bench.data.results import sample_row
-from crystal_bench.data.sample import SAMPLE_SIZE, STYLES, sample_question, scripted_response
-from crystal_bench.data.sample.rows import with_a_wrong_step
+from crystal_bench.datasets.sample import SAMPLE_SIZE, STYLES, sample_question, scripted_response
+from crystal_bench.datasets.sample.rows import with_a_wrong_step
 from crystal_bench.errors import InputError
 from crystal_bench.images import data_url, image_bytes
+from crystal_bench.io.results import sample_row
 from crystal_bench.prompt import with_options
 from crystal_bench.records import Question, SampleScore
 from crystal_bench.reporting.html import message_view, question_view, sample_view

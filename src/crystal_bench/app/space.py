@@ -9,7 +9,7 @@ from crystal_bench.app.catalogue import open_catalogue
 from crystal_bench.app.remote import RemoteEncoder
 from crystal_bench.app.score_file import add_score_file
 from crystal_bench.app.score_one import add_score_one
-from crystal_bench.data.location import Location
+from crystal_bench.datasets.location import Location
 from crystal_bench.scoring import Scorer
 
 _INTRODUCTION = """\

@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 
 from crystal_bench.app.remote import RemoteEncoder, UploadEncoder
 from crystal_bench.checking import FactChecker
-from crystal_bench.data.location import Location
-from crystal_bench.data.predictions import read_predictions, run_names
-from crystal_bench.data.references import load_references
-from crystal_bench.data.results import RESULTS_FORMAT, sample_scores
+from crystal_bench.datasets.location import Location
+from crystal_bench.datasets.references import load_references
 from crystal_bench.encoding import Embedder
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
+from crystal_bench.io.prediction_files import read_predictions, run_names
+from crystal_bench.io.results import RESULTS_FORMAT, sample_scores
 from crystal_bench.parsing import parse_prediction
 from crystal_bench.records import Question, Report
 from crystal_bench.reporting.comparison import compare

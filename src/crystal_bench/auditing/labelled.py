@@ -8,14 +8,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.data.columns import REFERENCES, Row
-from crystal_bench.data.location import Location
-from crystal_bench.data.pictures import Pictures
-from crystal_bench.data.references import row_question
-from crystal_bench.data.tables import blaming, list_cell, read_table
+from crystal_bench.datasets.location import Location
+from crystal_bench.datasets.pictures import Pictures
+from crystal_bench.datasets.references import row_question
 from crystal_bench.errors import InputError
 from crystal_bench.inputs.predictions import whole_number
 from crystal_bench.inputs.rows import canonical_id, native
+from crystal_bench.io.columns import REFERENCES, Row
+from crystal_bench.io.tables import list_cell, naming_the_file, read_table
 from crystal_bench.parsing import parse
 from crystal_bench.records import Parsed, Prediction, Question
 
@@ -58,7 +58,7 @@ def read_labelled(path: Path, columns: list[str]) -> list[Labelled]:
     chains = []
     rows = read_table(path, named)
     is_the_only_label = not any(_text(row, "chain_correct") for row in rows)
-    with blaming(path):
+    with naming_the_file(path):
         for position, row in enumerate(rows):
             try:
                 one = _labelled(row, position, is_the_only_label)

@@ -13,7 +13,7 @@ import numpy as np
 from crystal_bench.authoring.workspace import LABELS, PAIRS, Workspace
 from crystal_bench.encoding import PAPER_ENCODER, Embedder
 from crystal_bench.files import write_whole
-from crystal_bench.running.journal import Journal
+from crystal_bench.llm.journal import Journal
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 
 _BAND_EDGES = (0.2, 0.35, 0.5, 0.7)

@@ -6,10 +6,10 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from crystal_bench.authoring.merge import DEFAULT_METHOD, DEFAULT_SUPPORT, DEFAULT_THRESHOLD, MOST_POOLED_STEPS, Method
-from crystal_bench.data.config_file import Settings
-from crystal_bench.running.backend import PAPER_MAX_TOKENS, Sampling
-from crystal_bench.running.endpoint import DEFAULT_RETRIES, DEFAULT_TIMEOUT, Endpoint
-from crystal_bench.running.keys import masked
+from crystal_bench.io.config_file import Settings
+from crystal_bench.llm.backend import PAPER_MAX_TOKENS, Sampling
+from crystal_bench.llm.endpoint import DEFAULT_RETRIES, DEFAULT_TIMEOUT, Endpoint
+from crystal_bench.llm.keys import masked
 
 
 class Model(Settings):

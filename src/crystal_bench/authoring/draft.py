@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from crystal_bench.answers.spelling import plain
-from crystal_bench.answers.stance import yes_or_no
 from crystal_bench.authoring import prompts
 from crystal_bench.authoring.config import DraftConfig
 from crystal_bench.authoring.header import VALIDATOR, check_continues, draft_header, generator_role
@@ -30,14 +28,16 @@ from crystal_bench.authoring.workspace import (
     Workspace,
 )
 from crystal_bench.errors import InputError
+from crystal_bench.grading.stance import yes_or_no
 from crystal_bench.images import DEFAULT_SENT_EDGE, pages
+from crystal_bench.llm.asking import Call, ask_all
+from crystal_bench.llm.backend import Request
+from crystal_bench.llm.journal import Journal, check_not_foreign, locked, write_header
+from crystal_bench.llm.outcomes import Outcome, is_final, stored_prediction
 from crystal_bench.parsing import parse_prediction
 from crystal_bench.records import Parsed
-from crystal_bench.running.asking import Call, ask_all
-from crystal_bench.running.backend import Request
-from crystal_bench.running.journal import Journal, check_not_foreign, in_sole_use, write_header
-from crystal_bench.running.outcomes import Outcome, is_final, stored_prediction
 from crystal_bench.running.run_folder import REPLIES
+from crystal_bench.text.spelling import plain
 
 _QUESTIONS_AT_ONCE = 64
 
@@ -55,7 +55,7 @@ def draft_references(config: DraftConfig, base: Path) -> tuple[Path, Counter[Sta
     if (base / config.questions).resolve() == (folder / EXPORT).resolve():
         raise InputError(f"The questions cannot be {folder / EXPORT}, which drafting writes. Copy them elsewhere.")
     folder.mkdir(parents=True, exist_ok=True)
-    with in_sole_use(folder):
+    with locked(folder):
         questions = import_questions(
             base / config.questions, config.images and base / config.images, config.columns, folder
         )

@@ -8,8 +8,8 @@ from crystal_bench.authoring.config import DraftConfig
 from crystal_bench.authoring.workspace import DRAFTS, WORKSPACE_FORMAT, Workspace
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.rows import picture_cells
-from crystal_bench.running.journal import Journal, check_same_settings
-from crystal_bench.running.outcomes import is_final
+from crystal_bench.llm.journal import Journal, check_same_settings
+from crystal_bench.llm.outcomes import is_final
 from crystal_bench.running.run_folder import REPLIES
 
 VALIDATOR = "validator"

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from crystal_bench.authoring.merge import MOST_POOLED_STEPS, Merger
-from crystal_bench.data.columns import Columns
-from crystal_bench.data.tables import blaming, json_lines
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.files import write_whole
 from crystal_bench.inputs.questions import reference_steps
+from crystal_bench.io.columns import Columns
+from crystal_bench.io.tables import json_lines, naming_the_file
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ _CANDIDATES = Columns({"candidates": ("candidates",)}, required=("candidates",),
 
 def merge_file(source: Path, out: Path, merger: Merger) -> int:
     """Every field of every row is kept as it is. Return the number of rows."""
-    with blaming(source):
+    with naming_the_file(source):
         rows = dict(json_lines(source, keep_spelling=False))
         if not rows:
             raise InputError("it has no rows.")

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.data.columns import REFERENCES
-from crystal_bench.data.own import read_own
-from crystal_bench.data.schema import free_name
+from crystal_bench.datasets.own import read_own
+from crystal_bench.datasets.schema import free_name
 from crystal_bench.files import write_whole
 from crystal_bench.images import file_suffix, question_pages
+from crystal_bench.io.columns import REFERENCES
 from crystal_bench.records import Question
 
 _QUESTIONS = replace(

@@ -12,8 +12,8 @@ from crystal_bench.files import write_whole
 from crystal_bench.images import read_pictures
 from crystal_bench.inputs.questions import read_question
 from crystal_bench.inputs.rows import picture_cells
+from crystal_bench.llm.journal import Journal, read_header
 from crystal_bench.records import Question
-from crystal_bench.running.journal import Journal, read_header
 
 WORKSPACE_FORMAT = 2
 HEADER = "draft.json"

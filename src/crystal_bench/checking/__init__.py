@@ -1,6 +1,6 @@
 """The step checker. A model reads, and rules calculate. docs/verified-f1.md says what its verdicts mean.
 
-`checker.py` runs these stages. Each gives a frozen result, and reads only those before it.
+`fact_checker.py` runs these stages. Each gives a frozen result, and reads only those before it.
 
 1. `sentences`  cuts steps into sentences that can be read alone.
 2. `claims`     finds each sentence's words, numbers and equations (`equations`, `expressions`, `arithmetic`).
@@ -16,6 +16,6 @@
 `rules` holds every rule that goes by wording, and `interface` what a checker of your own must look like.
 """
 
-from crystal_bench.checking.checker import FactChecker
+from crystal_bench.checking.fact_checker import FactChecker
 
 __all__ = ["FactChecker"]

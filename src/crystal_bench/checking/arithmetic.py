@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from crystal_bench.amounts.quantities import Quantity
-from crystal_bench.amounts.rounding import is_within_last_place
-from crystal_bench.amounts.units import base_amount
 from crystal_bench.checking.equations import Sides
 from crystal_bench.checking.expressions import Expression
 from crystal_bench.checking.rules import ONLY_TRIED, OTHER_ARITHMETIC, OTHER_SCALE
+from crystal_bench.text.quantities import Quantity
+from crystal_bench.text.rounding import is_within_last_place
+from crystal_bench.text.units import base_amount
 
 Truth = Literal["true", "false", "unchecked"]
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from crystal_bench.amounts.quantities import Quantity, find_quantities
-from crystal_bench.answers.free_text import terms
-from crystal_bench.answers.spelling import plain
 from crystal_bench.checking.arithmetic import Equation, decide
 from crystal_bench.checking.equations import Sides, find_equations, is_work
 from crystal_bench.checking.expressions import shape
 from crystal_bench.checking.values import Value
+from crystal_bench.grading.free_text import terms
+from crystal_bench.text.quantities import Quantity, find_quantities
+from crystal_bench.text.spelling import plain
 
 _FUNCTION_WORDS = frozenset(
     terms(

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 
-from crystal_bench.amounts.quantities import Quantity
 from crystal_bench.checking.expressions import BRACKETS, SIGNS, Expression, Token, read_expression
+from crystal_bench.text.quantities import Quantity
 
 # Sides that are said to be equal. None stands for a side that could not be read, such as a name in words.
 Sides = tuple[Expression | None, ...]

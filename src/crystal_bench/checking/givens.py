@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from crystal_bench.amounts.quantities import find_quantities
-from crystal_bench.amounts.units import PERCENT
-from crystal_bench.answers.spelling import plain
 from crystal_bench.checking.values import Value
+from crystal_bench.text.quantities import find_quantities
+from crystal_bench.text.spelling import plain
+from crystal_bench.text.units import PERCENT
 
 _NUMBER_WORDS = {
     r"twice|doubl\w+|pairs?|couples?|both|twins?": (2,),

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from crystal_bench.answers.gold import read_gold
-from crystal_bench.answers.options import option_texts, options_in_question
 from crystal_bench.checking.claims import Claim, read_claim
 from crystal_bench.checking.givens import given_values
 from crystal_bench.checking.sentences import sentences
 from crystal_bench.checking.values import Value, ValueIndex, among, index_of
+from crystal_bench.grading.gold import read_gold
+from crystal_bench.grading.options import option_texts, options_in_question
 
 _ANSWER_WORDS = frozenset({"answer", "option", "choice", "correct", "select", "final", "number"})
 _SHARE_OF_AN_ECHO = 0.8

@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import combinations
 from typing import Generic, TypeVar
 
-from crystal_bench.amounts.quantities import Quantity
-from crystal_bench.amounts.rounding import roundings
-from crystal_bench.amounts.units import PERCENT, base_amount
+from crystal_bench.text.quantities import Quantity
+from crystal_bench.text.rounding import roundings
+from crystal_bench.text.units import PERCENT, base_amount
 
 _Item = TypeVar("_Item")
 

@@ -12,8 +12,8 @@ from crystal_bench.auditing import measures
 from crystal_bench.auditing.labelled import Labelled, read_labelled
 from crystal_bench.cli.options import Json, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import say, show, show_footer
-from crystal_bench.data.predictions import run_names
 from crystal_bench.errors import InputError
+from crystal_bench.io.prediction_files import run_names
 from crystal_bench.records import Question
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.terminal import table

@@ -9,11 +9,11 @@ import typer
 
 from crystal_bench.cli.options import By, Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import say, show, tell
-from crystal_bench.data.columns import PREDICTIONS
-from crystal_bench.data.predictions import run_names
 from crystal_bench.encoding.embedder import identify_encoder
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
+from crystal_bench.io.columns import PREDICTIONS
+from crystal_bench.io.prediction_files import run_names
 from crystal_bench.reporting import comparison, leaderboard, wording
 from crystal_bench.reporting.explorer import explorer_page
 from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, short_name, sweep_cell, with_rank_agreement

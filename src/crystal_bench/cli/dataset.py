@@ -9,18 +9,18 @@ import typer
 
 from crystal_bench.cli.options import with_option_groups
 from crystal_bench.cli.output import say, show
-from crystal_bench.data.benchmark import build_benchmark, build_sample
-from crystal_bench.data.columns import REFERENCES
-from crystal_bench.data.folder import DEFAULT_FOLDER
-from crystal_bench.data.hub_source import UPSTREAM
-from crystal_bench.data.importing import import_dataset
-from crystal_bench.data.location import Location, is_file_name
-from crystal_bench.data.mapping import PRESETS, read_mapping
-from crystal_bench.data.own import OwnData, build_own, read_own
-from crystal_bench.data.references import load_references
-from crystal_bench.data.sample import SAMPLE_SIZE
-from crystal_bench.data.schema import Statistics
+from crystal_bench.datasets.benchmark import build_benchmark, build_sample
+from crystal_bench.datasets.folder import DEFAULT_FOLDER
+from crystal_bench.datasets.hub_source import UPSTREAM
+from crystal_bench.datasets.importing import import_dataset
+from crystal_bench.datasets.location import Location, is_file_name
+from crystal_bench.datasets.mapping import PRESETS, read_mapping
+from crystal_bench.datasets.own import OwnData, build_own, read_own
+from crystal_bench.datasets.references import load_references
+from crystal_bench.datasets.sample import SAMPLE_SIZE
+from crystal_bench.datasets.schema import Statistics
 from crystal_bench.errors import InputError
+from crystal_bench.io.columns import REFERENCES
 from crystal_bench.reporting.terminal import table
 
 app = typer.Typer(

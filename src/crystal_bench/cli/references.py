@@ -12,10 +12,10 @@ from crystal_bench.authoring.merge_file import merge_file
 from crystal_bench.authoring.workspace import EXPORT, Workspace
 from crystal_bench.cli.output import say, tell
 from crystal_bench.cli.pages import Port
-from crystal_bench.data.config_file import read_settings
 from crystal_bench.errors import InputError, require_extra
+from crystal_bench.io.config_file import read_settings
+from crystal_bench.llm.journal import locked
 from crystal_bench.reporting import wording
-from crystal_bench.running.journal import in_sole_use
 
 app = typer.Typer(help="Make reference chains for your own questions.", no_args_is_help=True)
 
@@ -58,6 +58,6 @@ def review(folder: Annotated[Path, typer.Argument(help="The folder that `draft` 
     from crystal_bench.app.launching import launch
     from crystal_bench.app.review import SHORTCUTS, build_review
 
-    with in_sole_use(folder, ".review.lock"):
+    with locked(folder, ".review.lock"):
         workspace.export()
         launch(build_review(workspace), server_name="127.0.0.1", server_port=port, head=SHORTCUTS)

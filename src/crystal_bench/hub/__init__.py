@@ -1,1 +1,1 @@
-"""Where the project meets the Hugging Face Hub and other harnesses."""
+"""The `evaluate` metric, and what is pushed to the Hub."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from huggingface_hub import HfApi, RepoUrl
 
-from crystal_bench.data.folder import CARD, read_manifest
-from crystal_bench.data.hub_source import explaining_hub_errors
+from crystal_bench.datasets.folder import CARD, read_manifest
+from crystal_bench.datasets.hub_source import explaining_hub_errors
 from crystal_bench.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from huggingface_hub import HfApi, SpaceHardware
 
-from crystal_bench.data.hub_source import explaining_hub_errors
+from crystal_bench.datasets.hub_source import explaining_hub_errors
 from crystal_bench.errors import InputError
 from crystal_bench.hub.metric_script import METRIC_SCRIPT
 from crystal_bench.hub.publish import create_repository

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from crystal_bench.answers import gold_aliases
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.grading import gold_aliases
 from crystal_bench.images import read_pictures
 from crystal_bench.inputs.difficulty import complexity, level
 from crystal_bench.inputs.rows import as_rows, canonical_id, is_dataset, is_picture_column, native, picture_cells

@@ -6,13 +6,13 @@ import logging
 from collections.abc import Sequence
 from functools import partial
 
-from crystal_bench.answers.stance import yes_or_no
 from crystal_bench.encoding.cache import DiskCache
+from crystal_bench.grading.stance import yes_or_no
+from crystal_bench.llm.asking import Call, ask_all
+from crystal_bench.llm.backend import Request, Sampling
+from crystal_bench.llm.endpoint import Endpoint
+from crystal_bench.llm.outcomes import Outcome, stored_prediction
 from crystal_bench.parsing import parse_prediction
-from crystal_bench.running.asking import Call, ask_all
-from crystal_bench.running.backend import Request, Sampling
-from crystal_bench.running.endpoint import Endpoint
-from crystal_bench.running.outcomes import Outcome, stored_prediction
 
 logger = logging.getLogger(__name__)
 

@@ -26,14 +26,14 @@ from crystal_bench.judging.step_prompt import (
     step_prompt,
 )
 from crystal_bench.judging.votes import majority
+from crystal_bench.llm.asking import Call, ask_all
+from crystal_bench.llm.backend import PAPER_MAX_TOKENS, Backend, Request, Sampling
+from crystal_bench.llm.endpoint import Endpoint
+from crystal_bench.llm.journal import Journal
+from crystal_bench.llm.keys import masked
+from crystal_bench.llm.local import BATCHES_UNDER_WAY, LocalModel
+from crystal_bench.llm.outcomes import Outcome, is_final, stored_prediction
 from crystal_bench.records import Attempt, Judging, Prediction
-from crystal_bench.running.asking import Call, ask_all
-from crystal_bench.running.backend import PAPER_MAX_TOKENS, Backend, Request, Sampling
-from crystal_bench.running.endpoint import Endpoint
-from crystal_bench.running.journal import Journal
-from crystal_bench.running.keys import masked
-from crystal_bench.running.local import BATCHES_UNDER_WAY, LocalModel
-from crystal_bench.running.outcomes import Outcome, is_final, stored_prediction
 from crystal_bench.scoring.judged import Judgement
 
 logger = logging.getLogger(__name__)

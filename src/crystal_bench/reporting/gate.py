@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, TypedDict
 
-from crystal_bench.data.card import markdown_text
+from crystal_bench.datasets.card import markdown_text
 from crystal_bench.records import Report, SampleScore
 from crystal_bench.reporting.comparison import mean_of
 from crystal_bench.scoring.metrics import METRICS, by_question

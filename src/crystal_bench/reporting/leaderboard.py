@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rich.console import Group, RenderableType
 
-from crystal_bench.data.card import markdown_text
+from crystal_bench.datasets.card import markdown_text
 from crystal_bench.reporting import conclusions, wording
 from crystal_bench.reporting.spreadsheet import to_csv
 from crystal_bench.reporting.terminal import as_text, table

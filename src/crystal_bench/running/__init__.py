@@ -1,1 +1,1 @@
-"""Ask a model, keep what it said, and read it back."""
+"""Ask a model a set of questions into a run folder, and open any kind of run."""

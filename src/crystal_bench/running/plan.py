@@ -8,15 +8,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.data.folder import read_manifest
-from crystal_bench.data.hub_source import hub_revision
-from crystal_bench.data.location import Location
-from crystal_bench.data.references import fingerprint
+from crystal_bench.datasets.folder import read_manifest
+from crystal_bench.datasets.hub_source import hub_revision
+from crystal_bench.datasets.location import Location
+from crystal_bench.datasets.references import fingerprint
 from crystal_bench.errors import InputError
+from crystal_bench.llm.backend import Sampling
+from crystal_bench.llm.keys import masked
 from crystal_bench.prompt import PROMPT
 from crystal_bench.records import Question
-from crystal_bench.running.backend import Sampling
-from crystal_bench.running.keys import masked
 from crystal_bench.running.run_folder import RUN_FORMAT
 
 logger = logging.getLogger(__name__)

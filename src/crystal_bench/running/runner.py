@@ -8,25 +8,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.data.location import Location
-from crystal_bench.data.references import fingerprint, load_references
-from crystal_bench.data.results import check_results_folder
+from crystal_bench.datasets.location import Location
+from crystal_bench.datasets.references import fingerprint, load_references
 from crystal_bench.errors import InputError
 from crystal_bench.images import DEFAULT_SENT_EDGE, pixels, question_pages
-from crystal_bench.prompt import QUESTION_SLOT, build_prompt
-from crystal_bench.records import Question
-from crystal_bench.running.asking import Call, ask_all
-from crystal_bench.running.backend import Backend, Request
-from crystal_bench.running.journal import (
+from crystal_bench.io.results import check_results_folder
+from crystal_bench.llm.asking import Call, ask_all
+from crystal_bench.llm.backend import Backend, Request
+from crystal_bench.llm.journal import (
     Journal,
     changed_settings,
     check_not_foreign,
     check_same_settings,
-    in_sole_use,
+    locked,
     read_header,
     write_header,
 )
-from crystal_bench.running.outcomes import Outcome, is_final
+from crystal_bench.llm.outcomes import Outcome, is_final
+from crystal_bench.prompt import QUESTION_SLOT, build_prompt
+from crystal_bench.records import Question
 from crystal_bench.running.plan import Plan, run_header
 from crystal_bench.running.run_folder import (
     HEADER,
@@ -66,7 +66,7 @@ def run_model(plan: Plan, backend: Backend, location: Location, out: Path, concu
     for sibling in sorted(begun.keys() - {folder}):
         check_same_settings(sibling, common_settings(begun[sibling]), common_settings(header))
     folder.mkdir(parents=True, exist_ok=True)
-    with in_sole_use(folder):
+    with locked(folder):
         done, failures = _resume(folder, header)
         calls = [
             Call((one.id, sample), one.id, backend, partial(_request, plan, one, sample), failures[one.id, sample])

@@ -7,18 +7,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
-from crystal_bench.data.columns import PREDICTIONS, REFERENCES, Columns
-from crystal_bench.data.location import Location
-from crystal_bench.data.predictions import numbered_files, read_predictions
-from crystal_bench.data.references import fingerprint, load_references
-from crystal_bench.data.results import RESULTS_FORMAT, SAMPLES, SUMMARY, stored_pair, stored_sample
+from crystal_bench.datasets.location import Location
+from crystal_bench.datasets.references import fingerprint, load_references
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.io.columns import PREDICTIONS, REFERENCES, Columns
+from crystal_bench.io.prediction_files import numbered_files, read_predictions
+from crystal_bench.io.results import RESULTS_FORMAT, SAMPLES, SUMMARY, stored_pair, stored_sample
+from crystal_bench.llm.journal import Journal, read_header
 from crystal_bench.records import Prediction, Question, Report, SampleScore
-from crystal_bench.running.journal import Journal, read_header
 from crystal_bench.running.run_folder import PARTIAL_NOTE, read_run, run_folders
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.scorer import RULES_VERSION
-from crystal_bench.scoring.summary import breakdown_columns, summarise
+from crystal_bench.scoring.summarising import breakdown_columns, summarise
 from crystal_bench.summary import Summary
 
 

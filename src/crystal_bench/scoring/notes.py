@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from crystal_bench.answers.gold import ANSWER_TYPES
 from crystal_bench.errors import some_of
+from crystal_bench.grading.gold import ANSWER_TYPES
 from crystal_bench.records import IMPORTED_SOURCE_PREFIX, SAMPLE_SOURCE_PREFIX, Question, SampleScore
 from crystal_bench.scoring.metrics import cluster
 

@@ -12,14 +12,14 @@ from crystal_bench.inputs.join import Pair, join
 from crystal_bench.inputs.predictions import to_predictions
 from crystal_bench.inputs.questions import to_questions
 from crystal_bench.records import Attempt, Report, SampleScore
-from crystal_bench.scoring.grading import Judge, to_attempt, with_judge
+from crystal_bench.scoring.attempts import Judge, to_attempt, with_judge
 from crystal_bench.scoring.judged import JudgedChecker, StepJudging
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA, OrderWeight
 from crystal_bench.scoring.pace import FEW_STEPS, MOST_STEPS, SOME_STEPS, Pace
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines
-from crystal_bench.scoring.summary import breakdown_columns, summarise
+from crystal_bench.scoring.summarising import breakdown_columns, summarise
 
 # Raise this whenever a change to the parser, grader or metrics can move a score.
 RULES_VERSION = 4

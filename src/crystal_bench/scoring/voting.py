@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from crystal_bench.answers import grade
-from crystal_bench.answers.gold import known_type
+from crystal_bench.grading import grade
+from crystal_bench.grading.gold import known_type
 from crystal_bench.records import Question, SampleScore
 
 

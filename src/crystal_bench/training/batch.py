@@ -9,7 +9,7 @@ from crystal_bench.inputs.questions import read_question
 from crystal_bench.inputs.rows import is_picture_column, native
 from crystal_bench.parsing import parse_prediction
 from crystal_bench.records import Attempt, Graded, Parsed, Prediction, Question
-from crystal_bench.scoring.grading import graded
+from crystal_bench.scoring.attempts import graded
 from crystal_bench.training.completions import to_predictions
 
 _TRAINER_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra", "environments")

@@ -17,7 +17,7 @@ from crystal_bench.files import replacing
 from crystal_bench.images import page_within_pixels, question_pages
 from crystal_bench.prompt import build_prompt
 from crystal_bench.records import Parsed, Prediction, Question
-from crystal_bench.scoring.grading import graded
+from crystal_bench.scoring.attempts import graded
 from crystal_bench.training.splits import validation_positions
 
 logger = logging.getLogger(__name__)

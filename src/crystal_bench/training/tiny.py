@@ -9,7 +9,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from crystal_bench.data.sample import STYLES, sample_question, scripted_response
+from crystal_bench.datasets.sample import STYLES, sample_question, scripted_response
 from crystal_bench.prompt import build_prompt
 
 # A recipe's name for each, and whether it reads images.

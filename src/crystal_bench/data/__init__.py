@@ -1,1 +1,0 @@
-"""Read references and predictions, and build datasets."""

@@ -1,0 +1,71 @@
+"""A built dataset's card: the metadata that `load_dataset` reads, and the text that people read."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from crystal_bench.datasets.folder import MANIFEST_KEY, Manifest
+from crystal_bench.datasets.schema import Layout, Statistics
+from crystal_bench.inputs.rows import text_columns
+from crystal_bench.printable import printable
+
+_TITLES = {
+    "benchmark": "CRYSTAL",
+    "sample": "crystal-bench built-in sample (not CRYSTAL)",
+    "own": "Reasoning-step dataset",
+}
+
+
+def render_card(manifest: Manifest, statistics: Mapping[str, Statistics], layout: Layout) -> str:
+    configs = _configs(manifest, statistics, layout)
+    metadata = {
+        "pretty_name": _TITLES[manifest.kind],
+        **({"license": "cc-by-nc-sa-4.0"} if manifest.kind == "benchmark" else {}),
+        "task_categories": ["visual-question-answering"],
+        "configs": configs,
+        MANIFEST_KEY: asdict(manifest),
+    }
+    templates = Environment(
+        loader=PackageLoader("crystal_bench.datasets"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["as_text"] = markdown_text
+    body = templates.get_template("card.md.jinja").render(
+        title=_TITLES[manifest.kind], manifest=manifest, statistics=statistics, configs=configs, layout=layout
+    )
+    return f"---\n{yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True)}---\n\n{body}"
+
+
+def markdown_text(text: object) -> str:
+    """Keep a text as text in Markdown, inside a table too."""
+    return re.sub(r"([\\`*_<>\[\]|&$~])", r"\\\1", printable(" ".join(str(text).split())))
+
+
+def _configs(manifest: Manifest, statistics: Mapping[str, Statistics], layout: Layout) -> list[dict[str, Any]]:
+    """Every config reads the same shards, so none costs disk space."""
+    configs: dict[str, dict[str, Any]] = {}
+
+    def add(name: str, splits: list[str], **options: Any) -> None:
+        while name in configs:
+            name += "_"
+        configs[name] = {
+            "config_name": name,
+            # `datasets` keys its cache on this metadata alone: without the hash, a rebuilt folder gives the old rows.
+            "description": f"{_TITLES[manifest.kind]}, content {manifest.content}",
+            "data_files": [{"split": split, "path": list(manifest.shards[split])} for split in splits],
+            **options,
+        }
+
+    add("default", list(statistics), default=True)
+    add("text", list(statistics), columns=text_columns(layout.features().arrow_schema))
+    for column in ("difficulty", "source"):
+        for value in sorted({value for counts in statistics.values() for value in getattr(counts, column)}):
+            splits = [split for split, counts in statistics.items() if value in getattr(counts, column)]
+            add(re.sub(r"[^\w-]+", "_", value), splits, filters=[[column, "==", value]])
+    return list(configs.values())

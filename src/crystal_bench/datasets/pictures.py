@@ -1,0 +1,112 @@
+"""Fetch one row's pictures at a time, so that memory does not grow with the dataset."""
+
+import logging
+import threading
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from crystal_bench.datasets.folder import read_manifest, shard_paths
+from crystal_bench.datasets.hub_source import explaining_hub_errors, open_source
+from crystal_bench.datasets.location import Location, is_file_name, pick_split
+from crystal_bench.errors import InputError
+from crystal_bench.images import read_pictures
+from crystal_bench.inputs.rows import is_picture_column, picture_cells
+from crystal_bench.io.columns import Row
+from crystal_bench.io.tables import list_cell, read_table
+
+logger = logging.getLogger(__name__)
+
+_Reader = Callable[[int], list[bytes]]
+
+
+class Pictures:
+    """Nothing is opened until the first picture is asked for."""
+
+    def __init__(self, location: Location) -> None:
+        self._location = location
+        self._reader: _Reader | None = None
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pictures, (self._location,)
+
+    def of_row(self, position: int) -> list[bytes]:
+        with self._lock:
+            self._reader = self._reader or _open(self._location)
+            return self._reader(position)
+
+
+def row_pictures(row: Row) -> list[Any]:
+    """Return a file's row's pictures, unread. A cell may hold a list of names."""
+    named = {field: list_cell(row.values.get(field)) for field in ("image", "images")}
+    return picture_cells(row.others | named)
+
+
+def warn_of_outside_pictures(name: str, rows: Sequence[Row], folder: Path) -> None:
+    """Such a file is embedded in a dataset, or sent to an API, like any other."""
+
+    def leaves_the_folder(row: Row) -> bool:
+        with suppress(InputError, OSError, ValueError):
+            names = (cell.strip().replace("\\", "/") for cell in row_pictures(row) if isinstance(cell, str))
+            return any(not (folder / one).resolve().is_relative_to(folder.resolve()) for one in names)
+        return False
+
+    if places := [row.place for row in rows if leaves_the_folder(row)]:
+        logger.warning("%s: these name a picture outside the images folder: %s.", name, ", ".join(places))
+
+
+def _open(location: Location) -> _Reader:
+    name = location.resolved()
+    path = Path(name)
+    if is_file_name(name):
+        rows = read_table(path, replace(location.columns, reads_bytes=True))
+        return lambda position: read_pictures(row_pictures(rows[position]), path.parent)
+    if manifest := read_manifest(path):
+        return _from_shards(shard_paths(path, manifest, pick_split(name, location.split, manifest.rows)))
+    return _from_dataset(name, location)
+
+
+def _from_dataset(name: str, location: Location) -> _Reader:
+    import datasets
+
+    source = open_source(name)
+    split = pick_split(name, location.split, source.splits)
+    with explaining_hub_errors(name):
+        saved = datasets.load_from_disk(name) if source.is_saved else None
+        rows = datasets.load_dataset(name, revision=source.revision, split=split) if saved is None else saved
+    rows = rows[split] if isinstance(rows, dict) else rows
+    found = location.columns.find(rows.column_names)
+    columns = {name: name for name in rows.column_names} | found
+
+    def pictures(position: int) -> list[bytes]:
+        row = {
+            field: rows.data[column][position].as_py() for field, column in columns.items() if is_picture_column(field)
+        }
+        return read_pictures(picture_cells(row), Path(name))
+
+    return pictures
+
+
+def _from_shards(paths: list[Path]) -> _Reader:
+    import pyarrow.parquet
+
+    files = [pyarrow.parquet.ParquetFile(path) for path in paths]
+    groups = [(file, group) for file in files for group in range(file.num_row_groups)]
+    starts = [0, *accumulate(file.metadata.row_group(group).num_rows for file, group in groups)]
+
+    @lru_cache(maxsize=2)
+    def read_group(index: int) -> Any:
+        file, group = groups[index]
+        return file.read_row_group(group, columns=list(filter(is_picture_column, file.schema_arrow.names)))
+
+    def pictures(position: int) -> list[bytes]:
+        index = bisect_right(starts, position) - 1
+        return read_pictures(picture_cells(read_group(index).slice(position - starts[index], 1).to_pylist()[0]))
+
+    return pictures

@@ -1,0 +1,166 @@
+"""Load references from a file, a dataset folder or the Hub."""
+
+import hashlib
+import json
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import dropwhile, takewhile
+from operator import not_
+from pathlib import Path
+from string import ascii_uppercase
+from typing import Any
+
+from crystal_bench.datasets.folder import read_manifest, shard_paths
+from crystal_bench.datasets.hub_source import UPSTREAM, explaining_hub_errors, open_source
+from crystal_bench.datasets.location import Location, is_file_name, pick_split
+from crystal_bench.datasets.pictures import Pictures, warn_of_outside_pictures
+from crystal_bench.errors import InputError, some_of
+from crystal_bench.grading.dates import is_ambiguous
+from crystal_bench.inputs.difficulty import LEVELS
+from crystal_bench.inputs.questions import split_chains, to_question, with_estimates_marked
+from crystal_bench.inputs.rows import canonical_id, native
+from crystal_bench.io.columns import Columns, Row
+from crystal_bench.io.tables import list_cell, naming_the_file, read_table, to_table
+from crystal_bench.records import Question
+
+logger = logging.getLogger(__name__)
+
+_INNER_LIST = re.compile(r"""\[(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^\]])*+\]?""", re.DOTALL)
+_ASKS_FOR_DATE = re.compile(r"^when (?:is|was|did|does)\b|\b(?:what|which) (?:is the )?(?:\w+ )?date\b", re.IGNORECASE)
+
+
+def load_references(location: Location, most_rows: int | None = None) -> list[Question]:
+    """Read the text columns. A question's pictures are read only when something asks it for them."""
+    name, columns = location.resolved(), location.columns
+    if is_file_name(name):
+        if location.split:
+            raise InputError(f"{name} is a file, which has no splits. Leave out --split.")
+        rows = read_table(Path(name), columns, most_rows)
+        warn_of_outside_pictures(name, rows, Path(name).parent)
+    else:
+        if name == UPSTREAM and "id" not in columns.named_by_user:
+            # As in `crystal setup`, the benchmark's ids are its rows' positions.
+            columns = replace(columns, names={**columns.names, "id": ()})
+        records = [(f"row {n}", row) for n, row in enumerate(_stream_split(name, location.split, columns))]
+        with naming_the_file(Path(name)):
+            rows = to_table(records, columns)
+    references, problems = check_references(rows)
+    if problems:
+        more = f" ({len(problems) - 1} more problems: `crystal dataset check` lists them.)" if problems[1:] else ""
+        raise InputError(f"{name}: {problems[0]}{more}")
+    if len(references) > 2 and all(len(reference.steps) == 1 for reference in references):
+        logger.warning("%s: every reference has one step. To give several in a cell, put each on its own line.", name)
+    if doubts := [f"reference {row.id}: {doubt}" for row in references if (doubt := doubtful_date(row))]:
+        logger.warning("%s: %s (%d such answer(s) in all.)", name, doubts[0], len(doubts))
+    warn_of_absent_steps(name, rows, columns)
+    pictures = Pictures(location)
+    return [replace(row, pictures=partial(pictures.of_row, position)) for position, row in enumerate(references)]
+
+
+def warn_of_absent_steps(name: str, rows: Sequence[Row], columns: Columns) -> None:
+    """Steps are optional, so a column of them under another name would otherwise be passed over."""
+    if rows[0].others and not any("reference_steps" in row.values for row in rows):
+        logger.warning(
+            "%s has no reference steps. If one of %s holds them, name it with %s reference_steps=COLUMN.",
+            *(name, some_of(rows[0].others, 12), columns.flag),
+        )
+
+
+def _stream_split(name: str, split: str | None, columns: Columns) -> Iterator[dict[str, Any]]:
+    """Yield a dataset's raw rows, without their pictures."""
+    if manifest := read_manifest(Path(name)):
+        import pyarrow.parquet
+
+        for path in shard_paths(Path(name), manifest, pick_split(name, split, manifest.rows)):
+            with naming_the_file(path), pyarrow.parquet.ParquetFile(path) as file:
+                for batch in file.iter_batches(64, columns=columns.to_read(file.schema_arrow)):
+                    yield from batch.to_pylist()
+        return
+    splits = open_source(name, columns).splits
+    stream = splits[pick_split(name, split, splits)]
+    with explaining_hub_errors(name):
+        yield from stream.select_columns(columns.to_read(stream.features.arrow_schema)) if stream.features else stream
+
+
+def check_references(rows: Sequence[Row]) -> tuple[list[Question], list[str]]:
+    """Return the usable references, and a message for every row that is not."""
+    references, problems = [], []
+    places: dict[str, str] = {}
+    has_ids = any("id" in row.values for row in rows)
+    for position, row in enumerate(rows):
+        try:
+            reference = row_question(row, position)
+            if has_ids and not _is_filled(row.values.get("id")):
+                raise InputError("it has no id. Give every row one.")
+            if reference.id in places:
+                raise InputError(f"duplicate id {reference.id!r}, first seen at {places[reference.id]}.")
+        except InputError as error:
+            problems.append(f"{row.place}: {error}")
+        else:
+            references.append(reference)
+            places[reference.id] = row.place
+    return with_estimates_marked(references, [row.others | row.values for row in rows]), problems
+
+
+def doubtful_date(reference: Question) -> str | None:
+    """Describe a gold date that a spreadsheet may have left unreadable."""
+    for gold in reference.gold:
+        if is_ambiguous(gold):
+            return f"its answer {gold!r} can be read day first or month first. Write it as YYYY-MM-DD."
+        if re.fullmatch(r"[34]\d{4}", gold) and _ASKS_FOR_DATE.search(reference.question):
+            return f"its answer {gold!r} looks like a spreadsheet's number for a date. Write it as YYYY-MM-DD."
+    return None
+
+
+def row_question(row: Row, position: int) -> Question:
+    values = {field: value.strip() if isinstance(value, str) else value for field, value in row.values.items()}
+    for field in ("reference_steps", "choices", "options"):
+        values[field] = list_cell(native(values.get(field)))
+        if field != "reference_steps" and isinstance(row.values.get(field), str) and len(values[field]) == 1:
+            raise InputError(
+                f"its {field} are one text, {values[field][0][:40]!r}. Put each on its own line, or in a JSON list."
+            )
+    others = row.others
+    if not (values["choices"] or values["options"]) and (lettered := _lettered_options(others, values.get("answer"))):
+        values["choices"] = list(dropwhile(not_, reversed(lettered.values())))[::-1]
+        others = {name: cell for name, cell in others.items() if name not in lettered}
+    if isinstance(chains := values.get("other_references"), str):
+        values["other_references"] = _chains_cell(chains)
+    if str(values.get("difficulty")).lower() in LEVELS:
+        values["difficulty"] = values["difficulty"].lower()
+    return to_question(values, position, others | {"review": values.get("review")})
+
+
+def fingerprint(questions: Sequence[Question]) -> str:
+    """A hash of what a model was asked, with the gold and the first chain."""
+    # Stored runs hold this hash. A row without a context must keep the None that ends it.
+    content = [
+        [row.id, row.steps, row.gold, row.question, row.choices, row.source, row.context or None] for row in questions
+    ]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+
+
+def _lettered_options(cells: dict[str, Any], answer: Any) -> dict[str, str]:
+    """Columns A, B, ... are options, unless the answer shows them to be something else, such as a sum's operands."""
+    names = {name.upper(): name for name in cells}
+    options = {
+        names[letter]: canonical_id(cells[names[letter]]) if _is_filled(cells[names[letter]]) else ""
+        for letter in takewhile(names.__contains__, ascii_uppercase)
+    }
+    gold = canonical_id(answer)
+    is_an_option = gold in options.values() or re.fullmatch(r"\(?[A-Za-z]\)?|[A-Z](?:,? ?[A-Z])+", gold)
+    return options if len(options) > 1 and (is_an_option or not any(options.values())) else {}
+
+
+def _chains_cell(text: str) -> list[Any]:
+    """Read lists within a list, as JSON or Python prints them, or chains that an empty line parts."""
+    if re.match(r"\[\s*[\[\]]", text):
+        return [list_cell(chain) for chain in _INNER_LIST.findall(text[1:])]
+    return [list_cell(chain) for chain in split_chains(text)]
+
+
+def _is_filled(value: Any) -> bool:
+    return native(value) is not None and bool(str(value).strip())

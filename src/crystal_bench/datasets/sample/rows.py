@@ -1,0 +1,55 @@
+"""Sample rows, and the scripted responses to them."""
+
+import re
+from collections.abc import Iterator
+from random import Random
+from typing import Any
+
+from crystal_bench.datasets.sample.questions import KINDS, Question
+from crystal_bench.prompt import format_reply
+from crystal_bench.records import SAMPLE_SOURCE_PREFIX
+
+SAMPLE_SIZE = 60
+STYLES = ("thorough", "cherry-picking", "lucky guess", "shuffled")
+
+_GUESSES = ("Questions like this usually go the same way.", "I will trust my instinct here.")
+
+
+def sample_question(position: int, seed: int = 0) -> Question:
+    """Each position has its own random stream, so a row is the same however many rows are drawn."""
+    return KINDS[position % len(KINDS)](Random(f"{seed}/{position}"))
+
+
+def sample_rows(count: int = SAMPLE_SIZE, seed: int = 0, images: bool = False) -> Iterator[dict[str, Any]]:
+    for position in range(count):
+        question = sample_question(position, seed)
+        yield {
+            "id": str(position),
+            "question": question.text,
+            "choices": list(question.choices),
+            "answer": question.answer,
+            "reference_steps": [reference for reference, _ in question.steps],
+            "source": SAMPLE_SOURCE_PREFIX + question.kind,
+            **({"image": question.draw()} if images else {}),
+        }
+
+
+def with_a_wrong_step(question: Question) -> str:
+    """The right answer, after a chain that misreads its first value or, without one, denies its first step."""
+    chain = "\n".join(reworded for _, reworded in question.steps)
+    misread, count = re.subn(r"\d+(?=\D*$)", lambda value: str(int(value[0]) + 8), chain, count=1, flags=re.MULTILINE)
+    steps = misread if count else f"It is not true that {chain[0].lower()}{chain[1:]}"
+    return format_reply(steps.split("\n"), question.answer)
+
+
+def scripted_response(question: Question, style: str) -> str:
+    """Every style gives the right answer, so only the steps tell them apart."""
+    steps = [reworded for _, reworded in question.steps]
+    middle = len(steps) // 2
+    by_style = {
+        "thorough": steps,
+        "cherry-picking": steps[-max(1, len(steps) // 3) :],
+        "lucky guess": list(_GUESSES),
+        "shuffled": steps[middle:][::-1] + steps[:middle],
+    }
+    return format_reply(by_style[style], question.answer)

@@ -1,0 +1,133 @@
+"""Write a dataset folder. Until the new card replaces the old one, the earlier dataset stays whole."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from tqdm import tqdm
+
+from crystal_bench.datasets.card import render_card
+from crystal_bench.datasets.folder import CARD, FORMAT_VERSION, Kind, Manifest, read_manifest
+from crystal_bench.datasets.schema import Layout, Statistics
+from crystal_bench.errors import InputError
+from crystal_bench.inputs.rows import picture_cells
+
+_ROWS_IN_A_GROUP = 100
+_BYTES_IN_A_GROUP = 32_000_000
+_BYTES_IN_A_SHARD = 400_000_000
+
+_Row = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    kind: Kind
+    source: str
+    revision: str | None = None
+
+
+def write_dataset(
+    splits: Mapping[str, Iterable[_Row]], folder: Path, origin: Origin, layout: Layout
+) -> dict[str, Statistics]:
+    folder = folder.resolve()
+    _check_replaceable(folder, origin)
+    staging = folder.with_name(f".{folder.name}.building")
+    try:
+        with FileLock(folder.with_name(f".{folder.name}.lock"), timeout=0):
+            shutil.rmtree(staging, ignore_errors=True)
+            (staging / "data").mkdir(parents=True)
+            try:
+                statistics = _write_staged(splits, staging, origin, layout)
+                _publish(staging, folder)
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+    except Timeout as error:
+        raise InputError(f"Another process is building {folder}. Wait for it to finish.") from error
+    return statistics
+
+
+def _check_replaceable(folder: Path, origin: Origin) -> None:
+    manifest = read_manifest(folder)
+    if manifest is None and folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(
+            f"{folder} exists and is not a dataset that crystal built. Move it, or pick another with --out."
+        )
+    if manifest and manifest.kind not in ("sample", origin.kind):
+        what = "your own dataset" if manifest.kind == "own" else "the benchmark"
+        raise InputError(f"{folder} holds {what}. Remove it first, or pick another folder with --out.")
+
+
+def _write_staged(
+    splits: Mapping[str, Iterable[_Row]], staging: Path, origin: Origin, layout: Layout
+) -> dict[str, Statistics]:
+    digest = hashlib.sha256()
+    statistics = {split: Statistics() for split in splits}
+
+    def counted(split: str) -> Iterator[_Row]:
+        digest.update(split.encode())
+        for row in tqdm(splits[split], desc=f"Writing {split}", unit="row", delay=2, leave=False, disable=None):
+            statistics[split].add(row)
+            digest.update(json.dumps(row, default=lambda picture: hashlib.sha256(picture).hexdigest()).encode())
+            yield row
+
+    written = {split: _write_shards(counted(split), staging / "data", split, layout) for split in splits}
+    content = digest.hexdigest()[:16]
+    # The hash in each name lets old and new shards stand side by side until the card changes.
+    shards = {
+        split: [f"data/{path.rename(path.with_stem(f'{path.stem}-{content[:8]}')).name}" for path in paths]
+        for split, paths in written.items()
+    }
+    rows = {split: counts.rows for split, counts in statistics.items()}
+    manifest = Manifest(FORMAT_VERSION, origin.kind, origin.source, origin.revision, content, rows, shards)
+    (staging / CARD).write_text(render_card(manifest, statistics, layout), "utf-8", newline="\n")
+    return statistics
+
+
+def _write_shards(rows: Iterator[_Row], folder: Path, split: str, layout: Layout) -> list[Path]:
+    import pyarrow
+    import pyarrow.parquet
+
+    paths: list[Path] = []
+    groups, schema = _groups(rows), layout.features().arrow_schema
+    for first in groups:
+        paths.append(folder / f"{split}-{len(paths):05}.parquet")
+        with pyarrow.parquet.ParquetWriter(paths[-1], schema) as writer:
+            for group in chain([first], groups):
+                writer.write_table(pyarrow.Table.from_pylist(group, schema))
+                if paths[-1].stat().st_size > _BYTES_IN_A_SHARD:
+                    break
+    if not paths:
+        raise InputError(f"The {split} split has no rows.")
+    return paths
+
+
+def _groups(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
+    group: list[_Row] = []
+    size = 0
+    for row in rows:
+        group.append(row)
+        size += sum(len(cell["bytes"]) for cell in picture_cells(row))
+        if len(group) == _ROWS_IN_A_GROUP or size > _BYTES_IN_A_GROUP:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _publish(staging: Path, folder: Path) -> None:
+    if not (folder / CARD).exists():
+        if folder.exists():
+            folder.rmdir()
+        staging.rename(folder)
+        return
+    (folder / "data").mkdir(exist_ok=True)
+    current = {shard.replace(folder / "data" / shard.name) for shard in list((staging / "data").iterdir())}
+    (staging / CARD).replace(folder / CARD)
+    for stale in set((folder / "data").glob("*.parquet")) - current:
+        stale.unlink()

@@ -1,0 +1,179 @@
+"""Grade an answer whose gold is a word or a phrase."""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+from crystal_bench.grading.stance import HEDGE, is_denied
+from crystal_bench.text.spelling import UNSPACED_SCRIPT, words
+
+_SAME_WORD = {"gray": "grey", "color": "colour", "center": "centre", "colorless": "colourless"}
+_MONTHS = "january february march april june july august september october november december"
+_SAME_WORD |= {month[:3]: month for month in _MONTHS.split()}
+_ALTERNATIVE_BEFORE = re.compile(r"\b(?:or|vs|versus|either|maybe|perhaps|possibly|also be)(?: \w++){0,2}+ ?$")
+_ALTERNATIVE_AFTER = re.compile(r"(?: \S++){0,4}? (?:or|vs|versus|maybe|perhaps|possibly)\b")
+_LINKING_WORDS = re.compile(
+    r"\b(?:is|are|was|were|has|have|had|it|in|on|at|by|of|to|with|for|as|from|which|that|who|not|\w{3,}ed)\b"
+)
+_CLAUSE_END = re.compile(r"[.;!] |,? (?:and|but|while) (?=the |it )", re.IGNORECASE)
+_ASIDE = re.compile(r"(?:not|so|yes|therefore|thus|hence|clearly|i think)\b")
+_ENDS_IN_ITEM = re.compile(r"\b(?:is|are) \w++$")
+_COLOURS = frozenset({"red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "grey"})
+RIVAL_WORDS = (_COLOURS, frozenset({"left", "right"}), frozenset({"north", "south", "east", "west"}))
+# Words that may stand beside the gold without making it another thing, as "South" does to "Sudan".
+_HARMLESS = _COLOURS.union(
+    re.findall(
+        r"\w+",
+        "big small large little tall long old dark light bright pale wooden metal plastic sir mr mrs ms dr one side "
+        "hand colour shape bar line slice number probably clearly definitely likely most so therefore yes i think",
+    )
+)
+FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        "is are was were be has have do doe did of in on at to for by with from as and that this it there what which "
+        "who where when how many much any number image picture shown",
+    )
+)
+# "fluffy", "striped" or "sleeping" before a noun describes it.
+_ADJECTIVE = re.compile(r"\w{3,}(?:[^aeiou]y|ed|en|ish|ful|ing|ous|ive|ic)")
+# The e belongs to the ending in boxes, glasses, buses, gases and tomatoes, and to the word in horses, houses and shoes.
+_PLURAL_ENDING = re.compile(r"(?:(?<=[xh])|(?<=ss)|(?<=[^aeo]us)|(?<=^gas)|(?<=...[^hs]o))es$|s$")
+_GLOSS = re.compile(r"([^()]+?) ?\(([^()]+)\)")
+_ORDINALS = ("first", "second", "third", "fourth")
+_MOST_SENTENCE_WORDS = 60
+
+
+def terms(text: str) -> str:
+    """A text's words, singular and in one spelling, joined by spaces."""
+    return " ".join(map(_term, words(text)))
+
+
+@lru_cache(maxsize=32_768)
+def _term(word: str) -> str:
+    return _SAME_WORD.get(singular := _singular(word), singular)
+
+
+def mentions(answer_terms: str, phrase_terms: str) -> list[tuple[int, int]]:
+    """Return where the answer asserts the phrase, as whole words."""
+    if not phrase_terms:
+        return []
+    edges = ("", "") if re.search(UNSPACED_SCRIPT, phrase_terms) else (r"(?<!\S)", r"(?!\S)")
+    spans = (found.span() for found in re.finditer(re.escape(phrase_terms).join(edges), answer_terms))
+    return [span for span in spans if not is_denied(answer_terms, *span)]
+
+
+def same_text(answer: str, gold: str, question: str) -> bool:
+    """True for the gold itself, or a sentence that asserts it and offers nothing in its place."""
+    said, wanted, asked = terms(answer), terms(gold), terms(question)
+    if not wanted or said.replace(" ", "") == wanted.replace(" ", ""):
+        return bool(wanted) and re.findall(r"\d+", said) == re.findall(r"\d+", wanted)
+    if len(_items(gold)) > 1 and sorted(_items(answer)) == sorted(_items(gold)):
+        return "order" not in asked.split()
+    if re.fullmatch(r"[qh]\d \d{4}|\d{4} [qh]\d", wanted) and sorted(said.split()) == sorted(wanted.split()):
+        return True
+    if _is_glossed(answer, wanted) or _has_what_the_gold_adds(said, wanted, asked):
+        return True
+    if re.search(UNSPACED_SCRIPT, gold):
+        return _is_asserted_without_spaces(answer, gold)
+    spans = mentions(said, wanted)
+    if not spans or (asked and asked in said) or len(said.split()) > len(wanted.split()) + _MOST_SENTENCE_WORDS:
+        return False
+    start, end = spans[-1]
+    if _ALTERNATIVE_BEFORE.search(said, 0, start) or _ALTERNATIVE_AFTER.match(said, end):
+        return False
+    if _is_list_item(answer, wanted) or _has_rival(answer, wanted):
+        return False
+    # In "stable or unstable?" the question's own words are the alternatives.
+    expected = (
+        _HARMLESS | set(wanted.split()) | set(() if " or " in asked and mentions(asked, wanted) else asked.split())
+    )
+    if not _LINKING_WORDS.search(f"{said[:start]} {said[end:]}"):
+        unexpected = set(said.split()) - expected
+        describes_it = gold.islower() and all(
+            word in said[:start].split() and _ADJECTIVE.fullmatch(word) for word in unexpected
+        )
+        return not unexpected or describes_it or _is_subject(said[:start], said[end:], asked)
+    return not _runs_into_another_name(answer, gold, expected)
+
+
+def _is_glossed(answer: str, wanted: str) -> bool:
+    """True for "World Health Organization (WHO)", whichever of the two is the gold."""
+    found = _GLOSS.fullmatch(answer)
+    if not found or wanted not in map(terms, found.groups()):
+        return False
+    short, long = sorted(found.groups(), key=len)
+    initials = [str(_ORDINALS.index(word) + 1) if word in _ORDINALS else word[0] for word in words(long)]
+    letters = re.findall(r"[^\W_]", short.casefold())
+    return short.isupper() and len(initials) > 1 and set(letters) <= set(initials)
+
+
+def _has_what_the_gold_adds(said: str, wanted: str, asked: str) -> bool:
+    """Where the gold is a sentence in the question's words, what it adds to them is the answer."""
+    news = set(wanted.split()) - set(asked.split()) - FUNCTION_WORDS
+    return len(wanted.split()) > 3 and bool(asked and news) and news <= set(said.split()) <= set(wanted.split())
+
+
+def _is_asserted_without_spaces(answer: str, gold: str) -> bool:
+    """True for 图中的水果是香蕉: the gold ends the sentence, after its "is"."""
+    found = re.search(rf"(?:^|[是为はが은는:] ?){re.escape(gold)} ?(?:です|である|입니다|이다)?$", answer)
+    return bool(found and not HEDGE.search(answer) and not re.search("[不没非]", answer[: found.start() + 1][-3:]))
+
+
+def _items(text: str) -> list[str]:
+    return [item for part in re.split(r"[,;/|]|\. |\band\b", text) if (item := terms(part))]
+
+
+def _is_list_item(answer: str, wanted: str) -> bool:
+    """True when the gold stands next to another short item, as in "it is a cat, dog and fish"."""
+
+    def is_rival(item: str) -> bool:
+        is_short = len(item.split()) <= len(wanted.split()) + 1
+        return is_short and item not in wanted and not _LINKING_WORDS.search(item) and not _ASIDE.match(item)
+
+    return any(
+        (f" {before}".endswith(f" {wanted}") and is_rival(after))
+        or (after == wanted and (is_rival(before) or _ENDS_IN_ITEM.search(before)))
+        for before, after in pairwise(_items(answer))
+    )
+
+
+def _has_rival(answer: str, wanted: str) -> bool:
+    """True for another colour or side in the gold's clause, or another clause that puts something in its place."""
+    clauses = list(map(terms, _CLAUSE_END.split(answer)))
+    rivals = next((group - {wanted} for group in RIVAL_WORDS if wanted in group), ())
+    for clause in clauses:
+        for start, end in mentions(clause, wanted):
+            before, after = clause[:start], clause[end:]
+            if any(mentions(clause, rival) for rival in rivals):
+                return True
+            others = (other for other in clauses if wanted not in other and " not " not in f" {other} ")
+            if (before or after) and any(other.startswith(before) and other.endswith(after) for other in others):
+                return True
+    return False
+
+
+def _is_subject(before: str, after: str, asked: str) -> bool:
+    """True for "France exports the most": the gold, a verb, and then the question's own words."""
+    rest = after.split()[1:]
+    return not before and bool(rest) and " or " not in asked and set(rest) <= set(asked.split())
+
+
+def _runs_into_another_name(answer: str, gold: str, expected: frozenset[str]) -> bool:
+    """True for "it is Papua New Guinea" against "Guinea", and for "it is triangle square circle"."""
+    found = list(re.finditer(rf"(?:(?<=\w )([\w-]++)[ -])?(?i:{re.escape(gold)})\b((?:[ -]\w++)*+)(\.?$)?", answer))
+    if not found:
+        return False
+    before, after = found[-1][1] or "", re.findall(r"\w+", found[-1][2])
+    is_name = not gold.islower()
+    if is_name and any(word[:1].isupper() and terms(word) not in expected for word in (before, *after[:1])):
+        return True
+    trailing = terms(" ".join(after))
+    ends_bare = found[-1][3] is not None and found[-1].start() > 0 and not _LINKING_WORDS.search(trailing)
+    return ends_bare and len(set(trailing.split()) - expected) > 0
+
+
+def _singular(word: str) -> str:
+    if len(word) <= 3 or not word.isalpha() or word.endswith(("ss", "us", "is")) or word in ("this", "perhaps"):
+        return word
+    return re.sub(_PLURAL_ENDING, "", re.sub(r"(?<=..)ies$", "y", word))

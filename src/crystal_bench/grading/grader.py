@@ -1,0 +1,209 @@
+"""Apply the rule that the gold answer's kind calls for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from crystal_bench.errors import InputError, some_of
+from crystal_bench.grading import dates, numeric, structured
+from crystal_bench.grading.free_text import same_text, terms
+from crystal_bench.grading.gold import ANSWER_TYPES, MATHS_SIGN, YES_OR_NO, Gold, gold_aliases, read_gold
+from crystal_bench.grading.options import all_picked, named_option, picked_options
+from crystal_bench.grading.stance import HEDGE, REFUSAL, yes_or_no
+from crystal_bench.grading.stated_number import result_part, stated_quantity
+from crystal_bench.grading.symbolic import same_formula
+from crystal_bench.records import Verdict
+from crystal_bench.text.numerals import as_one_number
+from crystal_bench.text.spelling import compact, plain
+
+MAX_ANSWER_CHARACTERS = 2_000
+
+_ANNOUNCEMENT = re.compile(r"\b(?:answer|(?:correct|right|best) (?:option|choice))(?: is\b:?| ?:) ?", re.IGNORECASE)
+_A_WORD = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{4,}")
+_MAY_BE_A_FORMULA = re.compile(r"[\d\\√π∞=<>^+*/α-ω-]|^\w{1,3}$")
+_LISTS_SOLUTIONS = re.compile(r"[,;±]|\\pm|\\cup|\bor\b")
+# "The side is " before a formula.
+_LEAD_IN = re.compile(r"^.*\b(?:is|are|equals|be|get)\b:? (?:at )?")
+_EXPLANATION = re.compile(r"(?<=\S),? (?:because|since (?=[a-z]))\b.*")
+_NONE = re.compile(r"(?:there (?:are|is) )?(?:none|no [a-z ]++)", re.IGNORECASE)
+_SHORTEST_ECHO = 4
+
+
+def grade(
+    answer: Any,
+    gold: Any,
+    choices: Sequence[str] | None = None,
+    question: str = "",
+    tolerance: bool = False,
+    *,
+    answer_type: str | None = None,
+) -> Verdict:
+    """Decide whether `answer` is right. `gold` may be a list of aliases.
+
+    With `tolerance`, a free numeric answer may be off by 0.05 or by 10%, as in the paper. A choice among options never
+    may. Without it, only the rounding that the answer shows is allowed. `answer_type`, such as "identifier" or "money",
+    says what the gold is, where its spelling does not.
+
+    >>> grade("1.5 km", "1500 m")
+    Verdict(correct=True, rule='number')
+    """
+    aliases = gold_aliases(gold)
+    if not aliases:
+        raise InputError("The gold answer is empty, so there is nothing to grade against.")
+    if isinstance(choices, str) and choices:
+        raise InputError("choices is one text. Give a list of texts, or put the options in the question.")
+    if answer_type and answer_type not in ANSWER_TYPES:
+        raise InputError(f"answer_type is {answer_type!r}. Use one of {some_of(ANSWER_TYPES, 30)}.")
+    listed, question = () if choices is None else tuple(map(str, choices)), question or ""
+    golds = [one for one in read_gold(aliases, listed, question, answer_type) if one.kind != "bad_gold"]
+    if not golds:
+        return Verdict(None, "bad_gold")
+    written = "" if answer is None else str(answer)
+    if len(written) > MAX_ANSWER_CHARACTERS:
+        return Verdict(False, "too_long")
+    try:
+        verdicts = [_Case(one, question, tolerance).grade(written) for one in golds]
+    except TimeoutError:
+        return Verdict(False, "timeout")
+    return next((verdict for verdict in verdicts if verdict.correct), verdicts[0])
+
+
+@dataclass(frozen=True)
+class _Case:
+    gold: Gold
+    question: str
+    tolerance: bool
+
+    def grade(self, written: str) -> Verdict:
+        gold, answer = self.gold, plain(written)
+        if gold.kind == "json":
+            return Verdict(structured.same_json(written, gold.text), "json")
+        if not re.search(r"[\w∞∅]", answer) and answer != gold.text and answer not in filter(None, gold.options):
+            return Verdict(False, "empty")
+        answer = _after_announcement(answer) if compact(answer) != compact(gold.text) else answer
+        if gold.kind == "choice":
+            is_literal, wording = named_option(answer, gold.options) is not None, gold.options[min(gold.wanted)]
+        else:
+            is_literal, wording = compact(answer) == compact(gold.text), gold.text
+        if not is_literal and self._echoes_the_question(answer):
+            return Verdict(False, "echo")
+        if not is_literal and REFUSAL.search(answer) and not REFUSAL.search(wording):
+            return Verdict(False, "refusal")
+        if not is_literal and not _EXPLANATION.search(wording) and not HEDGE.search(answer):
+            answer = _EXPLANATION.sub("", answer)
+        # Not for numbers, where the letter case matters: 5 mW is not 5 MW.
+        return Verdict((is_literal and gold.kind not in ("choice", "number")) or self._is_right(answer), gold.kind)
+
+    def _is_right(self, answer: str) -> bool:
+        gold = self.gold.text
+        match self.gold.kind:
+            case "choice":
+                return self._picks_the_option(answer)
+            case "choices":
+                return all_picked(answer, self.gold.options) == self.gold.wanted
+            case "yes_no":
+                return self._yes_or_no(answer) == yes_or_no(gold)
+            case "date":
+                return dates.same_date(answer, gold)
+            case "time":
+                return dates.same_time(answer, gold)
+            case "number":
+                return answer == gold or self._has_number(answer, gold)
+            case "maths":
+                return self._has_formula(answer, gold) or (
+                    bool(_A_WORD.search(gold)) and same_text(answer, gold, self.question)
+                )
+            case "named":
+                return structured.same_named(answer, gold, _same_part)
+            case "set":
+                return structured.same_set(answer, gold, _same_part)
+            case "identifier":
+                return structured.same_identifier(answer, gold)
+        return same_text(answer, gold, self.question)
+
+    @property
+    def _allows_tolerance(self) -> bool:
+        """Options that do not hold the gold still rule it out."""
+        return self.tolerance and not self.gold.options and not self.gold.exact
+
+    def _echoes_the_question(self, answer: str) -> bool:
+        said, asked = terms(answer), terms(self.question)
+        is_quoted = bool(asked) and said.endswith(asked) and re.search(r"\b(?:ask|question)", said.removesuffix(asked))
+        is_its_end = (
+            said == asked
+            or is_quoted
+            or (
+                f" {asked}".endswith(f" {said}")
+                and self.question.rstrip().endswith("?")
+                and re.match(r"wh|how\b", said)
+            )
+        )
+        return len(said.split()) >= _SHORTEST_ECHO and (answer.endswith("?") or bool(is_its_end))
+
+    def _yes_or_no(self, answer: str) -> bool | None:
+        """A statement in the question's own words is a verdict too: "the gate is not open" says no."""
+        in_answer, in_question = terms(answer).split(), terms(self.question).split()
+        said, asked = (
+            set(words) - {"do", "doe"} for words in (in_answer, terms(self.question.partition("?")[0]).split())
+        )
+        is_a_statement = "?" not in answer and in_answer != in_question and not HEDGE.search(answer)
+        if asked and said - {"not"} == asked and is_a_statement:
+            return "not" not in said if len(in_answer) <= len(in_question) + 1 else None
+        return yes_or_no(answer)
+
+    def _picks_the_option(self, answer: str) -> bool:
+        def has_value(said: str, option: str) -> bool:
+            if option.casefold() in YES_OR_NO:
+                return self._yes_or_no(said) == yes_or_no(option)
+            if numeric.sole_quantity(option):
+                return self._has_number(said, option)
+            return bool(MATHS_SIGN.search(option)) and not _A_WORD.search(option) and self._has_formula(said, option)
+
+        options, (wanted,) = self.gold.options, self.gold.wanted
+        picked = picked_options(answer, options, has_value)
+        # A list may hold the same text twice, and then either is right.
+        twins = {
+            index for index, option in enumerate(options) if index == wanted or (option and option == options[wanted])
+        }
+        return bool(picked) and picked <= twins
+
+    def _has_number(self, answer: str, gold: str) -> bool:
+        number, answer = numeric.sole_quantity(gold), as_one_number(answer)
+        if number is None or numeric.goes_the_other_way(answer, gold):
+            return False
+        if _NONE.fullmatch(answer) and re.search(r"\bhow many\b", self.question.lower()):
+            return number.value == 0
+        if 0 < number.value < 1:
+            answer = re.sub(r"(?<=\d) out of (?=\d)", "/", answer)
+        result = result_part(answer)
+        if numeric.is_formula(result):
+            # A decimal keeps its spelling, which shows how far it was rounded.
+            return self._has_formula(result, gold if re.fullmatch(r"-?[\d.]+", gold) else str(number.value))
+        stated = stated_quantity(result, self.question, number.unit)
+        return stated is not None and numeric.same_number(
+            stated, number, self.question, self._allows_tolerance, self.gold.exact
+        )
+
+    def _has_formula(self, answer: str, gold: str) -> bool:
+        if not _MAY_BE_A_FORMULA.search(answer) or re.search(r"\bnot\b", answer):
+            return False
+        if HEDGE.search(answer) and not _LISTS_SOLUTIONS.search(gold):
+            return False
+        errors = (numeric.RELATIVE_TOLERANCE, numeric.ABSOLUTE_TOLERANCE) if self._allows_tolerance else (0, 0)
+        stated = _LEAD_IN.sub("", re.sub(r"(?<=\d) to (?=\d)", ":", answer) if ":" in gold else answer)
+        readings = [stated] if "=" in gold else dict.fromkeys([stated, result_part(stated)])
+        return any(same_formula(reading, gold, *map(float, errors)) for reading in readings)
+
+
+def _same_part(said: str, wanted: str) -> bool:
+    gold = read_gold((wanted,), (), "", None)[0]
+    return bool(_Case(replace(gold, kind="text") if gold.kind == "named" else gold, "", False).grade(said).correct)
+
+
+def _after_announcement(answer: str) -> str:
+    found = list(_ANNOUNCEMENT.finditer(answer))
+    if not found or HEDGE.search(answer, 0, found[-1].start()):
+        return answer
+    # Two announcements stay together, so that naming two answers is seen as a hedge.
+    return answer[found[0].end() :].strip() or answer

@@ -1,0 +1,157 @@
+"""Find the one number that a sentence gives as its result."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
+
+from crystal_bench.grading.dates import without_dates
+from crystal_bench.grading.free_text import terms
+from crystal_bench.grading.numeric import same_number
+from crystal_bench.grading.stance import HEDGE, is_denied
+from crystal_bench.text.quantities import Quantity, find_quantities
+from crystal_bench.text.units import convert
+
+# "with n = 5" and "(the panel for k = 0.4)" say where, and not how much.
+_CONDITION = re.compile(r"\b(?:at|for|with|where|when|if) [^\W\d]\w{0,15} ?= ?-?\d++(?:\.\d++)?(?! ?[-+*/=^])")
+# "The difference between 48 and 30 is 18", but not "it is between 10 and 20".
+_SPAN = re.compile(r"\b(?:between|from) (?:\S+ ){1,4}?(?:and|to) (?:\S+ ){0,3}?\S*\d\S*(?= .*\d)", re.IGNORECASE)
+_RESULT_SIGN = re.compile(r"(?<![<>!])=|≈|\\approx")
+_SEVERAL_EQUATIONS = re.compile("=.*(?:[,;] |and ).*=")
+_STATES_RESULT = re.compile(
+    r"(?:\b(?:is|are|was|were|be|equals|(?:total|value) of|value|get|gives?|by|at)|:)"
+    r"(?: about| approximately| exactly)? \"?$"
+)
+_BOUND = re.compile(
+    r"(?:\b(?:(?:more|less|fewer|greater) than|at (?:least|most)|over|under|up to|before|after|until|between)"
+    r"|[<>≤≥]) ?$",
+    re.IGNORECASE,
+)
+_OPEN_ENDED = re.compile(r" or (?:more|less|fewer)|\+")
+_LISTED = re.compile(r" ?(?:[,;/-]|,? ?(?:and|to))? ?")
+_BEFORE_A_YEAR = re.compile(r"\b(?:in|for|of|by|since|year) $", re.IGNORECASE)
+_ASKS_FOR_A_YEAR = re.compile(r"(?:wh\w+|the) year|^when", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    text: str
+    question: str
+    unit: str | None
+    """The gold's."""
+
+    def word_before(self, number: Quantity) -> str:
+        return _word_before(self.text, number)
+
+    def is_a_year(self, number: Quantity) -> bool:
+        in_a_phrase = not number.start or _BEFORE_A_YEAR.search(self.text, 0, number.start)
+        return bool(re.fullmatch(r"(?:19|20)\d\d", number.text) and in_a_phrase)
+
+
+class _Preference(NamedTuple):
+    name: str
+    example: tuple[str, str]
+    """A question, and a reply to it whose result is 5."""
+    keeps: Callable[[_Sentence, Quantity], object]
+
+
+def _outside_brackets(sentence: _Sentence, number: Quantity) -> bool:
+    return sentence.text.count("(", 0, number.start) == sentence.text.count(")", 0, number.start)
+
+
+def _not_the_questions_label(sentence: _Sentence, number: Quantity) -> bool:
+    labels = {(_word_before(sentence.question, one), one.value) for one in find_quantities(sentence.question)}
+    return (sentence.word_before(number), number.value) not in labels
+
+
+def _is_new(sentence: _Sentence, number: Quantity) -> bool:
+    return number.value not in {one.value for one in find_quantities(sentence.question)}
+
+
+def _is_what_was_asked_for(sentence: _Sentence, number: Quantity) -> bool:
+    asked = re.search(r"(?:how many|which) (\w+)", sentence.question.lower())
+    if not asked:
+        return False
+    before, after = terms(sentence.text[: number.start].removesuffix("of ")), terms(sentence.text[number.end :])
+    return before.endswith(terms(asked[1])) if asked[0].startswith("which") else after.startswith(terms(asked[1]))
+
+
+# Each narrows the numbers down in turn, unless it would leave none.
+PREFERENCES = (
+    _Preference("outside brackets", ("", "It has 5 (of 9)"), _outside_brackets),
+    _Preference("not a label from the question", ("What is in row 2?", "Row 2 has 5"), _not_the_questions_label),
+    _Preference(
+        "in the gold's unit",
+        ("", "Rod 2 measures 5 cm"),
+        lambda sentence, one: sentence.unit and one.unit == sentence.unit,
+    ),
+    _Preference("what was asked for", ("How many cars?", "2 vans pass 5 cars"), _is_what_was_asked_for),
+    _Preference(
+        "a year only if one is asked for",
+        ("How much?", "In 2014 it sold 5"),
+        lambda sentence, one: sentence.is_a_year(one) == bool(_ASKS_FOR_A_YEAR.search(sentence.question)),
+    ),
+    _Preference("new beside the question", ("What is left of 9?", "From the 9, only 5 remain"), _is_new),
+    _Preference(
+        "after a verb that states",
+        ("", "The mean of 3 runs is 5"),
+        lambda sentence, one: _STATES_RESULT.search(sentence.text, 0, one.start),
+    ),
+)
+
+
+def result_part(answer: str) -> str:
+    """Leave out where and between what, and take what follows the last equals sign unless alternatives are offered."""
+    answer = _SPAN.sub("", _CONDITION.sub("", answer) if re.search(r"\d", _CONDITION.sub("", answer)) else answer)
+    return (
+        answer if HEDGE.search(answer) or _SEVERAL_EQUATIONS.search(answer) else _RESULT_SIGN.split(answer)[-1].strip()
+    )
+
+
+def stated_quantity(answer: str, question: str, unit: str | None) -> Quantity | None:
+    """Return None if the sentence gives no number, several, or only a bound."""
+    if not re.search(r"\byears?\b", question.lower()):
+        answer = without_dates(answer)
+    sentence = _Sentence(answer, question, unit)
+    found = [
+        quantity
+        for quantity in _with_parts_added(answer, find_quantities(answer))
+        if not is_denied(answer, quantity.start, quantity.end)
+        and not re.search(r"[^\W\d]-?$", answer[: quantity.start])
+    ]
+    if _distinct(found) > 1:
+        listed = [
+            other
+            for one, other in pairwise(found)
+            if _LISTED.fullmatch(answer, one.end, other.start) and not (one.start and sentence.is_a_year(one))
+        ]
+        # "The sum of 12 and 30 is 42" lists what it works from.
+        follows_the_list = found[-1] not in listed and _STATES_RESULT.search(answer, 0, found[-1].start)
+        if HEDGE.search(answer) or (listed and not follows_the_list):
+            return None
+        found = found[-1:] if listed else found
+        for preference in PREFERENCES:
+            found = [number for number in found if preference.keeps(sentence, number)] or found
+    if _distinct(found) != 1 or _BOUND.search(answer, 0, found[0].start) or _OPEN_ENDED.match(answer, found[0].end):
+        return None
+    return found[0]
+
+
+def _word_before(text: str, number: Quantity) -> str:
+    return "".join(text[: number.start].lower().split()[-1:])
+
+
+def _with_parts_added(answer: str, quantities: list[Quantity]) -> list[Quantity]:
+    """Read "1 hour 30 minutes" as one amount."""
+    if len(quantities) == 2 and (big := quantities[0]).unit and (small := quantities[1]).unit:
+        part = convert(small.value, small.unit, big.unit)
+        if part is not None and 0 < part < 1 and part < small.value and answer[big.end : small.start] in (" ", " and "):
+            return [replace(big, value=big.value + part, end=small.end, last_place=Fraction(0))]
+    return quantities
+
+
+def _distinct(quantities: list[Quantity]) -> int:
+    """Count the different amounts: "1.5 km, 1500 m" is one."""
+    return len(quantities[:1]) + sum(not same_number(other, quantities[0]) for other in quantities[1:])

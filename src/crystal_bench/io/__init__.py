@@ -1,0 +1,1 @@
+"""Files: tables to plain rows, and stored results."""

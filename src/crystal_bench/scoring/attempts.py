@@ -1,0 +1,57 @@
+"""The pipeline's first half: parse each response, and grade its answer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Protocol
+
+from crystal_bench.forks import forks_wait
+from crystal_bench.grading import grade
+from crystal_bench.grading.gold import known_type, read_gold
+from crystal_bench.grading.selection import with_chosen_answer
+from crystal_bench.inputs.join import Pair
+from crystal_bench.parsing import parse_prediction
+from crystal_bench.records import Attempt, Graded, Parsed, Prediction, Question
+
+
+class Judge(Protocol):
+    name: str
+
+    def decide(self, cases: Sequence[tuple[str, Sequence[str], str]]) -> list[bool | None]:
+        """Return a verdict for each (question, gold, answer), or None where there is none."""
+
+
+def to_attempt(pair: Pair) -> Attempt:
+    question, prediction = pair
+    return Attempt(question, prediction, *graded(parse_prediction(prediction), prediction, question))
+
+
+def with_judge(attempts: Sequence[Attempt], judge: Judge) -> list[Attempt]:
+    """The judge sees only free-text answers that the rules reject."""
+    judged = list(attempts)
+    open_cases = {
+        position: (one.question.question, one.question.gold, one.parsed.answer)
+        for position, one in enumerate(attempts)
+        if one.graded.rule == "text" and not one.graded.correct
+    }
+    verdicts = judge.decide(list(open_cases.values())) if open_cases else []
+    for position, verdict in zip(open_cases, verdicts, strict=True):
+        status = "judge_failed" if verdict is None else judged[position].graded.status
+        judged[position] = replace(judged[position], graded=Graded(status, bool(verdict), bool(verdict), "judge"))
+    return judged
+
+
+@forks_wait()
+def graded(parsed: Parsed, prediction: Prediction, question: Question, tolerance: bool = True) -> tuple[Parsed, Graded]:
+    """Choose the answer and grade it. Without `tolerance`, which rewards have no use for, both verdicts are exact."""
+    if not question.gold:
+        return parsed, Graded("ok" if parsed.status == "no_answer" else parsed.status)
+    answer_type = known_type(question.answer_type)
+    gold = read_gold(question.gold, question.choices, question.question, answer_type)[0]
+    parsed = with_chosen_answer(parsed, prediction.text, gold, question.question)
+    verdict = partial(grade, parsed.answer, question.gold, question.choices, question.question, answer_type=answer_type)
+    exact = verdict()
+    lenient = (
+        verdict(tolerance=True) if tolerance and not exact.correct and exact.rule in ("number", "maths") else exact
+    )
+    return parsed, Graded(parsed.status, lenient.correct, exact.correct, exact.rule)
