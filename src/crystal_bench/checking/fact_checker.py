@@ -18,7 +18,6 @@ from crystal_bench.checking.suspicion import suspect
 from crystal_bench.checking.tracing import trace
 from crystal_bench.encoding import Embedder
 from crystal_bench.encoding.reader import DEFAULT_READER, Reader
-from crystal_bench.forks import forks_wait
 from crystal_bench.records import Attempt
 
 
@@ -89,11 +88,9 @@ class FactChecker:
         self._embedder, self._reader, self._store = embedder, Reader(verifier or DEFAULT_READER, device, store), store
 
     @property
-    @forks_wait()
     def name(self) -> str:
         return str(self._reader.model)
 
-    @forks_wait()
     def check(self, attempts: Sequence[Attempt]) -> list[list[Findings]]:
         cases = [_prepare(attempt, number) for attempt in attempts for number in range(len(attempt.question.chains))]
         texts = (claim.plain for case in cases for claim in case.to_embed)

@@ -14,7 +14,6 @@ import numpy as np
 from crystal_bench.encoding.cache import DiskCache
 from crystal_bench.encoding.model_id import ModelId, identify
 from crystal_bench.errors import InputError, require_extra
-from crystal_bench.forks import forks_wait
 from crystal_bench.records import Matrix
 
 PAPER_ENCODER = "sentence-transformers/all-distilroberta-v1"
@@ -69,13 +68,11 @@ class Embedder:
         return Embedder, (self._encoder, self._device, self._int8)
 
     @property
-    @forks_wait()
     def name(self) -> str:
         if self._model:
             return str(self._model)
         return str(getattr(self._encoder, "name", None) or f"custom:{type(self._encoder).__name__}")
 
-    @forks_wait()
     def embed(self, texts: Iterable[str], worth_storing: Collection[str] | None = None) -> dict[str, Embedding]:
         """Encode what is new in one call. With `worth_storing`, only those texts go to the disk cache."""
         wanted = list(dict.fromkeys(texts))

@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 import threading
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -66,9 +66,6 @@ class _Checker:
     """One worker for each process, started on first use and replaced when it has to be killed."""
 
     def __init__(self) -> None:
-        self.forget_worker()
-
-    def forget_worker(self) -> None:
         self._lock = threading.Lock()
         self._worker: _Worker | None = None
 
@@ -92,13 +89,15 @@ class _Checker:
         return bool(json.loads(reply))
 
 
-_checker = _Checker()
-atexit.register(_checker.stop)
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_checker.forget_worker)
+@cache
+def _checker_of(process_id: int) -> _Checker:
+    """A forked child must not use its parent's worker, nor stop it."""
+    checker = _Checker()
+    atexit.register(lambda: checker.stop() if os.getpid() == process_id else None)
+    return checker
 
 
 @lru_cache(maxsize=4096)
 def same_formula(answer: str, gold: str, relative: float = 0.0, absolute: float = 0.0) -> bool:
     """Compare two plain formulas, allowing numbers the given errors. Raises TimeoutError if SymPy does not finish."""
-    return _checker.compare([answer, gold, relative, absolute])
+    return _checker_of(os.getpid()).compare([answer, gold, relative, absolute])

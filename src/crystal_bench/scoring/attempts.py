@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
-from crystal_bench.forks import forks_wait
 from crystal_bench.grading import grade
 from crystal_bench.grading.gold import known_type, read_gold
 from crystal_bench.grading.selection import with_chosen_answer
@@ -41,7 +40,6 @@ def with_judge(attempts: Sequence[Attempt], judge: Judge) -> list[Attempt]:
     return judged
 
 
-@forks_wait()
 def graded(parsed: Parsed, prediction: Prediction, question: Question, tolerance: bool = True) -> tuple[Parsed, Graded]:
     """Choose the answer and grade it. Without `tolerance`, which rewards have no use for, both verdicts are exact."""
     if not question.gold:

@@ -7,7 +7,6 @@ from statistics import fmean
 from typing import cast
 
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.forks import forks_wait
 from crystal_bench.inputs.difficulty import LEVELS
 from crystal_bench.records import Question, SampleScore
 from crystal_bench.scoring.metrics import METRICS, by_question, clustered_values, samples_per_question
@@ -22,7 +21,6 @@ _Questions = Sequence[Sequence[SampleScore]]
 _Values = dict[str, dict[Hashable, list[float]]]
 
 
-@forks_wait()
 def summarise(samples: Sequence[SampleScore], signature: str, by: Sequence[str] = ()) -> Summary:
     questions = by_question(samples)
     values = _values(questions)
