@@ -7,6 +7,7 @@ from crystal_bench.checking.claims import Claim
 from crystal_bench.checking.reading import respelled
 from crystal_bench.checking.values import Value, among
 from crystal_bench.encoding.reader import Inference, Pair
+from crystal_bench.text.vocabulary import NEGATIONS
 
 _CONTRADICTION = 0.85
 # Labels that the reader takes for one another: PQ and PS, 2018 and 2019, second and third.
@@ -35,7 +36,8 @@ def conflict(one: Claim, other: Claim, cosine: float, infer: Callable[[Pair], In
 
 
 def _differ_by_rule(one: Claim, other: Claim) -> bool:
-    if one.words ^ other.words == {"not"} or bool(one.fault) != bool(other.fault):
+    differing = one.words ^ other.words
+    if (one.negates != other.negates and differing <= NEGATIONS) or bool(one.fault) != bool(other.fault):
         return True
     results = _result(one), _result(other)
     if not any(results):

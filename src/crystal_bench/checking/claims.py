@@ -10,9 +10,10 @@ from crystal_bench.checking.arithmetic import Equation, decide
 from crystal_bench.checking.equations import Sides, find_equations, is_work
 from crystal_bench.checking.expressions import shape
 from crystal_bench.checking.values import Value
-from crystal_bench.grading.free_text import terms
 from crystal_bench.text.quantities import Quantity, find_quantities
 from crystal_bench.text.spelling import plain
+from crystal_bench.text.vocabulary import NEGATIONS
+from crystal_bench.text.words import terms
 
 _FUNCTION_WORDS = frozenset(
     terms(
@@ -46,9 +47,7 @@ class Claim:
 
     @property
     def negates(self) -> bool:
-        return not self.words.isdisjoint(
-            ("not", "no", "never", "cannot", "neither", "nor", "none", "nothing", "nobody")
-        )
+        return not self.words.isdisjoint(NEGATIONS)
 
     @property
     def told(self) -> list[Value]:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 
 from crystal_bench.checking.expressions import BRACKETS, SIGNS, Expression, Token, read_expression
+from crystal_bench.text.numerals import NUMBER
 from crystal_bench.text.quantities import Quantity
 
 # Sides that are said to be equal. None stands for a side that could not be read, such as a name in words.
 Sides = tuple[Expression | None, ...]
 
 _OPERATOR_WORDS = {"plus": "+", "minus": "-", "times": "*", "multiplied by": "*", "divided by": "/"}
-_AMOUNT = r"\$?\d++(?:,\d{3})*+(?:\.\d++)?%?"
+_AMOUNT = rf"\$?{NUMBER}%?"
 _IN_WORDS = re.compile(
     rf"(?<![\d.,])(?P<work>{_AMOUNT}(?: (?:{'|'.join(_OPERATOR_WORDS)}|[-+*/×x]|of) {_AMOUNT})++)"
     rf",? (?:which )?(?:is equal to|is|equals|gives|makes) (?={_AMOUNT}(?! (?:more|less|fewer|times)\b))"
@@ -34,7 +35,7 @@ _REWRITES = [
 ]
 _TOKEN = re.compile(
     r"(?P<space>\s*+)(?:"
-    r"(?P<number>(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:\.\d++)?|(?<![\w)])\.\d++)"
+    rf"(?P<number>{NUMBER}|(?<![\w)])\.\d++)"
     r"|(?P<relation>[<>!=]=|=>|->)"
     r"|(?P<equals>=)"
     r"|(?P<call>\b[fghpPF]\([^()]{1,20}\))"

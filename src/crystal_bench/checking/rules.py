@@ -6,6 +6,8 @@
 import re
 from dataclasses import dataclass
 
+from crystal_bench.text.vocabulary import CONCLUSION, RETRACTION
+
 
 @dataclass
 class Rule:
@@ -42,13 +44,7 @@ OTHER_SCALE = _rule(
 )
 
 # Sentences of a response that assert nothing.
-TAKES_BACK = _rule(
-    "takes back",
-    "Wait, that is wrong",
-    r"^(?:wait|oops|no|hmm|hold on|sorry)\b[,.!:]|^(?:actually|correction)[,:]|\bscratch that\b|\bmy (?:mistake|bad)\b"
-    r"|\b(?:that|this)(?:'s| is| was| seems| can't be) (?:wrong|incorrect|a mistake|not (?:right|correct))\b"
-    r"|\b(?:i|we)(?:'ve| have)? (?:made (?:a mistake|an error)|mis(?:read|counted|calculated))\b",
-)
+TAKES_BACK = _rule("takes back", "Wait, that is wrong", RETRACTION.pattern)
 SUPPOSES = _rule("supposes", "If the light were green, we could go", r"^(?:if|suppose|assum\w+|had|were|let)\b")
 HEDGES = _rule("hedges", "The light may be red or green", r"\b(?:or|maybe|perhaps|possibly|(?-i:may)|might|could)\b")
 PLANS = _rule(
@@ -74,5 +70,5 @@ ARGUES = _rule(
     "argues",
     "Since the road is wet, it must have rained",
     r"\b(?:because|since|if|would|could|should|must|(?-i:may)|might|implies|means|suggests?|typically|choice|option)\b"
-    r"|^(?:so|therefore|thus|hence)\b",
+    rf"|^(?!finally|in total|overall)(?:{CONCLUSION.pattern})",
 )

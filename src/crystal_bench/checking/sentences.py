@@ -5,8 +5,9 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from crystal_bench.checking.rules import ONLY_TRIED, SUPPOSES
-from crystal_bench.parsing.prose import mask_maths, split_steps
+from crystal_bench.parsing.prose import split_steps
 from crystal_bench.parsing.tables import named_cells, with_column_names
+from crystal_bench.text.sentences import mask_maths
 
 # A longer sentence is checked in pieces. The bound also keeps every pattern quick.
 LONGEST_SENTENCE = 600

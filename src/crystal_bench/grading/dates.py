@@ -6,6 +6,7 @@ from datetime import datetime
 from dateutil import parser
 
 from crystal_bench.text.quantities import find_quantities
+from crystal_bench.text.vocabulary import NEGATION
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
@@ -24,7 +25,7 @@ _SPOKEN_TIME = re.compile(
     r"(?P<side>past|to) (?P<hour>\w+)|(?P<whole_hour>[a-z]+)(?= o'clock| [ap]\.?m\b))\b(?![:.]\d)",
     re.IGNORECASE,
 )
-_BOUND = re.compile(r"\b(?:before|after|not)\b", re.IGNORECASE)
+_BOUND = re.compile(rf"\b(?:before|after)\b|{NEGATION.pattern}", re.IGNORECASE)
 # Parsing against two different defaults shows which parts were written. Both years are leap years.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 

@@ -1,15 +1,13 @@
 """Grade an answer whose gold is a word or a phrase."""
 
 import re
-from functools import lru_cache
 from itertools import pairwise
 
-from crystal_bench.grading.stance import HEDGE, is_denied
-from crystal_bench.text.spelling import UNSPACED_SCRIPT, words
+from crystal_bench.grading.stance import is_denied
+from crystal_bench.text.spelling import UNSPACED_SCRIPT
+from crystal_bench.text.vocabulary import HEDGE
+from crystal_bench.text.words import FUNCTION_WORDS, terms, words
 
-_SAME_WORD = {"gray": "grey", "color": "colour", "center": "centre", "colorless": "colourless"}
-_MONTHS = "january february march april june july august september october november december"
-_SAME_WORD |= {month[:3]: month for month in _MONTHS.split()}
 _ALTERNATIVE_BEFORE = re.compile(r"\b(?:or|vs|versus|either|maybe|perhaps|possibly|also be)(?: \w++){0,2}+ ?$")
 _ALTERNATIVE_AFTER = re.compile(r"(?: \S++){0,4}? (?:or|vs|versus|maybe|perhaps|possibly)\b")
 _LINKING_WORDS = re.compile(
@@ -28,30 +26,11 @@ _HARMLESS = _COLOURS.union(
         "hand colour shape bar line slice number probably clearly definitely likely most so therefore yes i think",
     )
 )
-FUNCTION_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        "is are was were be has have do doe did of in on at to for by with from as and that this it there what which "
-        "who where when how many much any number image picture shown",
-    )
-)
 # "fluffy", "striped" or "sleeping" before a noun describes it.
 _ADJECTIVE = re.compile(r"\w{3,}(?:[^aeiou]y|ed|en|ish|ful|ing|ous|ive|ic)")
-# The e belongs to the ending in boxes, glasses, buses, gases and tomatoes, and to the word in horses, houses and shoes.
-_PLURAL_ENDING = re.compile(r"(?:(?<=[xh])|(?<=ss)|(?<=[^aeo]us)|(?<=^gas)|(?<=...[^hs]o))es$|s$")
 _GLOSS = re.compile(r"([^()]+?) ?\(([^()]+)\)")
 _ORDINALS = ("first", "second", "third", "fourth")
 _MOST_SENTENCE_WORDS = 60
-
-
-def terms(text: str) -> str:
-    """A text's words, singular and in one spelling, joined by spaces."""
-    return " ".join(map(_term, words(text)))
-
-
-@lru_cache(maxsize=32_768)
-def _term(word: str) -> str:
-    return _SAME_WORD.get(singular := _singular(word), singular)
 
 
 def mentions(answer_terms: str, phrase_terms: str) -> list[tuple[int, int]]:
@@ -171,9 +150,3 @@ def _runs_into_another_name(answer: str, gold: str, expected: frozenset[str]) ->
     trailing = terms(" ".join(after))
     ends_bare = found[-1][3] is not None and found[-1].start() > 0 and not _LINKING_WORDS.search(trailing)
     return ends_bare and len(set(trailing.split()) - expected) > 0
-
-
-def _singular(word: str) -> str:
-    if len(word) <= 3 or not word.isalpha() or word.endswith(("ss", "us", "is")) or word in ("this", "perhaps"):
-        return word
-    return re.sub(_PLURAL_ENDING, "", re.sub(r"(?<=..)ies$", "y", word))

@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from crystal_bench.grading import dates, numeric, structured
-from crystal_bench.grading.free_text import terms
 from crystal_bench.grading.options import letter_set, named_option, option_texts, options_in_question
 from crystal_bench.parsing import parse
 from crystal_bench.text.spelling import plain
+from crystal_bench.text.words import terms
 
 Kind = Literal[
     "choice",
@@ -102,8 +102,7 @@ def read_gold(
 
 def _unwrapped(gold: str) -> str:
     if not _WRAPPED.search(gold):
-        # What JSON makes of an unescaped \text, once the gold's first tab has been stripped.
-        return f"\\t{gold}" if gold.startswith("ext{") else gold
+        return gold
     return gold.rpartition("####")[2].strip() if "<" not in gold else parse(gold).answer or gold
 
 

@@ -7,15 +7,17 @@ from typing import Any
 
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.grading import dates, numeric, structured
-from crystal_bench.grading.free_text import same_text, terms
+from crystal_bench.grading.free_text import same_text
 from crystal_bench.grading.gold import ANSWER_TYPES, MATHS_SIGN, YES_OR_NO, Gold, gold_aliases, read_gold
 from crystal_bench.grading.options import all_picked, named_option, picked_options
-from crystal_bench.grading.stance import HEDGE, REFUSAL, yes_or_no
+from crystal_bench.grading.stance import REFUSAL, yes_or_no
 from crystal_bench.grading.stated_number import result_part, stated_quantity
 from crystal_bench.grading.symbolic import same_formula
 from crystal_bench.records import Verdict
 from crystal_bench.text.numerals import as_one_number
 from crystal_bench.text.spelling import compact, plain
+from crystal_bench.text.vocabulary import HEDGE, NEGATION
+from crystal_bench.text.words import terms
 
 MAX_ANSWER_CHARACTERS = 2_000
 
@@ -186,7 +188,7 @@ class _Case:
         )
 
     def _has_formula(self, answer: str, gold: str) -> bool:
-        if not _MAY_BE_A_FORMULA.search(answer) or re.search(r"\bnot\b", answer):
+        if not _MAY_BE_A_FORMULA.search(answer) or NEGATION.search(answer):
             return False
         if HEDGE.search(answer) and not _LISTS_SOLUTIONS.search(gold):
             return False

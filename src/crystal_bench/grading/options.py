@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
-from crystal_bench.grading.free_text import mentions, terms
-from crystal_bench.grading.stance import HEDGE, is_denied
+from crystal_bench.grading.free_text import mentions
+from crystal_bench.grading.stance import is_denied
 from crystal_bench.text.spelling import compact, plain
+from crystal_bench.text.vocabulary import HEDGE
+from crystal_bench.text.words import terms
 
 _LABEL_IN_QUESTION = re.compile(r"(?<![^\s,;:?])(?:\(([A-Za-z])\)|([A-Z])[.):](?=\s)|([a-z])\)(?=\s))")
 _LONE_LETTER = re.compile(r"(?:(?:option|choice|letter) )?[(\[\"']{0,2}([a-z])[)\].:\"']{0,2}", re.IGNORECASE)

@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from crystal_bench.grading.free_text import FUNCTION_WORDS, terms
 from crystal_bench.grading.gold import Gold
 from crystal_bench.grading.options import mentions_an_option
 from crystal_bench.grading.stance import yes_or_no
@@ -16,6 +15,7 @@ from crystal_bench.records import Parsed
 from crystal_bench.text.numerals import as_one_number
 from crystal_bench.text.quantities import find_quantities
 from crystal_bench.text.spelling import plain
+from crystal_bench.text.words import FUNCTION_WORDS, terms
 
 _LONGEST_CANDIDATE = 2_000
 

@@ -2,11 +2,8 @@
 
 import re
 
-HEDGE = re.compile(
-    r"\b(?:or|either|maybe|perhaps|possibly|might|could (?:also )?be|alternatively|oder|ou|или)\b"
-    r"|\bbetween(?= (?:\S+ )?\S*\d| \(?(?-i:[A-Z])\b)|或|还是|または|또는",
-    re.IGNORECASE,
-)
+from crystal_bench.text.vocabulary import NEGATION
+
 REFUSAL = re.compile(
     r"\b(?:insufficient|not enough|no enough) (?:information|data|context)"
     r"|\b(?:can ?not|can't|couldn't|unable to|impossible to|not possible to|no way to|hard to)"
@@ -16,8 +13,7 @@ REFUSAL = re.compile(
     re.IGNORECASE,
 )
 _DENIED_BEFORE = re.compile(
-    r"(?:\b(?:not|never|neither|nor|no|non|except|than|instead of|anything but|rules? out"
-    r"|nicht|kein|pas|не)|n't|不是 ?|并非 ?)(?:[ -]|(?<=[是非 ]))"
+    rf"(?:{NEGATION.pattern}|\b(?:non|except|than|instead of|anything but|rules? out))(?:[ -]|(?<=[是非有]))"
     r"(?:(?:be|a|an|the|in|on|at|really|option|choice|exactly) )*+[(\"']?$",
     re.IGNORECASE,
 )

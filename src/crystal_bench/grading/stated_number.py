@@ -8,11 +8,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from crystal_bench.grading.dates import without_dates
-from crystal_bench.grading.free_text import terms
 from crystal_bench.grading.numeric import same_number
-from crystal_bench.grading.stance import HEDGE, is_denied
+from crystal_bench.grading.stance import is_denied
 from crystal_bench.text.quantities import Quantity, find_quantities
 from crystal_bench.text.units import convert
+from crystal_bench.text.vocabulary import HEDGE
+from crystal_bench.text.words import terms
 
 # "with n = 5" and "(the panel for k = 0.4)" say where, and not how much.
 _CONDITION = re.compile(r"\b(?:at|for|with|where|when|if) [^\W\d]\w{0,15} ?= ?-?\d++(?:\.\d++)?(?! ?[-+*/=^])")

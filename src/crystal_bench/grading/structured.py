@@ -6,8 +6,9 @@ from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from crystal_bench.grading.stance import HEDGE, is_denied
+from crystal_bench.grading.stance import is_denied
 from crystal_bench.text.spelling import compact, plain
+from crystal_bench.text.vocabulary import HEDGE
 
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal)
 _MOST_OPENINGS = 8

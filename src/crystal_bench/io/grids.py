@@ -14,15 +14,14 @@ from typing import Any
 
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.io.columns import Columns, plain_name
+from crystal_bench.text.numerals import with_decimal_point
 
 logger = logging.getLogger(__name__)
 
 _SEPARATORS = ",;\t|"
 _ROWS_BEFORE_HEADER = 30
 _LARGEST_UNPACKED_WORKBOOK = 500_000_000
-_DECIMAL_COMMA = re.compile(r"([-−$€£ ]*)(0(?=,)|\d{1,3}(?:[. \xa0]\d{3})+|\d+(?!,\d{3}(?!\d))),(\d+)( ?[^\d,]{0,8})")
 _COMMA_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
-
 _DECIMAL_POINT = re.compile(r"-?(?:0\.\d+|\d+\.(?!\d{3}$)\d+)")
 _LONGEST_NUMBER = 40
 _NUMBER_FIELDS = ("answer", "response", "choices", "options")
@@ -157,7 +156,7 @@ def _with_decimal_points(path: Path, records: list[Record], columns: Columns) ->
     lines = [
         (place, line) for place, record, name in cells for line in record[name].split("\n") if _is_short(record[name])
     ]
-    decimals = [line for _, line in lines if _DECIMAL_COMMA.fullmatch(line)]
+    decimals = [line for _, line in lines if with_decimal_point(line) != line]
     has_points = any(_DECIMAL_POINT.fullmatch(line) for _, line in lines)
     for place, line in lines:
         if _COMMA_EITHER_WAY.fullmatch(line) and (decimals or not has_points):
@@ -169,18 +168,13 @@ def _with_decimal_points(path: Path, records: list[Record], columns: Columns) ->
         logger.warning("%s: read %d answer(s) such as %r with a decimal comma.", path.name, len(decimals), decimals[0])
     for _, record, name in cells:
         if _is_short(record[name]):
-            record[name] = "\n".join(map(_with_point, record[name].split("\n")))
+            record[name] = "\n".join(map(with_decimal_point, record[name].split("\n")))
     return iter(records)
 
 
 def _is_short(cell: str) -> bool:
     """A number, or a list of them, and not a reply in prose."""
     return all(len(line) <= _LONGEST_NUMBER for line in cell.split("\n"))
-
-
-def _with_point(text: str) -> str:
-    match = _DECIMAL_COMMA.fullmatch(text)
-    return f"{match[1]}{re.sub('[^0-9]', '', match[2])}.{match[3]}{match[4]}" if match else text
 
 
 def _shown_date(value: datetime, number_format: str) -> str:

@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from crystal_bench.parsing.prose import Step, first_sentence, split_steps
+from crystal_bench.parsing.prose import Step, split_steps
 from crystal_bench.records import Candidate
+from crystal_bench.text.sentences import split_sentences
+from crystal_bench.text.vocabulary import CONCLUSION, RETRACTION
+from crystal_bench.text.whitespace import plain_whitespace
 
 # Each rule's priority, with an example. Of equals, the later wins.
 RULES = {
@@ -45,14 +48,6 @@ _ANNOUNCEMENT = re.compile(
 )
 _LEAD_IN = re.compile(r"\b(?:(?:the|my|final|correct) )+$", re.IGNORECASE)
 _POLITE_ENDING = re.compile(r"(?:です|である|입니다|이다)?[.。]?$")
-_TAKES_BACK = re.compile(
-    r"^(?:wait|actually|no|oops|correction)\b[,.:!]|\bi (?:missed|miscounted|misread|made a mistake)\b"
-    r"|\b(?:that|this) (?:is|was) wrong\b",
-    re.IGNORECASE,
-)
-CONCLUSION = re.compile(
-    r"(?:therefore|thus|hence|so|finally|in conclusion|in total|overall)\b|所以|因此|したがって|따라서", re.IGNORECASE
-)
 # "..., or maybe 9" in a sentence of its own.
 _AFTERTHOUGHT = re.compile(
     r"(?:or|alternatively|maybe|perhaps|otherwise)\b|.{0,20}\b(?:could|might|may) (?:also|instead) be\b", re.IGNORECASE
@@ -86,7 +81,7 @@ class _Mark:
 
 def read_prose(text: str) -> tuple[list[str], list[Candidate]]:
     """Return the steps, without what only announces the answer, and the candidates in the text's order."""
-    text = _first_question(text.replace("\r", ""))
+    text = _first_question(plain_whitespace(text))
     tags = [_Mark(tag[1], *tag.span(), "tag") for tag in _TAG.finditer(text)]
     text = _without(text, tags)
     labels = list(_labels(text))
@@ -159,7 +154,7 @@ def _announcements(text: str) -> Iterator[_Mark]:
     position = 0
     while found := _ANNOUNCEMENT.search(text, position):
         start = found.end()
-        answer = first_sentence(text[start : start + _LONGEST_ANNOUNCED])
+        answer = next(split_sentences(text[start : start + _LONGEST_ANNOUNCED]), "")
         position = start + len(answer)
         lead_in = _LEAD_IN.search(text, max(0, found.start() - 30), found.start())
         is_an_answer = len(answer.split()) <= _LONGEST_BARE_ANSWER or _A_VALUE.search(answer) or "\\" in answer
@@ -191,7 +186,7 @@ def _marked_candidates(text: str, marks: list[_Mark]) -> Iterator[Candidate]:
         if after and _is_afterthought(after[0]):
             answer = f"{answer} or {after[0]}"
         yield _candidate(answer, run[-1].rule)
-        if any(map(_TAKES_BACK.search, after)) and _gives_a_result(after[-1]):
+        if any(map(RETRACTION.search, after)) and _gives_a_result(after[-1]):
             yield _candidate(_unwrap(after[-1]), "correction")
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from crystal_bench.parsing.candidates import CONCLUSION
 from crystal_bench.records import Candidate
+from crystal_bench.text.vocabulary import CONCLUSION
 
 # "Yes, ...", "B. ..." and a number on its own.
 _OPENING_ANSWER = re.compile(r"(?:yes|no)\b[,.!]|(?-i:\(?[A-J](?:[).]|$))|[-$]?[\d.,]++%?$", re.IGNORECASE)

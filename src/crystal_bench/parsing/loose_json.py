@@ -9,15 +9,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-_MAX_DEPTH = 20
+from crystal_bench.text.latex import as_json_string, escape_latex
 
-# \n, \r and \t are real escapes unless a LaTeX command follows; no model means a backspace or a form feed.
-_LATEX_COMMAND = (
-    r"[bf][a-zA-Z]|(?:n(?:u|e|eq|eg|abla|ot|otin|mid|leq|geq|parallel|ewline)"
-    r"|r(?:ho|m|angle|ceil|floor|vert|ight[a-z]*+)"
-    r"|t(?:imes|ext[a-z]*+|heta|an|anh|au|o|op|riangle[a-z]*+|frac|ilde|herefore))(?![a-zA-Z])"
-)
-_BACKSLASH = re.compile(rf"""(?P<escape>\\(?!{_LATEX_COMMAND})(?:["\\/bfnrt]|u[0-9a-fA-F]{{4}}))|(?P<quote>\\')|\\""")
+_MAX_DEPTH = 20
 
 # A quote ends its string only where the structure goes on, so an apostrophe or an unescaped inner quote stays text.
 _AFTER_STRING = (
@@ -32,7 +26,6 @@ _TOKEN = re.compile(
 )
 # An unquoted 1,250 or 7:15 is one value.
 _REST_OF_NUMBER = re.compile(r"(?:[,:][\d.]++|[,:]\Z)++")
-_UNESCAPED_QUOTE = re.compile(r'(\\.)|"', re.DOTALL)
 _CONSTANTS = {"null": None, "None": None}
 _DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str, parse_constant=str)
 
@@ -47,7 +40,7 @@ class LooseValue:
 def read_strict(text: str) -> Any:
     """Return the value of valid JSON, LaTeX aside, or None. Numbers keep their spelling, as text."""
     try:
-        return _DECODER.decode(_escape_latex(text))
+        return _DECODER.decode(escape_latex(text))
     except (ValueError, RecursionError):
         return None
 
@@ -76,7 +69,7 @@ def read_loose(text: str, start: int) -> LooseValue:
                 # A key, so the list before it was never closed.
                 closed = _close(*stack.pop())
                 stack[-1][1].append(closed)
-            stack[-1][1].append(_unescape(text[position : end.start()]))
+            stack[-1][1].append(_DECODER.decode(as_json_string(text[position : end.start()])))
             position = end.end()
         else:
             rest = (
@@ -101,12 +94,3 @@ def _close_all(stack: list[tuple[str, list[Any]]]) -> Any:
         closed = _close(*stack.pop())
         stack[-1][1].append(closed)
     return _close(*stack[0])
-
-
-def _escape_latex(text: str) -> str:
-    return _BACKSLASH.sub(lambda found: found["escape"] or ("'" if found["quote"] else "\\\\"), text)
-
-
-def _unescape(body: str) -> str:
-    quoted = _UNESCAPED_QUOTE.sub(lambda found: found[1] or '\\"', _escape_latex(body))
-    return str(_DECODER.decode(f'"{quoted}"'))

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+# 1,250.5 as a sum has it, without sign or unit.
+NUMBER = r"(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:\.\d++)?"
+
 _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 # 1.234.567, and 1.284,50 or 12,50 € can each be read in one way only.
 _OTHER_GROUPING = re.compile(
@@ -13,6 +16,10 @@ _OTHER_GROUPING = re.compile(
 _SPACED_THOUSANDS = re.compile(r"(?<![\w.,^/])(?<!\d )[1-9]\d{0,2}(?:[ ']\d{3}(?!\d)){1,9}+(?!/\d| \d)")
 # 3,5 and 0,125, but not 1,250 or the list 1,2,3.
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,(\[])(?:(\d++),(\d\d?|\d{4,}+)|(0),(\d{3}))(?![\d)\]]|[.,]\d)")
+# A whole cell of a spreadsheet whose decimal mark is a comma, such as "1.234,5 €".
+_DECIMAL_COMMA_CELL = re.compile(
+    r"([-−$€£ ]*)(0(?=,)|\d{1,3}(?:[. \xa0]\d{3})+|\d+(?!,\d{3}(?!\d))),(\d+)( ?[^\d,]{0,8})"
+)
 
 _HAN_DIGITS = {**dict(zip("零一二三四五六七八九", range(10), strict=True)), "〇": 0, "两": 2}
 _HAN_PLACES = {"十": 10, "百": 100, "千": 1_000}
@@ -40,6 +47,12 @@ def as_one_number(text: str) -> str:
     if not re.search(r"\d", text):
         text = _HAN_NUMBER.sub(lambda found: f" {_han_value(found[0])} ", text)
     return " ".join(re.sub(r"[负負] *(?=\d)", " -", text).split())
+
+
+def with_decimal_point(cell: str) -> str:
+    """Rewrite a text that is one number, and comes from where a comma is known to be the decimal mark."""
+    found = _DECIMAL_COMMA_CELL.fullmatch(cell)
+    return f"{found[1]}{re.sub('[^0-9]', '', found[2])}.{found[3]}{found[4]}" if found else cell
 
 
 def _han_value(text: str) -> int:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from crystal_bench.text.latex import restore_backslashes
 from crystal_bench.text.numerals import plain_digits
 
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
@@ -32,8 +33,6 @@ _REWRITES = [
 ]
 # As in prose, a dollar sign before a digit does not close a formula.
 _DOLLAR_MATHS = re.compile(r"(?<!\\)\$\$?((?:\\\$|[^$])++)\$\$?(?!\d)")
-# What JSON makes of an unescaped \frac, \text or \times.
-_EATEN_BACKSLASH = re.compile(r"\f(?=rac)|\t(?=ext[a-z]*\b|imes\b)")
 # Accounts put a negative amount in brackets. Without a currency sign, (1,200) could as well be a point.
 _BRACKETED_AMOUNT = re.compile(r"^(?:\(([$€£¥₹]) ?|([$€£¥₹]) ?\()(\d[\d,.]*+)\)$")
 UNSPACED_SCRIPT = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
@@ -42,18 +41,13 @@ _BETWEEN_SCRIPTS = re.compile(rf"(?<={UNSPACED_SCRIPT})(?=[A-Za-z\d])|(?<=[A-Za-
 # Most sentences have none of the characters that the rules above are about.
 _MAY_BE_DECORATION = re.compile(r"[^ -}\n]|[\\$_`{]|\*\*")
 _COMMAND = re.compile(r"\\(?:var)?([A-Za-z]+)")
-# A capital A after a word is a name, as in "sample A", and so is a last "a".
-_A_AS_A_NAME = re.compile(r"A(?<=[a-z] A)\b|[aA](?<!\w.)$")
-_POSSESSIVE = re.compile(r"'s\b")
-_WORD = re.compile(r"(?<!\w)-\d++(?:\.\d++)?|\d++\.\d++|\ba_|[^\W_]++(?:[+#]++(?!\w))?|[<>≤≥]")
-_ARTICLES = frozenset({"a", "an", "the"})
 
 
 def plain(text: str) -> str:
     """Strip decoration and keep the content, case included."""
     if not _MAY_BE_DECORATION.search(text):
         return plain_digits(" ".join(text.split()).rstrip(". "))
-    text = _EATEN_BACKSLASH.sub(lambda found: "\\t" if found[0] == "\t" else "\\f", text)
+    text = restore_backslashes(text)
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda found: f"^{{{found[0].translate(_SUPERSCRIPTS)}}}", text)
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])|(?<=[①-⑳])(?=[①-⑳])", " ", text).replace("º", "°")
     text = re.sub(r"(?<=\$\$) (?=\$\$)", "; ", unicodedata.normalize("NFKC", text).translate(_SIGNS))
@@ -68,11 +62,11 @@ def plain(text: str) -> str:
 
 def compact(text: str) -> str:
     """The form in which two plain answers are the same to the letter."""
-    text = re.sub(r"_\{(\w+)\}", r"_\1", _in_greek(text))
+    text = re.sub(r"_\{(\w+)\}", r"_\1", in_greek(text))
     return re.sub(r"(?<!\d) | (?!\d)", "", text.casefold().strip("\"' "))
 
 
-def _in_greek(text: str) -> str:
+def in_greek(text: str) -> str:
     """Write \\theta as θ."""
 
     def letter(command: re.Match[str]) -> str:
@@ -83,12 +77,3 @@ def _in_greek(text: str) -> str:
             return command[0]
 
     return _COMMAND.sub(letter, text)
-
-
-def words(text: str) -> list[str]:
-    """Lower-case words without accents or articles. Signs that change a meaning stay on their word."""
-    bare = _A_AS_A_NAME.sub("a_", _in_greek(text) if "\\" in text else text).replace("No. ", "number ").casefold()
-    if not bare.isascii():
-        bare = "".join(c for c in unicodedata.normalize("NFKD", bare) if not unicodedata.combining(c))
-    found = _WORD.findall(_POSSESSIVE.sub("", bare.replace("n't", " not").replace("&", " and ")))
-    return [word.removesuffix("_") for word in found if word not in _ARTICLES]
