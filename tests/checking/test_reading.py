@@ -1,6 +1,7 @@
 """Facts in words, with the default reader."""
 
 import pytest
+from support.commands import cases
 
 from crystal_bench import Scorer
 from crystal_bench.checking.reading import PREMISE_CHARACTERS
@@ -94,6 +95,13 @@ def test_confirmed_means_the_whole_step():
 def test_a_wrong_answer_never_scores_1_and_no_confirmed_step_is_suspected():
     sample = check(SCENE["reference_steps"][:3], SCENE, "go")
     assert (sample.verified_f1, sample.first_error, sample.diagnosis) == (0.5, None, "failure")
+
+
+@pytest.mark.parametrize("case", ["total-0", "total-3", "grn-2"])
+def test_amounts_that_follow_from_the_references_numbers_are_not_accused(case):
+    row = next(row for row in cases("invoices/cases") if row["id"] == case)
+    assert row["sound"]
+    assert Scorer(verifier=DEFAULT_READER).score([row["response"]], [row]).samples[0].first_error is None
 
 
 def test_a_table_is_read_cell_by_cell():

@@ -40,12 +40,18 @@ def suspects(claim: Claim, reference: Reference, vectors: Vectors) -> list[Fact]
         found = [fact for fact in found if fact.values and fact.kind != "argument"]
     unknown = reference.unknown(claim.told)
     # The cost of two coffees is no rival to their price, nor to the price of the tea.
-    derived = combinations_of([value for fact in found[:1] for value in fact.claim.values][:_MOST_OPERANDS])
-    if unknown and all(value.size in derived and not value.is_common for value in unknown):
+    about = [*found[:1], *(fact for fact in found if fact.kind == "observation" and fact.claim.words & claim.words)]
+    derived = {size for fact in about for size in combinations_of(fact.claim.values[:_MOST_OPERANDS])}
+    unstated = unknown or [value for value in claim.told if reference.passes_through(value)]
+    if unstated and all(value.size in derived and not value.is_common for value in unstated):
         return []
     if claim.computes and not set(reference.unknown(claim.values)) - set(unknown):
         # On the reference's own numbers, it may be another route. Only the same calculation can show otherwise.
-        found = [fact for fact in found[:1] if fact.kind in ("calculation", "conclusion")]
+        found = [
+            fact
+            for fact in found[:1]
+            if fact.kind in ("calculation", "conclusion") and len(_shared(claim, fact.claim)) > 2
+        ]
     return [fact for fact in found if not claim.computes or _replaces(claim, unknown, fact)]
 
 

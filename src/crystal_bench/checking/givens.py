@@ -53,11 +53,16 @@ def given_values(text: str) -> Iterator[tuple[Value, float]]:
         parts += [float(quantity.value / quantity.magnitude)] * (quantity.magnitude > 1)
         if not quantity.last_place and not parts:
             parts = [quantity.value.numerator, quantity.value.denominator]
-        if quantity.unit == PERCENT:
-            parts = [abs(1 - value.size / 100), 1 + value.size / 100, abs(100 - value.size), 100 + value.size]
-        yield from ((Value.computed(part), value.size) for part in parts if part != 1)
+        forms = rate_factors(value) or [Value.computed(part) for part in parts if part != 1]
+        yield from ((form, value.size) for form in forms)
     for amounts in _called_for(_NUMBER_WORDS, bare):
         yield from ((Value.computed(amount), Value.computed(amounts[0]).size) for amount in amounts)
+
+
+def rate_factors(value: Value) -> list[Value]:
+    """8% tax is a factor of 1.08, and 2% off one of 0.98."""
+    sizes = (abs(1 - value.size / 100), 1 + value.size / 100, abs(100 - value.size), 100 + value.size)
+    return [Value.computed(size) for size in sizes if size != 1] if value.unit == PERCENT else []
 
 
 def constants(text: str) -> list[Value]:

@@ -6,13 +6,14 @@ from functools import lru_cache
 from typing import Literal
 
 from crystal_bench.checking.claims import Claim, read_claim
-from crystal_bench.checking.givens import constants
+from crystal_bench.checking.givens import constants, rate_factors
 from crystal_bench.checking.ledger import Ledger, Origin, Result
 from crystal_bench.checking.rules import ARGUES, PLANS, SETS_THE_SCENE
 from crystal_bench.checking.sentences import sentences
 from crystal_bench.checking.task import Task, read_task
 from crystal_bench.checking.values import Value, ValueIndex, among, combinations_of, index_of
 from crystal_bench.records import Chain
+from crystal_bench.text.units import PERCENT
 
 Kind = Literal["observation", "calculation", "formula", "argument", "conclusion", "given"]
 
@@ -73,6 +74,10 @@ class Reference:
     def knows(self, value: Value) -> bool:
         return value in self.numbers or value in self.task.numbers
 
+    def passes_through(self, value: Value) -> bool:
+        """True for a number that one of its calculations has on the way, such as the 740 of 4 × 185 + 2 × 420."""
+        return value in self.numbers and not any(among(value, claim.values) for claim in self.claims)
+
     def unknown(self, values: Sequence[Value]) -> list[Value]:
         """Return those that it does not have. A small number in words, as in "both of the two", is only a word."""
         return [one for one in values if not (self.knows(one) or one.amount == 1 or _is_a_word(one))]
@@ -88,6 +93,9 @@ def read_reference(chain: Chain, text: str, choices: tuple[str, ...], gold: tupl
     walk = _Walk(task, " ".join([text, *chain]))
     found = [walk.fact(step, claim) for step, claim in claims]
     facts, result = _with_roles(found, task)
+    factors = [
+        factor for _, claim in claims for value in claim.values for factor in rate_factors(value) if factor.size < 2
+    ]
     return Reference(
         task=task,
         length=len(chain),
@@ -95,7 +103,7 @@ def read_reference(chain: Chain, text: str, choices: tuple[str, ...], gold: tupl
         by_value=ValueIndex((value, fact) for fact in facts for value in fact.values),
         result=result,
         observed=index_of(walk.observed),
-        numbers=index_of([*(value for _, claim in claims for value in claim.values), *walk.on_the_way]),
+        numbers=index_of([*(value for _, claim in claims for value in claim.values), *walk.on_the_way, *factors]),
         words=task.words.union(("total", "sum", "result", "check"), *(claim.words for _, claim in claims)),
         has_algebra=any("\\" in one.plain or one.formulas for one in (*task.claims, *(claim for _, claim in claims))),
     )
@@ -166,7 +174,10 @@ class _Walk:
 
     def _in_the_head(self, value: Value) -> tuple[Value, ...]:
         """Find the two numbers that the writer combined without showing it."""
-        return combinations_of(self._recent[: -_RECENT_NUMBERS - 1 : -1]).get(value.size, ())
+        recent = self._recent[: -_RECENT_NUMBERS - 1 : -1]
+        # A tax of 8% is not the 4 chairs times the 2 desks.
+        alike = [one for one in recent if value.unit != PERCENT or one.unit == PERCENT]
+        return combinations_of(alike).get(value.size, ())
 
 
 def _is_a_word(value: Value) -> bool:

@@ -10,6 +10,7 @@ from crystal_bench.checking.sentences import sentences
 from crystal_bench.checking.values import Value, ValueIndex, among, index_of
 from crystal_bench.grading.gold import read_gold
 from crystal_bench.grading.options import option_texts, options_in_question
+from crystal_bench.prompt import without_picture_marks
 
 _ANSWER_WORDS = frozenset({"answer", "option", "choice", "correct", "select", "final", "number"})
 _SHARE_OF_AN_ECHO = 0.8
@@ -63,7 +64,7 @@ def read_task(text: str, choices: tuple[str, ...], gold: tuple[str, ...]) -> Tas
     read = read_gold(gold, choices, text, None)[0] if gold else None
     options = option_texts(choices or options_in_question(text))
     # Options that stand in the question are guesses, and give nothing.
-    stem = re.sub(r"<image\d*>", " ", _LISTED_OPTIONS.split(text)[0] if options else text)
+    stem = without_picture_marks(_LISTED_OPTIONS.split(text)[0] if options else text)
     claims = tuple(read_claim(sentence) for _, sentence in sentences([stem]))
     given = tuple(found for claim in claims for found in given_values(claim.text))
     is_an_option = read and read.kind == "choice" and options

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crystal_bench.checking.claims import Claim
-from crystal_bench.checking.givens import constants
+from crystal_bench.checking.givens import constants, rate_factors
 from crystal_bench.checking.ledger import UNCONFIRMED, Ledger, Origin, Result
 from crystal_bench.checking.reference import Fact, Reference
 from crystal_bench.checking.values import Value, among
@@ -50,6 +50,8 @@ class _Walk:
         self._reference = reference
         words = " ".join([reference.task.text, *(fact.claim.plain for fact in reference.facts)])
         self._ledger = Ledger(reference.task.given, constants(words), fewest_roots=False)
+        read = (value for fact in reference.facts for value in fact.values if value in reference.observed)
+        self._rates = {factor.size: rate for rate in read for factor in rate_factors(rate) if factor.size < 2}
         self.reached: dict[Fact, int] = {}
         self.route: Origin | None = None
 
@@ -80,6 +82,8 @@ class _Walk:
         reference = self._reference
         if value in reference.observed and not reference.is_result(value):
             return self._ledger.know(value, Origin(True, frozenset({value.size})))
+        if rate := self._rates.get(value.size):
+            return self._ledger.know(value, Origin(True, frozenset({rate.size})))
         if self._ledger.origin(value) is None and not reference.is_result(value):
             origins = map(self._in_the_head, self._calculations_of(value))
             if origin := next(filter(None, origins), None):
