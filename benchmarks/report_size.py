@@ -34,7 +34,7 @@ def main():
         random.choice(real) | {"id": row, "reference_steps": random.sample(sentences, 11 + (row % 5 < 3))}
         for row in range(QUESTIONS)
     ]
-    scorer, questions = Scorer(RandomVectors()), to_questions(rows)[0]
+    scorer, questions = Scorer(RandomVectors()), to_questions(rows, print)[0]
     reports = {
         name: scorer.score([format_reply(random.sample(sentences, 6), row["answer"]) for row in rows], questions)
         for name in "abc"

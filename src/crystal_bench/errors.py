@@ -1,6 +1,6 @@
 """The errors that a user can mend. The command line prints their message and exits with 2."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 
 _EXTRA_MODULES = {
@@ -35,6 +35,12 @@ def require_extra(extra: str) -> None:
 def unloadable(model: str, cause: Exception) -> InputError:
     mend = ' In a clone of the project, run: pip install ".[qwen]"' if "torchvision" in str(cause).lower() else ""
     return InputError(f"The model {model!r} could not be loaded: {cause}{mend}")
+
+
+def first_few(lines: Sequence[str], most: int = 20) -> list[str]:
+    """Keep a list of problems short enough to read."""
+    rest = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
+    return [line[:300] for line in lines[:most]] + rest
 
 
 def some_of(names: Iterable[object], most: int = 5) -> str:

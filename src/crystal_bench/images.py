@@ -5,6 +5,7 @@ import io
 import logging
 import math
 import os
+import re
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -31,6 +32,8 @@ _LARGEST_SENT_TOTAL = 14_000_000
 _LARGEST_NEW_PNG = 1_000_000
 _PNG_MARK = b"\x89PNG"
 _PDF_MARK = b"%PDF-"
+# A data URL, or how PNG, JPEG, GIF, WebP, TIFF, BMP and PDF files begin in base64.
+_ENCODED = re.compile(r"data:[\w/+.-]*;base64,|(?:iVBOR|/9j/|R0lGOD|UklGR|SUkq|TU0A|Qk|JVBER)[A-Za-z\d+/]{40}")
 _KEPT_FORMATS = ("PNG", "JPEG")
 _PDF_SCALE = 150 / 72
 _LONGEST_PDF_EDGE = 2_500
@@ -45,8 +48,12 @@ def read_pictures(cells: Iterable[Any], folder: Path | None = None) -> list[byte
     return [stored for cell in cells if (stored := image_bytes(cell, folder))]
 
 
+def is_encoded_picture(text: str) -> bool:
+    return bool(_ENCODED.match(text.lstrip()))
+
+
 def image_bytes(value: Any, folder: Path | None = None) -> bytes | None:
-    """Return a picture's stored bytes, from a path, from bytes, from a `datasets` cell or from a PIL image."""
+    """Return a picture's stored bytes, from a path, bytes or base64, from a `datasets` cell or from a PIL image."""
     if isinstance(value, dict):
         value = value.get("bytes") or value.get("path")
     if isinstance(value, Image.Image):
@@ -55,6 +62,11 @@ def image_bytes(value: Any, folder: Path | None = None) -> bytes | None:
         return value or None
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"its image is a {type(value).__name__}. Give file names, each on its own line.")
+    if isinstance(value, str) and is_encoded_picture(value):
+        try:
+            return base64.b64decode(value.rpartition(",")[2] + "==")
+        except ValueError as error:
+            raise InputError("its image is damaged base64. Encode the file again.") from error
     # Spreadsheets made on Windows spell paths with backslashes.
     path = (folder or Path()) / str(value).strip().replace("\\", "/")
     try:

@@ -56,7 +56,7 @@ class Candidate:
 class Parsed:
     """What a response holds. `well_formed` is true only for the one JSON object that the prompt asks for."""
 
-    steps: list[str]
+    steps: list[str] = field(hash=False)
     answer: str
     status: Status
     well_formed: bool = False
@@ -132,6 +132,8 @@ class Prediction:
     usage: Usage = Usage()
     place: str = field(default="", compare=False)
     """Where a person finds it in its file, such as "line 7"."""
+    others: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """The row's other columns, as text."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,6 +60,20 @@ def test_it_opens_on_a_scored_example_that_buttons_and_sliders_change(page):
     expect(page.locator("#one-result .link")).to_have_count(0)
 
 
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "['A is 3.', 'B is 4.']",
+        '{"reference_steps": ["A is 3.", "B is 4."]}',
+        "1. A is 3. 2. B is 4.",
+        "- A is 3.\n- B is 4.",
+    ],
+)
+def test_pasted_steps_are_read_as_in_a_file(address, pasted):
+    row = Client(address).predict("A is 3.\nB is 4.", pasted, "", api_name="/score")
+    assert (row["chains"], row["match_f1"]) == ([["A is 3.", "B is 4."]], 1)
+
+
 def test_a_pasted_response_is_scored_and_stays_text(page):
     page.get_by_label("Model response").fill(
         json.dumps({"reasoning_steps": ["The sign reads 35.", HOSTILE], "answer": HOSTILE})

@@ -1,5 +1,6 @@
 """The presets, on generated stand-ins with the upstream columns."""
 
+import base64
 import io
 import json
 
@@ -15,7 +16,9 @@ from crystal_bench.datasets.mapping import PRESETS, read_mapping
 STEPS = ["The leaf has teeth.", "Elms have such leaves."]
 TREES = ["oak", "elm", "ash"]
 PICTURE = Image.new("RGB", (8, 8), "green")
-SOLUTION = {"image_caption": STEPS[:1], "logical_conclusion": STEPS[1:]}
+PICTURE.save(_file := io.BytesIO(), "JPEG")
+IN_BASE64 = base64.b64encode(_file.getvalue()).decode()
+SOLUTION = {"image_caption": STEPS[:1], "logical_conclusion": [STEPS[1], "The answer is B"]}
 ROWS = {
     "scienceqa": {"choices": TREES, "answer": 1, "hint": "Look closely.", "lecture": "", "solution": " ".join(STEPS)},
     "a-okvqa": {
@@ -27,7 +30,8 @@ ROWS = {
     "m3cot": {"id": "x", "choices": TREES, "context": "", "answer": "B", "rationale": "\n".join(STEPS)},
     "mme-cot": {
         "index": 7,
-        "image": [PICTURE, PICTURE],
+        "question": "<image>\n<image>\nWhich tree?",
+        "image": [IN_BASE64, IN_BASE64],
         **dict(zip("ABCD", [*TREES, None], strict=True)),
         "answer": "B",
         "key_annotation_steps": {"solution1": SOLUTION, "solution2": None},
@@ -63,6 +67,7 @@ def test_a_preset_builds_runs_and_scores(crystal, name):
     assert (summary["exact_accuracy"], summary["match_f1"], summary["reference_steps"]) == (1, 1, 2)
     assert f"These scores are on {mapping.name}, not on the CRYSTAL benchmark." in summary["notes"]
     parts = api.requests[0].body["messages"][0]["content"]
+    assert "<image" not in parts[-1]["text"]
     assert len(parts) == (3 if name == "mme-cot" else 2)
     assert ("Look closely." in parts[-1]["text"], "elm" in parts[-1]["text"]) == (
         name == "scienceqa",
@@ -74,6 +79,14 @@ def test_other_columns_get_a_message_with_both_lists(crystal):
     write_jsonl("odd.jsonl", [{"question": "Q?", "answer": 0, "working": "A step."}])
     message = crystal("dataset", "import", "scienceqa", "--source", "odd.jsonl").err
     assert all(name in message for name in ("'working'", "'hint'", "'solution'"))
+
+
+def test_a_long_list_of_bad_rows_is_capped(crystal):
+    write_jsonl(
+        "bad.jsonl", [{"question": "Q?", "image": "x" * 9_000} | ROWS["vrc-bench"] | {"idx": n} for n in range(900)]
+    )
+    message = crystal("dataset", "import", "vrc-bench", "--source", "bad.jsonl").err
+    assert ("and 880 more" in message, len(message) < 8_000) == (True, True)
 
 
 def test_a_mapping_serves_a_teams_own_file(crystal, tmp_path):

@@ -11,9 +11,9 @@ from support.commands import write_jsonl
 
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import load_references
-from crystal_bench.io.columns import PREDICTIONS
+from crystal_bench.inputs.cells import list_cell
+from crystal_bench.inputs.columns import PREDICTIONS
 from crystal_bench.io.prediction_files import read_predictions
-from crystal_bench.io.tables import list_cell
 from crystal_bench.parsing import parse_prediction
 
 ROWS = [

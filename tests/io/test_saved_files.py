@@ -8,6 +8,7 @@ from crystal_bench import parse
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import load_references
 from crystal_bench.errors import InputError
+from crystal_bench.inputs.cells import list_cell
 from crystal_bench.io import tables
 from crystal_bench.io.prediction_files import read_predictions
 from crystal_bench.parsing import parse_prediction
@@ -41,7 +42,7 @@ def test_steps(name, chains):
 
 @pytest.mark.parametrize("cell", ["1.5\n2.5", "1: 2\n2: 3", "A is 1. 2. is next", "1.\n2."])
 def test_numbers_are_not_taken_for_marks(cell):
-    assert tables.list_cell(cell) == cell.split("\n")
+    assert list_cell(cell) == cell.split("\n")
 
 
 def test_lettered_columns_are_options_only_if_the_answer_is_one(tmp_path):

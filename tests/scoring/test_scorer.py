@@ -67,7 +67,7 @@ def test_references_set_the_denominator(scorer):
         (["x", "y"], [ROW], "2 predictions for 1 references"),
         ([{"text": "x"}], [ROW], "mapping with 'text'"),
         (["x"], [[]], "has 0 steps"),
-        (["x"], [{"steps": STEPS}], "no 'reference_steps'"),
+        (["x"], [{"working": STEPS}], "no 'reference_steps'"),
         ("x", [ROW], "must be a list"),
         ([], [], "no references"),
     ],

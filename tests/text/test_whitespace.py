@@ -31,25 +31,7 @@ def test_any_kind_of_space_or_line_end_gives_the_same_outcome():
 
 @pytest.mark.parametrize("position", range(12))
 def test_a_line_break_inside_a_sentence_ends_nothing(position):
-    words = [
-        "The",
-        "tallest",
-        "bar",
-        "is",
-        "the",
-        "red",
-        "one,",
-        "so",
-        "the",
-        "final",
-        "answer",
-        "is",
-        "7.",
-        "It",
-        "took",
-        "3",
-        "looks.",
-    ]
+    words = re.findall(r"\S+", "The tallest bar is the red one, so the final answer is 7. It took 3 looks.")
     assert parse(" ".join(words[: position + 1]) + "\n" + " ".join(words[position + 1 :])).answer == "7"
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.commands import SMALL_ENCODER, run_python
 from support.encoders import Counting
 
-from crystal_bench import Scorer, grade
+from crystal_bench import grade
 from crystal_bench.prompt import format_reply
 from crystal_bench.training import AnswerReward, CPRReward, FormatReward, StepReward, batch, with_prompts
 
@@ -155,26 +155,12 @@ assert torch.equal(random_state, torch.get_rng_state()) and "trl" not in sys.mod
     )
 
 
-def test_choices_in_one_text_are_refused_and_never_read_letter_by_letter():
+def test_choices_in_one_text_are_never_read_letter_by_letter():
     row = {"question": ["Which?"], "answer": ["dog"], "choices": ['["cat", "dog"]']}
-    for use in (
-        lambda: AnswerReward()(["B"], **row),
-        lambda: with_prompts(Dataset.from_dict(row)),
-        lambda: grade("B", "dog", row["choices"][0]),
-    ):
-        with pytest.raises(ValueError, match="Give a list of texts"):
-            use()
-
-
-@pytest.mark.parametrize(
-    "text", ["The disc has 8 slices. So it is 3", "Answer: 3", '{"reasoning_steps": [], "answer": 3']
-)
-def test_a_cut_off_reply_earns_what_it_scores(text):
-    sample = (
-        Scorer(encoder=Counting()).score([{"response": text, "finish_reason": "length"}], [{"answer": "3"}]).samples[0]
-    )
-    assert (sample.status, sample.correct) == ("truncated", False)
-    assert AnswerReward()([text], answer=["3"], finish_reason=["length"]) == [0]
+    assert AnswerReward()(["B"], **row) == [1]
+    assert "B) dog" in with_prompts(Dataset.from_dict(row))[0]["prompt"][0]["content"]
+    with pytest.raises(ValueError, match="Give a list of texts"):
+        grade("B", "dog", row["choices"][0])
 
 
 def test_thinking_that_the_prompt_opened_must_close():

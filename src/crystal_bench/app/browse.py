@@ -7,14 +7,19 @@ import gradio as gr
 from crystal_bench.app.catalogue import Catalogue
 from crystal_bench.app.score_one import Form, form_texts
 from crystal_bench.inputs.difficulty import LEVELS
+from crystal_bench.prompt import with_pictures_named
 
 _ALL = "all"
+
+
+def _brief(question: str) -> str:
+    return " ".join(with_pictures_named(question).split())[:120]
 
 
 def add_browse(catalogue: Catalogue, form: Form, tabs: Any) -> None:
     def rows(source: str, difficulty: str) -> list[list[Any]]:
         return [
-            [number, row.source or "", row.difficulty or "", len(row.steps), " ".join(row.question.split())[:120]]
+            [number, row.source or "", row.difficulty or "", len(row.steps), _brief(row.question)]
             for number, row in enumerate(catalogue.references, start=1)
             if source in (_ALL, row.source) and difficulty in (_ALL, row.difficulty)
         ]

@@ -1,9 +1,6 @@
 """The "Score one" tab, and the /score route."""
 
-import json
-import re
 import time
-from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -27,7 +24,6 @@ _FIRST_EXAMPLE = 3
 _WRONG_STEP = "wrong step"
 _LONGEST_REFERENCE = 50_000
 _CONCURRENT_SCORES = 4
-_LIST_MARK = re.compile(r"^\s*(?:(?:step )?\d+[.):]|[-*•])\s+", re.IGNORECASE)
 
 
 class Form(NamedTuple):
@@ -50,7 +46,7 @@ def add_score_one(scorer: Scorer, catalogue: Catalogue) -> Form:
             raise InputError(
                 f"The question, gold answer and reference together may have {_LONGEST_REFERENCE:,} characters."
             )
-        row = {"reference_steps": _pasted_steps(reference_steps), "answer": answer, "question": question}
+        row = {"reference_steps": reference_steps, "answer": answer, "question": question}
         return scorer.score([response or ""], [row]).samples[0]
 
     def show(sample: SampleScore | None, threshold: float, alpha: float) -> Any:
@@ -136,12 +132,3 @@ def form_texts(row: Question) -> tuple[str, str, str]:
         "\n".join(" ".join(step.split()) for step in row.steps),
         "".join(row.gold[:1]),
     )
-
-
-def _pasted_steps(text: str) -> list[str]:
-    """Accept a JSON list, and lines that are all numbered or bulleted."""
-    with suppress(ValueError, RecursionError):
-        if isinstance(listed := json.loads(text), list):
-            return listed
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    return [_LIST_MARK.sub("", line) for line in lines] if all(map(_LIST_MARK.match, lines)) else lines

@@ -57,22 +57,23 @@ def score_uploads(
 ) -> Scored:
     if not 0 < len(files) <= MOST_FILES:
         raise InputError(f"Upload 1 to {MOST_FILES} prediction files.")
+    notes: list[str] = []
     try:
         references = load_references(Location(str(references_file)), MOST_ROWS) if references_file else loaded
-        rows = [read_predictions(file, references, most_rows=MOST_ROWS) for file in files]
+        rows = [read_predictions(file, references, most_rows=MOST_ROWS, say=notes.append) for file in files]
     except InputError as error:
         message = str(error)
         for file in filter(None, (*files, references_file)):
             message = message.replace(str(file), file.name)
         raise InputError(for_the_page(message)) from None
-    scorer, notes = Scorer(verify=verify), []
+    scorer = Scorer(verify=verify)
     if remote:
         predicted = (step for given in rows for row in given for step in parse_prediction(row).steps)
         wanted = (step for question in references for chain in question.chains for step in chain)
         encoder = UploadEncoder(remote, [*wanted, *predicted])
         # Outside a GPU call, ZeroGPU only pretends to have CUDA.
         scorer = Scorer(encoder, checker=FactChecker(Embedder(encoder), None, "cpu") if verify else None)
-        notes = [_GPU_REFUSED] * encoder.was_refused
+        notes += [_GPU_REFUSED] * encoder.was_refused
     named = zip(run_names([Path(file.name) for file in files]), rows, strict=True)
     reports = {name: scorer.score(given, references, progress=partial(progress, name)) for name, given in named}
     for report in reports.values():

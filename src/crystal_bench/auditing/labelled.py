@@ -10,12 +10,11 @@ from typing import Any
 
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.pictures import Pictures
-from crystal_bench.datasets.references import row_question
 from crystal_bench.errors import InputError
-from crystal_bench.inputs.predictions import whole_number
-from crystal_bench.inputs.rows import canonical_id, native
-from crystal_bench.io.columns import REFERENCES, Row
-from crystal_bench.io.tables import list_cell, naming_the_file, read_table
+from crystal_bench.inputs.cells import canonical_id, cell_text, list_cell, native, whole_number
+from crystal_bench.inputs.columns import REFERENCES, Row
+from crystal_bench.inputs.questions import to_question
+from crystal_bench.io.tables import naming_the_file, read_table
 from crystal_bench.parsing import parse
 from crystal_bench.records import Parsed, Prediction, Question
 
@@ -57,7 +56,7 @@ def read_labelled(path: Path, columns: list[str]) -> list[Labelled]:
     pictures = Pictures(Location(str(path), columns=named))
     chains = []
     rows = read_table(path, named)
-    is_the_only_label = not any(_text(row, "chain_correct") for row in rows)
+    is_the_only_label = not any(cell_text(row.values.get("chain_correct")) for row in rows)
     with naming_the_file(path):
         for position, row in enumerate(rows):
             try:
@@ -70,10 +69,10 @@ def read_labelled(path: Path, columns: list[str]) -> list[Labelled]:
 
 def _labelled(row: Row, position: int, is_the_only_label: bool) -> Labelled:
     # Several chains may answer one question, so the row's position is the id.
-    question = row_question(replace(row, values=row.values | {"id": position}), position)
+    question = to_question(replace(row, values=row.values | {"id": position}), position)
     if not question.steps:
         raise InputError("it has no reference_steps.")
-    steps = list_cell(native(row.values.get("steps")))
+    steps = list_cell(row.values.get("steps"))
     parsed = _from_steps(steps) if steps else parse(row.values.get("response"))
     is_right = _truth(row, "final_answer_correct")
     if is_right is not None and question.gold:
@@ -98,11 +97,13 @@ def _labelled(row: Row, position: int, is_the_only_label: bool) -> Labelled:
 
 def _marks_no_error(row: Row, is_the_only_label: bool) -> bool:
     """An empty first_error means "sound" only in a file that has no other way to say so."""
-    return _text(row, "first_error") == "-1" or (is_the_only_label and not row.values.keys().isdisjoint(_ERROR_FIELDS))
+    return cell_text(row.values.get("first_error")) == "-1" or (
+        is_the_only_label and not row.values.keys().isdisjoint(_ERROR_FIELDS)
+    )
 
 
 def _first_error(row: Row, steps: int) -> int | None:
-    if _text(row, "first_error") in ("", "-1"):
+    if cell_text(row.values.get("first_error")) in ("", "-1"):
         return None
     position = whole_number(row.values["first_error"])
     if position is None or position >= steps:
@@ -115,7 +116,7 @@ def _first_error(row: Row, steps: int) -> int | None:
 
 def _quoted_step(row: Row, steps: list[str]) -> int | None:
     """Find the first step with the words of `wrong`. Markdown, and a table's column names, may stand between them."""
-    if not (words := re.findall(r"\w+", _text(row, "wrong").casefold())):
+    if not (words := re.findall(r"\w+", cell_text(row.values.get("wrong")).casefold())):
         return None
     texts = [re.findall(r"\w+", step.casefold()) for step in steps]
     whole = (at for at, text in enumerate(texts) if f" {' '.join(words)} " in f" {' '.join(text)} ")
@@ -156,8 +157,3 @@ def _as_truth(cell: Any, field: str) -> bool | None:
     if text not in ("none", "null", "", *_TRUTHS):
         raise InputError(f"its {field} is {cell!r}. Use true or false.")
     return _TRUTHS.get(text)
-
-
-def _text(row: Row, field: str) -> str:
-    cell = native(row.values.get(field))
-    return "" if cell is None else canonical_id(cell)

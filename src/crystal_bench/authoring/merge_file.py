@@ -8,8 +8,8 @@ from typing import Any
 from crystal_bench.authoring.merge import MOST_POOLED_STEPS, Merger
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.files import write_whole
+from crystal_bench.inputs.columns import Columns
 from crystal_bench.inputs.questions import reference_steps
-from crystal_bench.io.columns import Columns
 from crystal_bench.io.tables import json_lines, naming_the_file
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from crystal_bench.datasets.own import read_own
 from crystal_bench.datasets.schema import free_name
 from crystal_bench.files import write_whole
 from crystal_bench.images import file_suffix, question_pages
-from crystal_bench.io.columns import REFERENCES
+from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.records import Question
 
 _QUESTIONS = replace(

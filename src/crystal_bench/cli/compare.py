@@ -12,7 +12,7 @@ from crystal_bench.cli.output import say, show, tell
 from crystal_bench.encoding.embedder import identify_encoder
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
-from crystal_bench.io.columns import PREDICTIONS
+from crystal_bench.inputs.columns import PREDICTIONS
 from crystal_bench.io.prediction_files import run_names
 from crystal_bench.reporting import comparison, leaderboard, wording
 from crystal_bench.reporting.explorer import explorer_page

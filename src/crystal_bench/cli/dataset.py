@@ -20,7 +20,7 @@ from crystal_bench.datasets.references import load_references
 from crystal_bench.datasets.sample import SAMPLE_SIZE
 from crystal_bench.datasets.schema import Statistics
 from crystal_bench.errors import InputError
-from crystal_bench.io.columns import REFERENCES
+from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.reporting.terminal import table
 
 app = typer.Typer(

@@ -12,7 +12,7 @@ import typer
 from crystal_bench.datasets.location import Location
 from crystal_bench.encoding import PAPER_ENCODER
 from crystal_bench.errors import InputError
-from crystal_bench.io.columns import REFERENCES
+from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.io.config_file import merge_settings
 from crystal_bench.judging.answer_judge import ModelJudge
 from crystal_bench.judging.step_judge import DEFAULT_CONCURRENCY, StepJudge

@@ -8,7 +8,7 @@ import typer
 from crystal_bench.cli.options import By, Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import say, show, show_footer, show_summary, tell
 from crystal_bench.datasets.sample import SAMPLE_SIZE, STYLES, sample_question, sample_rows, scripted_response
-from crystal_bench.io.columns import PREDICTIONS
+from crystal_bench.inputs.columns import PREDICTIONS
 from crystal_bench.io.results import check_results_folder, write_results
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.terminal import alignment_view, as_text, table

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from crystal_bench.datasets.hub_source import UPSTREAM, Source, explaining_hub_errors, open_source
-from crystal_bench.datasets.references import row_question
 from crystal_bench.datasets.sample import SAMPLE_SIZE, sample_rows
 from crystal_bench.datasets.schema import Layout, Statistics
 from crystal_bench.datasets.writer import Origin, write_dataset
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.images import read_pictures
+from crystal_bench.inputs.columns import Row
 from crystal_bench.inputs.questions import to_question
-from crystal_bench.io.columns import Row
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +54,7 @@ def upstream_rows(source: Source, split: str) -> Iterator[dict[str, Any]]:
                 )
             text = {column: row.get(column) for column in (*_REQUIRED[1:], "source", "choices", "options")}
             try:
-                question = row_question(Row("", text), position)
+                question = to_question(Row("", text), position)
                 pictures = read_pictures([row["image"]], Path(source.name))
             except InputError as error:
                 raise InputError(f"{source.name}, split {split}, row {position}: {error}") from error

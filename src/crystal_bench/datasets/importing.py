@@ -11,8 +11,8 @@ from crystal_bench.datasets.mapping import ColumnMapping
 from crystal_bench.datasets.own import build_own, check_own
 from crystal_bench.datasets.schema import Statistics
 from crystal_bench.datasets.writer import Origin
-from crystal_bench.errors import InputError
-from crystal_bench.io.columns import REFERENCES
+from crystal_bench.errors import InputError, first_few
+from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.io.tables import naming_the_file, read_table, to_table
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def import_dataset(
     data = check_own(path, rows, images)
     if not data.questions:
         data.refuse_problems("imported")
-    for problem in data.problems:
+    for problem in first_few(data.problems):
         logger.warning("Left out of %s: %s", mapping.name, problem)
     origin = Origin("own", f"{mapping.name} ({name if revision else path.name}; licence: {mapping.licence})", revision)
     # A folder's default split is test, whatever the source calls its own.

@@ -9,12 +9,11 @@ from typing import Any, Literal
 from pydantic import Field
 
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.inputs.predictions import whole_number
-from crystal_bench.inputs.rows import is_picture_column, native
-from crystal_bench.io.columns import Columns, Row
+from crystal_bench.inputs.cells import list_cell, native, whole_number
+from crystal_bench.inputs.columns import Columns, Row
+from crystal_bench.inputs.rows import is_picture_column
 from crystal_bench.io.config_file import Settings, read_settings
-from crystal_bench.io.tables import list_cell
-from crystal_bench.parsing.prose import split_steps
+from crystal_bench.parsing.candidates import read_prose
 from crystal_bench.records import IMPORTED_SOURCE_PREFIX
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
@@ -85,7 +84,7 @@ class ColumnMapping(Settings):
             return _sentences(chain)
         if not chain.keys() & set(self.chain_parts):
             raise InputError(f"a chain has the parts {some_of(chain)}. List those that hold steps in chain_parts.")
-        return [str(step) for part in self.chain_parts for step in list_cell(chain.get(part)) or () if step]
+        return _sentences([step for part in self.chain_parts for step in list_cell(chain.get(part)) or ()])
 
 
 def read_mapping(name: str) -> ColumnMapping:
@@ -97,6 +96,5 @@ def read_mapping(name: str) -> ColumnMapping:
 
 
 def _sentences(cell: Any) -> list[str]:
-    if isinstance(cell, list):
-        return [str(step) for step in cell if step]
-    return [step.text for step in split_steps(str(cell or ""))]
+    """Cut a chain as a response is cut, so that a word-for-word copy of it has the same steps."""
+    return read_prose("\n".join(str(line) for line in (cell if isinstance(cell, list) else [cell]) if line))[0]

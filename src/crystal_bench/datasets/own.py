@@ -11,19 +11,14 @@ from crystal_bench.datasets.folder import read_manifest
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.mapping import ColumnMapping
 from crystal_bench.datasets.pictures import row_pictures, warn_of_outside_pictures
-from crystal_bench.datasets.references import (
-    check_references,
-    doubtful_date,
-    load_references,
-    row_question,
-    warn_of_absent_steps,
-)
+from crystal_bench.datasets.references import check_references, doubtful_date, load_references, warn_of_absent_steps
 from crystal_bench.datasets.schema import REVIEW_STATES, Layout, Statistics, free_name
 from crystal_bench.datasets.writer import Origin, write_dataset
-from crystal_bench.errors import InputError, some_of
-from crystal_bench.grading.gold import read_gold
+from crystal_bench.errors import InputError, first_few, some_of
+from crystal_bench.grading.gold import is_a_spreadsheet_error, read_gold
 from crystal_bench.images import pages, question_pages, read_pictures
-from crystal_bench.io.columns import Columns, Row
+from crystal_bench.inputs.columns import Columns, Row
+from crystal_bench.inputs.questions import to_question
 from crystal_bench.io.tables import read_table
 from crystal_bench.prompt import MAX_OPTIONS
 from crystal_bench.records import Question
@@ -47,7 +42,7 @@ class OwnData:
     def refuse_problems(self, undone: str) -> None:
         if self.problems:
             raise InputError(
-                "\n".join([f"{self.path}: nothing was {undone}. Mend these and try again:", *self.problems])
+                "\n".join([f"{self.path}: nothing was {undone}. Mend these and try again:", *first_few(self.problems)])
             )
 
 
@@ -79,7 +74,7 @@ def check_own(path: Path, rows: list[Row], images: Path) -> OwnData:
             faults.insert(0, str(error))
         problems += [f"{row.place}: {fault}" for fault in faults]
         if not faults and row.place not in bad_places:
-            questions.append(replace(row_question(row, position), pictures=pictures))
+            questions.append(replace(to_question(row, position), pictures=pictures))
             page_counts.append(count)
     order = {row.place: position for position, row in enumerate(rows)}
     return OwnData(
@@ -114,7 +109,7 @@ def _faults(row: Row, position: int) -> Iterator[str]:
     if row.values.get("review") not in (None, "", *REVIEW_STATES):
         yield f"its review is {row.values['review']!r}. Use {some_of(REVIEW_STATES)}, or leave it empty."
     try:
-        question = row_question(row, position)
+        question = to_question(row, position)
     except InputError:
         # `check_references` reports it.
         return
@@ -136,5 +131,7 @@ def _faults(row: Row, position: int) -> Iterator[str]:
         yield "it has several answers, and a dataset holds one." if question.gold else "it has no answer."
     elif question.choices and read_gold(question.gold, question.choices, "", None)[0].kind not in ("choice", "choices"):
         yield f"its answer {question.gold[0]!r} is none of its choices, by letter or by text."
+    elif is_a_spreadsheet_error(question.gold[0]):
+        yield f"its answer is the error value {question.gold[0]}."
     elif doubt := doubtful_date(question):
         yield doubt

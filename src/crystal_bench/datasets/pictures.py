@@ -14,11 +14,11 @@ from typing import Any
 from crystal_bench.datasets.folder import read_manifest, shard_paths
 from crystal_bench.datasets.hub_source import explaining_hub_errors, open_source
 from crystal_bench.datasets.location import Location, is_file_name, pick_split
-from crystal_bench.errors import InputError
-from crystal_bench.images import read_pictures
+from crystal_bench.errors import InputError, first_few
+from crystal_bench.images import is_encoded_picture, read_pictures
+from crystal_bench.inputs.columns import Row
 from crystal_bench.inputs.rows import is_picture_column, picture_cells
-from crystal_bench.io.columns import Row
-from crystal_bench.io.tables import list_cell, read_table
+from crystal_bench.io.tables import read_table
 
 logger = logging.getLogger(__name__)
 
@@ -43,9 +43,7 @@ class Pictures:
 
 
 def row_pictures(row: Row) -> list[Any]:
-    """Return a file's row's pictures, unread. A cell may hold a list of names."""
-    named = {field: list_cell(row.values.get(field)) for field in ("image", "images")}
-    return picture_cells(row.others | named)
+    return picture_cells(row.others | row.values)
 
 
 def warn_of_outside_pictures(name: str, rows: Sequence[Row], folder: Path) -> None:
@@ -53,12 +51,16 @@ def warn_of_outside_pictures(name: str, rows: Sequence[Row], folder: Path) -> No
 
     def leaves_the_folder(row: Row) -> bool:
         with suppress(InputError, OSError, ValueError):
-            names = (cell.strip().replace("\\", "/") for cell in row_pictures(row) if isinstance(cell, str))
+            names = (cell.strip().replace("\\", "/") for cell in row_pictures(row) if _is_a_name(cell))
             return any(not (folder / one).resolve().is_relative_to(folder.resolve()) for one in names)
         return False
 
     if places := [row.place for row in rows if leaves_the_folder(row)]:
-        logger.warning("%s: these name a picture outside the images folder: %s.", name, ", ".join(places))
+        logger.warning("%s: these name a picture outside the images folder: %s.", name, ", ".join(first_few(places)))
+
+
+def _is_a_name(cell: Any) -> bool:
+    return isinstance(cell, str) and not is_encoded_picture(cell)
 
 
 def _open(location: Location) -> _Reader:

@@ -7,10 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import dropwhile, takewhile
-from operator import not_
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
 from crystal_bench.datasets.folder import read_manifest, shard_paths
@@ -19,16 +16,14 @@ from crystal_bench.datasets.location import Location, is_file_name, pick_split
 from crystal_bench.datasets.pictures import Pictures, warn_of_outside_pictures
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.grading.dates import is_ambiguous
-from crystal_bench.inputs.difficulty import LEVELS
-from crystal_bench.inputs.questions import split_chains, to_question, with_estimates_marked
-from crystal_bench.inputs.rows import canonical_id, native
-from crystal_bench.io.columns import Columns, Row
-from crystal_bench.io.tables import list_cell, naming_the_file, read_table, to_table
+from crystal_bench.inputs.cells import cell_text
+from crystal_bench.inputs.columns import Columns, Row
+from crystal_bench.inputs.questions import to_question, with_estimates_marked
+from crystal_bench.io.tables import naming_the_file, read_table, to_table
 from crystal_bench.records import Question
 
 logger = logging.getLogger(__name__)
 
-_INNER_LIST = re.compile(r"""\[(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^\]])*+\]?""", re.DOTALL)
 _ASKS_FOR_DATE = re.compile(r"^when (?:is|was|did|does)\b|\b(?:what|which) (?:is the )?(?:\w+ )?date\b", re.IGNORECASE)
 
 
@@ -92,8 +87,8 @@ def check_references(rows: Sequence[Row]) -> tuple[list[Question], list[str]]:
     has_ids = any("id" in row.values for row in rows)
     for position, row in enumerate(rows):
         try:
-            reference = row_question(row, position)
-            if has_ids and not _is_filled(row.values.get("id")):
+            reference = to_question(row, position)
+            if has_ids and not cell_text(row.values.get("id")):
                 raise InputError("it has no id. Give every row one.")
             if reference.id in places:
                 raise InputError(f"duplicate id {reference.id!r}, first seen at {places[reference.id]}.")
@@ -115,25 +110,6 @@ def doubtful_date(reference: Question) -> str | None:
     return None
 
 
-def row_question(row: Row, position: int) -> Question:
-    values = {field: value.strip() if isinstance(value, str) else value for field, value in row.values.items()}
-    for field in ("reference_steps", "choices", "options"):
-        values[field] = list_cell(native(values.get(field)))
-        if field != "reference_steps" and isinstance(row.values.get(field), str) and len(values[field]) == 1:
-            raise InputError(
-                f"its {field} are one text, {values[field][0][:40]!r}. Put each on its own line, or in a JSON list."
-            )
-    others = row.others
-    if not (values["choices"] or values["options"]) and (lettered := _lettered_options(others, values.get("answer"))):
-        values["choices"] = list(dropwhile(not_, reversed(lettered.values())))[::-1]
-        others = {name: cell for name, cell in others.items() if name not in lettered}
-    if isinstance(chains := values.get("other_references"), str):
-        values["other_references"] = _chains_cell(chains)
-    if str(values.get("difficulty")).lower() in LEVELS:
-        values["difficulty"] = values["difficulty"].lower()
-    return to_question(values, position, others | {"review": values.get("review")})
-
-
 def fingerprint(questions: Sequence[Question]) -> str:
     """A hash of what a model was asked, with the gold and the first chain."""
     # Stored runs hold this hash. A row without a context must keep the None that ends it.
@@ -141,26 +117,3 @@ def fingerprint(questions: Sequence[Question]) -> str:
         [row.id, row.steps, row.gold, row.question, row.choices, row.source, row.context or None] for row in questions
     ]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
-
-
-def _lettered_options(cells: dict[str, Any], answer: Any) -> dict[str, str]:
-    """Columns A, B, ... are options, unless the answer shows them to be something else, such as a sum's operands."""
-    names = {name.upper(): name for name in cells}
-    options = {
-        names[letter]: canonical_id(cells[names[letter]]) if _is_filled(cells[names[letter]]) else ""
-        for letter in takewhile(names.__contains__, ascii_uppercase)
-    }
-    gold = canonical_id(answer)
-    is_an_option = gold in options.values() or re.fullmatch(r"\(?[A-Za-z]\)?|[A-Z](?:,? ?[A-Z])+", gold)
-    return options if len(options) > 1 and (is_an_option or not any(options.values())) else {}
-
-
-def _chains_cell(text: str) -> list[Any]:
-    """Read lists within a list, as JSON or Python prints them, or chains that an empty line parts."""
-    if re.match(r"\[\s*[\[\]]", text):
-        return [list_cell(chain) for chain in _INNER_LIST.findall(text[1:])]
-    return [list_cell(chain) for chain in split_chains(text)]
-
-
-def _is_filled(value: Any) -> bool:
-    return native(value) is not None and bool(str(value).strip())

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Self
 
+from crystal_bench.inputs.columns import REFERENCES, plain_name
 from crystal_bench.inputs.difficulty import complexity, difficulty_title
 from crystal_bench.inputs.rows import picture_cells
-from crystal_bench.io.columns import REFERENCES, plain_name
 from crystal_bench.records import Question
 
 REVIEW_STATES = ("person", "model")

@@ -81,6 +81,10 @@ def gold_aliases(gold: Any) -> tuple[str, ...]:
     return tuple(text for text in texts if text)
 
 
+def is_a_spreadsheet_error(gold: str) -> bool:
+    return bool(re.fullmatch(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|ERROR!)|NaN|nan|<NA>", gold))
+
+
 def known_type(answer_type: str | None) -> str | None:
     """An unknown type gets a note in the summary: other tools use this column's name too."""
     return answer_type if answer_type in ANSWER_TYPES else None
@@ -128,6 +132,8 @@ def _read(written: str, options: tuple[str, ...], question: str, declared: Kind 
     letters = letter_set(text) if options or ("," in text and not declared) else None
     if letters and max(letters) < len(options or _UNKNOWN_OPTIONS):
         return Gold("choices", text, options or _UNKNOWN_OPTIONS, letters)
+    if is_a_spreadsheet_error(text) and not declared:
+        return Gold("bad_gold", text, options)
     is_an_index = text.isdecimal() and len(text) <= 2 and int(text) <= len(options)
     if options and (_A_LETTER.fullmatch(text) or is_an_index):
         return Gold("bad_gold", text, options)

@@ -13,8 +13,9 @@ from PIL.Image import Image
 
 from crystal_bench.errors import InputError
 from crystal_bench.hub.metric_script import METRIC_SCRIPT
+from crystal_bench.inputs.cells import native
 from crystal_bench.inputs.predictions import prediction_rows
-from crystal_bench.inputs.rows import as_rows, is_picture_column, native
+from crystal_bench.inputs.rows import as_rows, is_picture_column
 from crystal_bench.scoring import Scorer
 from crystal_bench.summary import Summary
 

@@ -1,1 +1,1 @@
-"""The edge: turn rows of any shape into typed questions and predictions, once, and join the two."""
+"""The one conversion. A row from a file, a DataFrame, a dataset, a trainer or a text box is given its type here."""

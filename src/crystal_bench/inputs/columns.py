@@ -1,9 +1,10 @@
-"""Match a file's column names to ours, whatever their case and spacing."""
+"""Match a row's column names to ours, whatever their case and spacing."""
 
 import dataclasses
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Self
 
 from crystal_bench.errors import InputError, some_of
@@ -24,7 +25,7 @@ class Row:
     """The cells of the columns that are none of our fields."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Columns:
     """`names` gives each field's accepted column names, best first. A file must have one of the `required` fields."""
 
@@ -73,6 +74,16 @@ class Columns:
                 found[field] = same[0]
         return found
 
+    def row(self, record: Mapping[Any, Any], place: str = "") -> Row:
+        found = _found(self, tuple(record))
+        cells, used = {str(name): cell for name, cell in record.items()}, set(found.values())
+        others = {name.strip(): cell for name, cell in cells.items() if name not in used and name.strip()}
+        return Row(place, {field: cells[name] for field, name in found.items()}, others)
+
+    def with_one_name_for_ids(self) -> Self:
+        """A DataFrame's `index` is seldom an id. If it is one, the join finds that out."""
+        return replace(self, names={**self.names, "id": ("id",), "position": ()})
+
     def fits(self, header: Iterable[object]) -> bool:
         return not self.find(header).keys().isdisjoint(self.required)
 
@@ -89,6 +100,11 @@ class Columns:
                 f"no {self.names[field][0]!r} column among {some_of(header, 30) or 'no columns'}. {expected}"
                 f"Rename the column, or name it with {self.flag} {field}=COLUMN."
             )
+
+
+@lru_cache(maxsize=64)
+def _found(columns: Columns, header: tuple[object, ...]) -> dict[str, str]:
+    return columns.find(header)
 
 
 REFERENCES = Columns(
@@ -116,7 +132,10 @@ PREDICTIONS = Columns(
     {
         "id": ("custom_id", "id", "question_id", "sample_id", "index", "idx"),
         "position": ("doc_id",),
-        "response": ("response", "prediction", "resps", "filtered_resps", "completion", "output", "model_output"),
+        "response": (
+            *("response", "prediction", "resps", "filtered_resps"),
+            *("completion", "output", "model_output", "generated_text"),
+        ),
         "filtered_response": ("filtered_resps",),
         "thinking": ("thinking", "reasoning_content"),
         # Not "steps": a questions sheet has that beside its gold answer, and would score itself.

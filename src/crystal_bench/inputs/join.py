@@ -1,18 +1,34 @@
 """The one join: give each question its predictions."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count, islice
+from typing import Any
 
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.inputs.id_columns import with_found_ids
+from crystal_bench.inputs.predictions import prediction_rows, to_prediction
+from crystal_bench.inputs.questions import to_questions
 from crystal_bench.records import Prediction, Question
 
 Pair = tuple[Question, Prediction]
 
 
+def read_pairs(predictions: Any, references: Any) -> tuple[list[Pair], list[str]]:
+    """Convert and join what a caller gave. Return the pairs, and notes on how it was read."""
+    notes: list[str] = []
+    questions, have_ids = to_questions(references, notes.append)
+    given = list(map(to_prediction, prediction_rows(predictions)))
+    given = with_found_ids(given, questions, notes.append, "rename it to 'id'")
+    return join(given, questions, notes.append, have_ids), notes
+
+
 def join(
-    predictions: Sequence[Prediction], questions: Sequence[Question], questions_have_ids: bool = True
+    predictions: Sequence[Prediction],
+    questions: Sequence[Question],
+    say: Callable[[str], object],
+    questions_have_ids: bool = True,
 ) -> list[Pair]:
     """Predictions with ids are joined on them, others by position. Pairs come in the questions' order.
 
@@ -23,13 +39,35 @@ def join(
         raise InputError("Some predictions have an id and some have none. Give every prediction an id, or none.")
     # Questions without ids are numbered by position, which only numeric ids can name.
     if not predictions or (keyed and (questions_have_ids or all(str(one.id).isdecimal() for one in keyed))):
-        return _by_id(keyed, questions)
+        # A row that stands twice, word for word, is one response.
+        first: dict[object, Prediction] = {}
+        is_first = [first.setdefault((one.id, one.sample, one.text, one.parsed), one) is one for one in keyed]
+        _say_padded([one for one, flag in zip(keyed, is_first, strict=True) if not flag], say)
+        return _by_id(list(first.values()), questions)
     if len(predictions) != len(questions):
         raise InputError(
             f"There are {len(predictions):,} predictions for {len(questions):,} references. "
             "Give one for each, in order, or give both sides ids."
         )
-    return _by_position(predictions, questions)
+    pairs = _by_position(predictions, questions)
+    padding = _padding(pairs)
+    _say_padded([pairs[position][1] for position in sorted(padding)], say)
+    return [pair for position, pair in enumerate(pairs) if position not in padding]
+
+
+def _padding(pairs: Sequence[Pair]) -> set[int]:
+    """A distributed evaluation fills its last batch with a few rows again, which then have one sample too many."""
+    counts = Counter(question for question, _ in pairs)
+    least = min(counts.values())
+    surplus = {position for position, (_, one) in enumerate(pairs) if (one.sample or 0) >= least}
+    is_padding = 2 * len(surplus) < len(counts) and max(counts.values()) == least + 1
+    return surplus if is_padding else set()
+
+
+def _say_padded(repeated: Sequence[Prediction], say: Callable[[str], object]) -> None:
+    if repeated:
+        ids = some_of(one.id for one in repeated)
+        say(f"The rows {ids} came twice, as when a distributed evaluation pads a batch. Each is counted once.")
 
 
 def _by_position(predictions: Sequence[Prediction], questions: Sequence[Question]) -> list[Pair]:

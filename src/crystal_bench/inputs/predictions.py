@@ -1,30 +1,28 @@
 """Turn a response, in any of its shapes, into a Prediction."""
 
-import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.inputs.rows import as_rows, canonical_id, native
-from crystal_bench.parsing import completion_text, from_fields
-from crystal_bench.records import Finish, Parsed, Prediction, Usage
+from crystal_bench.inputs.cells import cell_text, list_cell, native, refuse_token_ids, whole_number
+from crystal_bench.inputs.columns import PREDICTIONS, plain_name
+from crystal_bench.inputs.replies import FAILED, batch_prediction, read_finish, read_usage, text_prediction
+from crystal_bench.inputs.rows import as_rows
+from crystal_bench.parsing import completion_text, from_fields, parse_prediction
+from crystal_bench.records import Parsed, Prediction, Usage
 
-FIELDS = ("id", "sample", "response", "reasoning_steps", "answer", "error", "finish_reason", "usage")
-
-_FINISHES: dict[str, Finish] = {
-    **dict.fromkeys(("length", "max_tokens", "model_length"), "length"),
-    **dict.fromkeys(("content_filter", "refusal", "safety", "prohibited_content", "recitation"), "refused"),
-}
-
-
-def to_predictions(predictions: Any) -> list[Prediction]:
-    return list(map(to_prediction, prediction_rows(predictions)))
+_COLUMNS = PREDICTIONS.with_one_name_for_ids()
+_CONTENT = {"response", "reasoning_steps", "answer", "predicted_answer"}
+# crystal-metrics writes this, without steps, for a failed call. After real steps it is the model's own refusal.
+_PEER_FAILURE = "insufficient information"
+_NO_ERROR = re.compile("|none|null|nil|false|no|n|na|nan|ok|0+")
 
 
 def prediction_rows(predictions: Any) -> list[Any]:
     """List the predictions. A mapping from ids to predictions gives each its id."""
-    if isinstance(predictions, Mapping) and not predictions.keys() & FIELDS:
+    if isinstance(predictions, Mapping) and not predictions.keys() & _COLUMNS.names.keys():
         predictions = [
             {**value, "id": key} if isinstance(value, Mapping) else {"id": key, "response": value}
             for key, value in predictions.items()
@@ -40,14 +38,15 @@ def to_prediction(value: Any) -> Prediction:
     if value is None:
         return Prediction(finish="missing")
     if isinstance(value, str):
-        return Prediction(text=value)
+        return text_prediction(value)
     if isinstance(value, list | tuple):
-        if value and all(isinstance(item, Mapping) and "role" in item for item in value):
-            return Prediction(text=completion_text(value))
-        return Prediction(parsed=from_fields(value))
-    if isinstance(value, Mapping) and (content := _content(value)):
-        key = None if value.get("id") is None else canonical_id(value["id"])
-        return replace(content, id=key, sample=whole_number(value.get("sample")), usage=read_usage(value))
+        return _from_list(value)
+    if isinstance(value, Mapping):
+        row = _COLUMNS.row({**value, "generated_text": _generated(value)} if "generated_text" in value else value)
+        if row.values.keys() & _CONTENT or _has_failed(row.values) or "finish_reason" in row.values:
+            return row_prediction(row.values, row.others)
+        if "role" in value:
+            return _from_list([value])
     found = f"a mapping with {some_of(value)}" if isinstance(value, Mapping) else f"a {type(value).__name__}"
     raise InputError(
         f"A prediction is {found}. Give raw text, a list of steps, or a mapping with 'response', "
@@ -55,42 +54,90 @@ def to_prediction(value: Any) -> Prediction:
     )
 
 
-def read_finish(reason: Any) -> Finish:
-    """Read an API's `finish_reason`. Gemini adds a cause after a colon."""
-    return _FINISHES.get(str(reason).partition(":")[0].strip().lower(), "stop")
+def row_prediction(values: Mapping[str, Any], others: Mapping[str, Any], answer_is_named: bool = False) -> Prediction:
+    """`values` are a row's cells under our field names, and `others` the rest."""
+    content = _content(values, answer_is_named)
+    return replace(
+        content,
+        id=cell_text(values.get("id")) or None,
+        sample=whole_number(values.get("sample")),
+        usage=content.usage if content.usage != Usage() else read_usage(values),
+        others={name: cell_text(cell) for name, cell in others.items() if isinstance(cell, str | int | float)},
+    )
 
 
-def read_usage(row: Mapping[str, Any]) -> Usage:
-    """Counts stand in the row, or in its `usage`, as an API gives them. What is no count is unknown."""
-    counts = {**row["usage"], **row} if isinstance(row.get("usage"), Mapping) else row
-    tokens = (whole_number(counts.get(name)) for name in ("prompt_tokens", "completion_tokens"))
-    return Usage(next(tokens), next(tokens), _amount(counts.get("latency")))
+def _content(values: Mapping[str, Any], answer_is_named: bool) -> Prediction:
+    """Beside a response, a column called `answer` is a harness's copy of the gold, unless the user named it."""
+    if _has_failed(values):
+        return FAILED
+    response, steps = _response(values), _steps(values.get("reasoning_steps"))
+    has_response = bool(response.text or response.parsed) or response.finish in ("failed", "refused")
+    answers_alone = answer_is_named or (not has_response and ("reasoning_steps" in values or "response" not in values))
+    answer = native(values.get("predicted_answer", values.get("answer") if answers_alone else None))
+    if not has_response and all(str(text).strip().lower() == _PEER_FAILURE for text in (answer, *steps)):
+        return FAILED
+    if response.finish == "failed" or (not steps and answer in (None, "")):
+        return response
+    parsed = parse_prediction(response)
+    apart = from_fields(steps or parsed.steps, parsed.answer if answer in (None, "") else answer)
+    return replace(response, text=response.text or None, parsed=apart)
 
 
-def whole_number(value: Any) -> int | None:
-    amount = _amount(value)
-    return int(amount) if amount is not None and amount.is_integer() else None
+def _has_failed(values: Mapping[str, Any]) -> bool:
+    return bool(values.get("error")) and not _NO_ERROR.fullmatch(plain_name(values["error"]))
 
 
-def _amount(value: Any) -> float | None:
-    try:
-        amount = float(native(value))
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return amount if 0 <= amount < math.inf else None
+def _steps(cell: Any) -> list[str]:
+    """A text that is no list is a paragraph, and is cut as a response is."""
+    listed = list_cell(cell)
+    refuse_token_ids(listed, "reasoning_steps")
+    return from_fields(cell if isinstance(cell, str) and listed == [cell.strip()] else listed).steps
 
 
-def _content(row: Mapping[str, Any]) -> Prediction | None:
-    response, finish = row.get("response"), read_finish(row.get("finish_reason"))
-    if row.get("error"):
-        return Prediction(finish="failed")
-    if isinstance(response, str) or finish == "refused":
-        return Prediction(text=response if isinstance(response, str) else None, finish=finish)
-    if response is not None:
-        inner = to_prediction(response if isinstance(response, list | tuple | Mapping | Parsed) else str(response))
-        return replace(inner, finish=finish) if finish == "length" else inner
-    if "reasoning_steps" in row:
-        return Prediction(parsed=from_fields(row["reasoning_steps"], row.get("answer")))
-    if "response" in row:
-        return Prediction(text="")
-    return Prediction(parsed=from_fields([], row["answer"])) if "answer" in row else None
+def _response(values: Mapping[str, Any]) -> Prediction:
+    response, reason = native(values.get("response")), values.get("finish_reason")
+    if values.keys() & {"position", "filtered_response"}:
+        response = _only_text(response or values.get("filtered_response"))
+    if isinstance(response, Mapping) and response.keys() & {"body", "status_code"}:
+        return batch_prediction(response)
+    if isinstance(response, Mapping | Parsed) or (isinstance(response, list | tuple) and not _is_one_text(response)):
+        inner = to_prediction(response) if response else Prediction(text="")
+        return inner if read_finish(reason) == "stop" else replace(inner, finish=read_finish(reason))
+    return text_prediction(response, native(values.get("thinking")), reason)
+
+
+def _from_list(items: list[Any] | tuple[Any, ...]) -> Prediction:
+    refuse_token_ids(items, "A prediction")
+    if len(items) == 1 and isinstance(inner := native(items[0]), list):
+        return _from_list(inner)
+    if items and all(isinstance(item, Mapping) for item in items):
+        if "generated_text" in items[0]:
+            return to_prediction(_only_text(list(items)))
+        if all("role" in item for item in items):
+            return text_prediction(completion_text(items))
+    return Prediction(parsed=from_fields(items))
+
+
+def _generated(output: Mapping[str, Any]) -> Any:
+    """A transformers pipeline returns its input too: as the messages before the last, or as `input_text`."""
+    generated, asked = native(output["generated_text"]), output.get("input_text")
+    if isinstance(generated, list):
+        return generated[-1:]
+    return generated.removeprefix(asked) if isinstance(generated, str) and isinstance(asked, str) else generated
+
+
+def _is_one_text(items: list[Any] | tuple[Any, ...]) -> bool:
+    """One reply in a list, as samplers write it, or a message's content parts. Several texts are steps."""
+    are_parts = all(isinstance(one, Mapping) and "type" in one and "role" not in one for one in items)
+    return are_parts or list(map(type, items)) == [str]
+
+
+def _only_text(value: Any) -> Any:
+    """Pipelines and lmms-eval nest their one reply in lists, more or less deeply."""
+    while isinstance(value, list):
+        if len(value) > 1:
+            raise InputError(
+                f"it holds {len(value)} replies to one question. Give each a row of its own, numbered in 'sample'."
+            )
+        value = value[0] if value else None
+    return value

@@ -2,81 +2,96 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import dropwhile, takewhile
+from operator import not_
+from string import ascii_uppercase
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.grading import gold_aliases
 from crystal_bench.images import read_pictures
-from crystal_bench.inputs.difficulty import complexity, level
-from crystal_bench.inputs.rows import as_rows, canonical_id, is_dataset, is_picture_column, native, picture_cells
+from crystal_bench.inputs.cells import canonical_id, cell_text, list_cell, lists_cell, native, refuse_token_ids
+from crystal_bench.inputs.columns import REFERENCES, Row
+from crystal_bench.inputs.difficulty import LEVELS, complexity, level
+from crystal_bench.inputs.rows import as_rows, is_dataset, is_picture_column, picture_cells
 from crystal_bench.records import MAX_CHAINS, MAX_STEPS, Chain, Question
 
-FIELDS = (
-    *("id", "question", "context", "choices", "options", "answer"),
-    *("reference_steps", "other_references", "source", "difficulty", "answer_type"),
-)
+_COLUMNS = REFERENCES.with_one_name_for_ids()
+_MOST_WORDS_OF_AN_ANSWER = 4
 # What `dataset build` adds to a row. A column of the user's with such a name holds another type.
 _BUILT_COLUMNS = {"complexity": float, "difficulty_is_estimate": bool}
 
 
-def to_questions(references: Any) -> tuple[list[Question], bool]:
+def to_questions(references: Any, say: Callable[[str], object]) -> tuple[list[Question], bool]:
     """Return the questions, and whether they came with ids of their own."""
     rows = as_rows(references, "references")
     if not rows:
         raise InputError("There are no references to score against.")
     questions = with_estimates_marked([to_question(row, position) for position, row in enumerate(rows)], rows)
+    if all(isinstance(row, str | int | float) for row in rows) and _look_like_answers(questions):
+        say(
+            f"The references are short texts, such as {rows[0]!r}, and each was read as a chain of one step. "
+            f'If they are gold answers, give them as references=[{{"answer": {rows[0]!r}}}, ...] to get accuracy.'
+        )
     if is_dataset(references) and (columns := list(filter(is_picture_column, references.column_names))):
         questions = [
             replace(question, pictures=partial(dataset_pictures, references, columns, position))
             for position, question in enumerate(questions)
         ]
-    return questions, any(isinstance(row, Question) or _has_id(row) for row in rows)
+    return questions, any(isinstance(row, Question) or cell_text(_named(row).values.get("id")) for row in rows)
 
 
-def to_question(value: Any, position: int, others: Mapping[str, Any] | None = None) -> Question:
-    """Refuse a row that gives nothing to score. `others` are its further columns, if they are already apart."""
+def to_question(value: Any, position: int) -> Question:
+    """Take a row or a bare chain, and refuse one that gives nothing to score."""
     if isinstance(value, Question):
         return value
-    row = value if isinstance(value, Mapping) else {"reference_steps": value}
-    name = canonical_id(row["id"] if _has_id(row) else position)
-    question = read_question(row, name, others)
-    if not row.keys() & {"reference_steps", "other_references", "answer"}:
-        raise InputError(f"Reference {name} has no 'reference_steps' and no 'answer'. It has {some_of(row, 10)}.")
-    if not question.steps and not question.gold:
-        raise InputError(f"Reference {name} has 0 steps and no answer, so nothing can be scored. Give it either.")
-    if not question.steps and not _is_blank(row.get("reference_steps")):
+    row = _named(value)
+    steps, name = row.values.get("reference_steps"), cell_text(row.values.get("id")) or str(position)
+    refuse_token_ids(steps, f"Reference {name}")
+    question = read_question(row, name)
+    if not row.values.keys() & {"reference_steps", "other_references", "answer"}:
+        columns = some_of([*row.values, *row.others], 10)
+        raise InputError(f"Reference {name} has no 'reference_steps' and no 'answer'. It has {columns}.")
+    if not question.steps and not _is_blank(list_cell(steps)):
         raise InputError(f"Reference {name} has steps that are not texts. Give a list of texts.")
+    if not question.steps and "answer" not in row.values:
+        raise InputError(f"Reference {name} has 0 steps and no answer, so nothing can be scored. Give it either.")
     if (longest := max(map(len, question.chains), default=0)) > MAX_STEPS:
         raise InputError(f"Reference {name} has {longest} steps. Give a list of up to {MAX_STEPS:,} texts.")
     return question
 
 
-def read_question(row: Mapping[str, Any], name: str, others: Mapping[str, Any] | None = None) -> Question:
+def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
     """Read a row as it is. Unusable steps or gold become empty ones, which a reward skips."""
-    owner = f"Reference {name}" if name else "A row"
-    chains = [reference_steps(row.get("reference_steps")), *_other_chains(row.get("other_references"), owner)]
+    row, owner = _named(value), f"Reference {name}" if name else "A row"
+    values, others = row.values, {**row.others, "review": row.values.get("review")}
+    chains = [reference_steps(values.get("reference_steps")), *_other_chains(values.get("other_references"), owner)]
     steps, *other_chains = list(filter(None, chains)) or [()]
-    gold, text = gold_aliases(row.get("answer")), str(row.get("question") or "")
-    given = _as_text(row.get("difficulty"))
+    gold, text = gold_aliases(values.get("answer")), str(values.get("question") or "").strip()
+    choices = _choices(values.get("choices"), owner) or _choices(values.get("options"), owner)
+    if not choices and (lettered := _lettered_options(others, values.get("answer"))):
+        choices = tuple(dropwhile(not_, reversed(lettered.values())))[::-1]
+        others = {key: cell for key, cell in others.items() if key not in lettered}
+    given = _as_text(values.get("difficulty"))
+    given = given.lower() if given.lower() in LEVELS else given
     estimate = level(complexity(text, "".join(gold[:1]), len(steps))) if text and steps and not given else None
-    others = {key: cell for key, cell in row.items() if key not in FIELDS} if others is None else others
-    cells = picture_cells(row)
+    cells = picture_cells(others | values)
     return Question(
         id=name,
         steps=steps,
         gold=gold,
         question=text,
-        choices=reference_choices(row.get("choices"), row.get("options"), owner),
-        source=_as_text(row.get("source")) or None,
+        choices=choices,
+        source=_as_text(values.get("source")) or None,
         difficulty=given or estimate,
         difficulty_is_estimate=bool(estimate) or others.get("difficulty_is_estimate") is True,
         other_chains=tuple(other_chains),
-        answer_type=str(row.get("answer_type") or "").strip().lower() or None,
-        context=str(row.get("context") or "").strip(),
-        groups={str(key): shown for key, cell in others.items() if _is_group(key, cell) and (shown := _as_text(cell))},
+        answer_type=str(values.get("answer_type") or "").strip().lower() or None,
+        context=str(values.get("context") or "").strip(),
+        groups={key: shown for key, cell in others.items() if _is_group(key, cell) and (shown := _as_text(cell))},
         pictures=partial(read_pictures, cells) if cells else None,
     )
 
@@ -90,9 +105,7 @@ def with_estimates_marked(questions: list[Question], rows: Sequence[Any]) -> lis
 
 
 def reference_steps(value: Any) -> Chain:
-    """Accept a list of steps, or one text with a step on each line."""
-    value = native(value)
-    steps = [line.strip() for line in value.splitlines()] if isinstance(value, str) else value
+    steps = list_cell(str(value) if isinstance(native(value), int | float) else value)
     if not isinstance(steps, list | tuple) or any(isinstance(step, list | tuple | Mapping) for step in steps):
         return ()
     return tuple(
@@ -100,37 +113,51 @@ def reference_steps(value: Any) -> Chain:
     )
 
 
-def split_chains(text: str) -> list[str]:
-    """In one text, an empty line parts two chains."""
-    return [chain for chain in re.split(r"\n\s*\n", text) if chain.strip()]
-
-
-def reference_choices(choices: Any, options: Any, owner: str = "A row") -> tuple[str, ...]:
-    listed = native(choices) or native(options) or ()
-    if not isinstance(listed, list | tuple):
-        raise InputError(f"{owner} has choices of type {type(listed).__name__}. Give a list of texts.")
-    return tuple(map(str, listed))
-
-
 def dataset_pictures(dataset: Any, columns: Sequence[str], position: int) -> list[bytes]:
     row = dataset.select_columns(columns).with_format("arrow")[position].to_pylist()[0]
     return read_pictures(picture_cells(row))
 
 
+def _named(value: Any) -> Row:
+    if isinstance(value, Row):
+        return value
+    if not isinstance(value, Mapping):
+        return Row("", {"reference_steps": value})
+    # A column that we know by another name, such as `hint`, can still be named in `by`.
+    return replace(_COLUMNS.row(value), others={str(k): cell for k, cell in value.items() if k not in _COLUMNS.names})
+
+
+def _look_like_answers(questions: Sequence[Question]) -> bool:
+    short = sum(len(" ".join(one.steps).split()) <= _MOST_WORDS_OF_AN_ANSWER for one in questions)
+    return 2 * short >= len(questions)
+
+
+def _choices(cell: Any, owner: str) -> tuple[str, ...]:
+    listed = list_cell(cell) or ()
+    if not isinstance(listed, list | tuple):
+        raise InputError(f"{owner} has choices of type {type(listed).__name__}. Give a list of texts.")
+    if isinstance(cell, str) and len(listed) == 1:
+        raise InputError(f"its choices are one text, {listed[0][:40]!r}. Put each on its own line, or in a JSON list.")
+    return tuple(map(str, listed))
+
+
+def _lettered_options(cells: Mapping[str, Any], answer: Any) -> dict[str, str]:
+    """Columns A, B, ... are options, unless the answer shows them to be something else, such as a sum's operands."""
+    names = {name.upper(): name for name in cells}
+    options = {names[one]: cell_text(cells[names[one]]) for one in takewhile(names.__contains__, ascii_uppercase)}
+    gold = canonical_id(answer)
+    is_an_option = gold in options.values() or re.fullmatch(r"\(?[A-Za-z]\)?|[A-Z](?:,? ?[A-Z])+", gold)
+    return options if len(options) > 1 and (is_an_option or not any(options.values())) else {}
+
+
 def _other_chains(value: Any, owner: str) -> list[Chain]:
-    value = native(value) or []
-    if isinstance(value, str):
-        return list(map(reference_steps, split_chains(value)))
+    value = lists_cell(value) or []
     chains = [native(chain) for chain in value if chain is not None] if isinstance(value, list | tuple) else [value]
     if not all(isinstance(chain, list | tuple) and (reference_steps(chain) or _is_blank(chain)) for chain in chains):
         raise InputError(f'{owner}: other_references must be a list of step lists, such as [["a", "b"], ["c"]].')
     if len(chains) >= MAX_CHAINS:
         raise InputError(f"{owner} has {len(chains) + 1} chains, and the limit is {MAX_CHAINS}.")
     return list(map(reference_steps, chains))
-
-
-def _has_id(row: Any) -> bool:
-    return isinstance(row, Mapping) and row.get("id") is not None
 
 
 def _is_blank(steps: Any) -> bool:

@@ -5,19 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from crystal_bench.errors import InputError
+from crystal_bench.images import is_encoded_picture
+from crystal_bench.inputs.cells import list_cell, native
 
 _PICTURE_COLUMN = re.compile(r"images?|image[ _-]?(\d+)", re.IGNORECASE)
-
-
-def canonical_id(value: Any) -> str:
-    """7, "7" and a spreadsheet's 7.0 are one id."""
-    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value).strip())
-
-
-def native(value: Any) -> Any:
-    """Turn NumPy values into Python's own, and NaN into None."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return None if isinstance(value, float) and value != value else value
 
 
 def is_dataset(values: Any) -> bool:
@@ -71,7 +62,11 @@ def _is_by_column(values: Mapping[str, Any]) -> bool:
 
 def _cells(value: Any) -> list[Any]:
     if isinstance(value, str):
-        return [name.strip() for name in value.splitlines() if name.strip()]
+        lines = [line.strip() for line in value.splitlines() if line.strip()]
+        # Base64 may be wrapped over many lines.
+        if lines and is_encoded_picture(lines[0]) and not any(map(is_encoded_picture, lines[1:])):
+            return ["".join(lines)]
+        return list_cell(value) if value.lstrip().startswith("[") else lines
     if getattr(value, "ndim", None) == 1 or isinstance(value, list | tuple):
         return [cell for item in value for cell in _cells(item)]
     return [] if value is None or (isinstance(value, float) and value != value) else [value]

@@ -6,7 +6,7 @@ from typing import Any
 
 from crystal_bench.images import open_rgb, question_pages
 from crystal_bench.inputs.questions import to_question
-from crystal_bench.io.prediction_files import text_prediction
+from crystal_bench.inputs.replies import text_prediction
 from crystal_bench.prompt import build_prompt
 from crystal_bench.scoring import Scorer
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.io.columns import Columns, plain_name
+from crystal_bench.inputs.columns import Columns, plain_name
 from crystal_bench.text.numerals import with_decimal_point
 
 logger = logging.getLogger(__name__)
@@ -194,8 +194,8 @@ def _cell_text(cell: Any, source: Any, holds_replies: bool) -> str:
     value = cell.value
     if cell.data_type == "e" or (value is None and source.data_type == "f" and cell.data_type != "str"):
         # A script that saves a reply beginning with "=" makes such a cell of it.
-        if holds_replies:
-            return str(source.value)
+        if holds_replies or value is not None:
+            return str(source.value if holds_replies else value)
         raise InputError(f"cell {source.coordinate} is a formula without a result. Format it as text, or recalculate.")
     if isinstance(value, datetime):
         return _shown_date(value, cell.number_format)

@@ -9,7 +9,7 @@ import numpy as np
 
 from crystal_bench.errors import InputError
 from crystal_bench.files import staged
-from crystal_bench.inputs.predictions import read_usage
+from crystal_bench.inputs.replies import read_usage
 from crystal_bench.records import (
     Alignment,
     Finish,

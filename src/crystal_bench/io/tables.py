@@ -1,6 +1,5 @@
 """Read a file of records, in any supported format, as rows under our field names."""
 
-import ast
 import json
 import re
 import zipfile
@@ -14,15 +13,11 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.io.columns import Columns, Row
+from crystal_bench.inputs.columns import Columns, Row
 from crystal_bench.io.grids import Record, read_separated, read_workbook
 
-_ITEM_NUMBER = re.compile(r"(?im)(?:^ *+|(?<=[.;!?] ))(?:(\d++)[.)]|step (\d++)[.):])(?=[ ]++\S|[^\W\d])")
-# An unescaped \frac or \times. A real control character is not followed by the rest of a command's name.
-_LATEX_OR_ESCAPE = re.compile(r"\\\\|(\\(?:[bfrt][a-z]|n(?:eq?|u|ot|abla)\b|u(?![\da-fA-F]{4})|[^\\/\"'bfnrtux]))")
 _NOT_UTF_8 = "line {} is not UTF-8 text. Save the file as UTF-8 (in Excel: CSV UTF-8)."
 _LONGEST_LINE = 64_000_000
-_LIST_ITEM = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
 
 
 def read_table(path: Path, columns: Columns, most_rows: int | None = None) -> list[Row]:
@@ -41,16 +36,10 @@ def read_table(path: Path, columns: Columns, most_rows: int | None = None) -> li
 def to_table(records: list[Record], columns: Columns) -> list[Row]:
     if not records:
         raise InputError("it has no rows.")
-    headers = {header: columns.find(header) for header in dict.fromkeys(tuple(record) for _, record in records)}
+    headers = dict.fromkeys(tuple(record) for _, record in records)
     names = dict.fromkeys(name for header in headers for name in header)
     columns.check(next((header for header in headers if columns.fits(header)), names))
-    return [_row(place, record, headers[tuple(record)]) for place, record in records]
-
-
-def _row(place: str, record: dict[str, Any], found: dict[str, str]) -> Row:
-    used = set(found.values())
-    others = {name.strip(): cell for name, cell in record.items() if name not in used and name.strip()}
-    return Row(place, {field: record[name] for field, name in found.items()}, others)
+    return [columns.row(record, place) for place, record in records]
 
 
 @contextmanager
@@ -65,36 +54,6 @@ def naming_the_file(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
     except (OSError, ValueError, KeyError, RecursionError, zipfile.BadZipFile, ParseError) as error:
         raise InputError(f"{path}: it cannot be read as {path.suffix or 'a file'} ({error}).") from error
-
-
-def list_cell(value: Any) -> Any:
-    """Read a list that sits in one cell: as JSON, as Python or NumPy prints it, or as lines."""
-    if not isinstance(value, str):
-        return value
-    text = value.strip()
-    if re.fullmatch(r"\[[-\d.,\s]*\]", text):
-        return [item for item in re.split(r",?\s+" if " " in text else ",", text[1:-1]) if item]
-    if re.match(r"""\[\s*["']""", text):
-        if not re.fullmatch(r"\[[\s,]*\]", _LIST_ITEM.sub("", text)):
-            raise InputError(
-                f"the list {text[:60]!r} is broken. Close its quotes and brackets, or put one item on each line."
-            )
-        return [_list_item(item) for item in _LIST_ITEM.findall(text)]
-    if len(numbered := _numbered_items(text)) > 1 or (numbered and re.match(r"\S+ ", text)):
-        return numbered
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    marks = [re.match(r"[-*•] +", line) for line in lines]
-    return [line[mark.end() :] for line, mark in zip(lines, marks, strict=True) if mark] if all(marks) else lines
-
-
-def _numbered_items(text: str) -> list[str]:
-    """Only 1, 2, 3 in turn are marks, each at the start of a line or of a sentence. "1: 2" is a ratio."""
-    marks: list[re.Match[str]] = []
-    for mark in _ITEM_NUMBER.finditer(text):
-        if (mark[1] or mark[2]) == str(len(marks) + 1) and (marks or not mark.start()):
-            marks.append(mark)
-    ends = [*(mark.start() for mark in marks[1:]), len(text)]
-    return [" ".join(text[mark.end() : end].split()) for mark, end in zip(marks, ends, strict=False)]
 
 
 def load_json(text: str, first_line: int = 1, keep_spelling: bool = True) -> Any:
@@ -113,14 +72,6 @@ def load_json(text: str, first_line: int = 1, keep_spelling: bool = True) -> Any
         ) from error
 
 
-def _list_item(literal: str) -> str:
-    literal = _LATEX_OR_ESCAPE.sub(lambda found: f"\\{found[1]}" if found[1] else found[0], literal)
-    try:
-        return str(json.loads(literal, strict=False) if literal[0] == '"' else ast.literal_eval(literal))
-    except (ValueError, SyntaxError) as error:
-        raise InputError(f"the list item {literal[:60]} has a bad escape. Double each backslash.") from error
-
-
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
@@ -133,7 +84,10 @@ def _record(value: Any, columns: Columns) -> dict[str, Any]:
     """A bare text is a response, and a bare list is steps."""
     if isinstance(value, dict):
         return value
-    return {columns.names[(isinstance(value, list) and columns.bare_list) or columns.required[0]][0]: value}
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict) and "id" in columns.find(value[0]):
+        return value[0]
+    are_steps = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return {columns.names[(are_steps and columns.bare_list) or columns.required[0]][0]: value}
 
 
 def json_lines(path: Path, keep_spelling: bool = True) -> Iterator[tuple[str, Any]]:
@@ -149,7 +103,7 @@ def json_lines(path: Path, keep_spelling: bool = True) -> Iterator[tuple[str, An
 
 def _read_json_lines(path: Path, columns: Columns) -> Iterator[Record]:
     for place, value in json_lines(path):
-        if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        if isinstance(value, list) and sum(isinstance(item, dict) and columns.fits(item) for item in value) > 1:
             raise InputError(f"{place} holds a list of rows. Name the file .json, or put one row on each line.")
         yield place, _record(value, columns)
 

@@ -17,7 +17,7 @@ from typing import Generic, NamedTuple, Never, TypeVar
 from tqdm import tqdm
 
 from crystal_bench.errors import InputError
-from crystal_bench.inputs.predictions import read_usage
+from crystal_bench.inputs.replies import read_usage
 from crystal_bench.llm.backend import Backend, Request
 from crystal_bench.llm.outcomes import Kind, Outcome
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from crystal_bench.io.prediction_files import completion_prediction
+from crystal_bench.inputs.replies import completion_prediction
 from crystal_bench.records import Prediction
 
 Kind = Literal["answered", "refused", "own fault", "try later", "fatal"]

@@ -11,7 +11,7 @@ from typing import Any
 
 from crystal_bench.errors import InputError
 from crystal_bench.images import question_pages, thumbnail_url
-from crystal_bench.prompt import with_options
+from crystal_bench.prompt import with_options, with_pictures_named
 from crystal_bench.records import Question, Report, SampleScore
 from crystal_bench.reporting import conclusions, leaderboard, wording
 from crystal_bench.reporting.charts import charts
@@ -40,7 +40,7 @@ def explorer_page(reports: Mapping[str, Report], comparison: Mapping[str, Any], 
         "rows": [
             {
                 "id": f"{key}, sample {number}" if several else key,
-                "question": _question(samples).question,
+                "question": with_pictures_named(_question(samples).question),
                 "samples": [sample and _listed(sample, metrics) for sample in samples],
             }
             for (key, number), samples in rows.items()

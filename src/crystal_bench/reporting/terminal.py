@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from crystal_bench.printable import printable
+from crystal_bench.prompt import with_pictures_named
 from crystal_bench.records import Alignment, SampleScore
 from crystal_bench.reporting import wording
 
@@ -54,7 +55,7 @@ def alignment_view(sample: SampleScore) -> RenderableType:
     alignment = sample.alignment
     scores = {"Match F1": sample.match_f1, "Ordered F1": sample.ordered_f1, "Verified F1": sample.verified_f1}
     return Group(
-        as_text(sample.reference.question, "bold"),
+        as_text(with_pictures_named(sample.reference.question), "bold"),
         *(_checked_chains(alignment) if alignment.reference_checks else [_matched_topics(alignment)]),
         as_text(f"Answer {sample.answer!r}, gold {' or '.join(map(repr, sample.reference.gold))}."),
         as_text(", ".join(f"{name} {score:.3f}" for name, score in scores.items() if score is not None) + "."),

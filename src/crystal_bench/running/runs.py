@@ -10,7 +10,7 @@ from typing import Any, cast
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import fingerprint, load_references
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.io.columns import PREDICTIONS, REFERENCES, Columns
+from crystal_bench.inputs.columns import PREDICTIONS, REFERENCES, Columns
 from crystal_bench.io.prediction_files import numbered_files, read_predictions
 from crystal_bench.io.results import RESULTS_FORMAT, SAMPLES, SUMMARY, stored_pair, stored_sample
 from crystal_bench.llm.journal import Journal, read_header
@@ -72,7 +72,9 @@ def open_run(paths: Sequence[Path], location: Location, columns: Columns = PREDI
     if absent := [path for path in paths if not path.exists()]:
         raise InputError(f"{absent[0]}: no such file or folder.")
     references = load_references(location)
-    return Run([row for path in paths for row in read_predictions(path, references, columns)], references)
+    notes: list[str] = []
+    rows = [row for path in paths for row in read_predictions(path, references, columns, say=notes.append)]
+    return Run(rows, references, notes=notes)
 
 
 def score_together(runs: dict[str, Run], scorer: Scorer, by: Sequence[str] = ()) -> dict[str, Report]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from crystal_bench.errors import some_of
-from crystal_bench.grading.gold import ANSWER_TYPES
+from crystal_bench.grading.gold import ANSWER_TYPES, is_a_spreadsheet_error
 from crystal_bench.records import IMPORTED_SOURCE_PREFIX, SAMPLE_SOURCE_PREFIX, Question, SampleScore
 from crystal_bench.scoring.metrics import cluster
 
@@ -15,7 +15,7 @@ TOPICS_NOTE = (
 
 
 def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleScore]]) -> list[str]:
-    total, any_graded = len(samples), any(sample.correct is not None for sample in samples)
+    total = len(samples)
     counted = {
         "have no prediction and score 0": sum(sample.status == "missing" for sample in samples),
         "are failed calls and score 0": sum(sample.status == "failed" for sample in samples),
@@ -24,9 +24,6 @@ def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleSco
         ),
         "have an answer that could not be checked in time, which counts as wrong": sum(
             sample.rule == "timeout" for sample in samples
-        ),
-        "have no gold answer and are left out of accuracy": sum(
-            not sample.reference.gold and (any_graded or bool(sample.reference.question)) for sample in samples
         ),
         "have steps that were cut at the encoder's length limit": sum(sample.cut_steps > 0 for sample in samples),
     }
@@ -68,7 +65,19 @@ def judge_notes(samples: Sequence[SampleScore]) -> list[str]:
 
 
 def _gold_notes(samples: Sequence[SampleScore]) -> Iterator[str]:
-    if bad := dict.fromkeys(sample.id for sample in samples if sample.rule == "bad_gold"):
+    any_graded = any(sample.correct is not None for sample in samples)
+    questions = [sample.reference for sample in samples if sample.correct is None]
+    if blank := [one.id for one in questions if not one.gold and (any_graded or one.question or not one.steps)]:
+        yield (
+            f"{len(blank):,} of {len(samples):,} samples have no gold answer and are left out of accuracy: "
+            f"{some_of(dict.fromkeys(blank))}. A gold of NaN counts as none."
+        )
+    if errors := {one.id: one.gold[0] for one in questions if one.gold and is_a_spreadsheet_error(one.gold[0])}:
+        yield (
+            f"The gold answer of {len(errors):,} question(s) is an error value, such as {next(iter(errors.values()))}, "
+            f"so they are left out of accuracy: {some_of(errors)}. Mend those cells."
+        )
+    if bad := dict.fromkeys(one.id for one in questions if one.gold and one.id not in errors):
         yield (
             f"The gold answer of {len(bad):,} question(s) is none of their options, so they are left out of accuracy: "
             f"{some_of(bad)}. Give the option's letter or text, and not its index."

@@ -8,9 +8,7 @@ from crystal_bench.checking import FactChecker
 from crystal_bench.checking.interface import StepChecker
 from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError
-from crystal_bench.inputs.join import Pair, join
-from crystal_bench.inputs.predictions import to_predictions
-from crystal_bench.inputs.questions import to_questions
+from crystal_bench.inputs.join import Pair, read_pairs
 from crystal_bench.records import Attempt, Report, SampleScore
 from crystal_bench.scoring.attempts import Judge, to_attempt, with_judge
 from crystal_bench.scoring.judged import JudgedChecker, StepJudging
@@ -110,9 +108,8 @@ class Scorer:
         numbers a question's several responses. `by` names columns of the references to break the scores down by.
         `progress` is called with the samples done and their total.
         """
-        questions, have_ids = to_questions(references)
-        pairs = join(to_predictions(predictions), questions, have_ids)
-        columns, signature = breakdown_columns(by, questions), self.signature
+        pairs, notes = read_pairs(predictions, references)
+        columns, signature = breakdown_columns(by, [question for question, _ in pairs]), self.signature
         samples: list[SampleScore] = []
         with Pace(len(pairs), self._first_chunk, has_listener=bool(progress)) as pace:
             for chunk in _chunks(pairs, pace):
@@ -120,7 +117,9 @@ class Scorer:
                     progress(len(samples), len(pairs))
                 samples += self._pipeline.score(with_judge(chunk, self._judge) if self._judge else chunk)
                 pace.advance(len(chunk))
-        return Report(samples, summarise(samples, signature, columns))
+        summary = summarise(samples, signature, columns)
+        summary["notes"] = notes + summary["notes"]
+        return Report(samples, summary)
 
 
 def _chunks(pairs: Sequence[Pair], pace: Pace) -> Iterator[list[Attempt]]:

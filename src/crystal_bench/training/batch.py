@@ -1,28 +1,19 @@
 """Read what a trainer hands to a reward. The rewards share one parse and one grading of each batch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from functools import lru_cache
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.inputs.questions import read_question
-from crystal_bench.inputs.rows import is_picture_column, native
+from crystal_bench.inputs.rows import as_rows, is_picture_column
 from crystal_bench.parsing import parse_prediction
 from crystal_bench.records import Attempt, Graded, Parsed, Prediction, Question
 from crystal_bench.scoring.attempts import graded
 from crystal_bench.training.completions import to_predictions
 
 _TRAINER_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra", "environments")
-READ_COLUMNS = (
-    "reference_steps",
-    "other_references",
-    "answer",
-    "answer_type",
-    "question",
-    "context",
-    "choices",
-    "options",
-)
 
 
 def parse_batch(completions: Sequence[Any], columns: Mapping[str, Any]) -> tuple[Parsed, ...]:
@@ -47,19 +38,17 @@ def _grade(predictions: tuple[Prediction, ...], questions: tuple[Question, ...])
 
 
 def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str]) -> tuple[Question, ...]:
-    for name in required:
-        if columns.get(name) is None:
-            present = [column for column in columns if column not in _TRAINER_ARGUMENTS]
+    cells = {name: values for name, values in columns.items() if values is not None and name not in _TRAINER_ARGUMENTS}
+    found = {field: name for field, name in REFERENCES.find(cells).items() if field != "id"}
+    for field in required:
+        if field not in found:
             raise InputError(
-                f"This reward needs the dataset column {name!r}, and got {some_of(present, 12) or 'no columns'}. "
+                f"This reward needs the dataset column {field!r}, and got {some_of(cells, 12) or 'no columns'}. "
                 "Add or rename the column, and keep remove_unused_columns=False."
             )
-    rows: list[dict[str, Any]] = [{} for _ in range(count)]
-    for name, values in columns.items():
-        if values is None or not (name in READ_COLUMNS or is_picture_column(name)):
-            continue
-        if isinstance(values, str) or len(values) != count:
+    read = [name for name in cells if name in found.values() or is_picture_column(name) or len(name) == 1]
+    for name in read:
+        if isinstance(cells[name], str) or not isinstance(cells[name], Sized) or len(cells[name]) != count:
             raise InputError(f"The column {name!r} must be a list with one value for each of the {count} completions.")
-        for row, value in zip(rows, values, strict=True):
-            row[name] = native(value) if name in READ_COLUMNS else value
+    rows = as_rows([{name: cells[name][position] for name in read} for position in range(count)], "columns")
     return tuple(read_question(row, "") for row in rows)

@@ -1,9 +1,13 @@
 """Turn a trainer's completions into predictions, so that a cut-off reply counts as it does in `crystal score`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import starmap
 from typing import Any
 
-from crystal_bench.inputs.predictions import read_finish
+from crystal_bench.inputs.cells import native
+from crystal_bench.inputs.predictions import to_prediction
+from crystal_bench.inputs.replies import read_finish
 from crystal_bench.parsing import completion_text
 from crystal_bench.parsing.marks import opens_thinking
 from crystal_bench.records import Finish, Prediction
@@ -26,7 +30,7 @@ def to_predictions(completions: Sequence[Any], columns: Mapping[str, Any]) -> tu
         has_ended = tokens[-1] in (getattr(tokenizer, "eos_token_id", None), getattr(tokenizer, "pad_token_id", None))
         return "length" if len(tokens) >= most and not has_ended else "stop"
 
-    def text(completion: Any, prompt: Any) -> str:
+    def prediction(completion: Any, prompt: Any, tokens: Sequence[int] | None, reason: Any) -> Prediction:
         is_chat = isinstance(prompt, list) and bool(prompt) and isinstance(prompt[-1], Mapping)
         is_prefilled = is_chat and prompt[-1].get("role") == "assistant"
         opened = (
@@ -34,15 +38,13 @@ def to_predictions(completions: Sequence[Any], columns: Mapping[str, Any]) -> tu
             if is_chat and not is_prefilled
             else opens_thinking(completion_text(prompt[-1:] if is_chat else prompt))
         )
+        said = to_prediction(native(completion) or "")
         # Where the trainer has moved the thinking to a field of its own, the text opens it already.
-        said = completion_text(completion)
-        return f"<think>{said}" if opened and not said.startswith("<think>") else said
+        if opened and said.text is not None and not said.text.startswith("<think>"):
+            said = replace(said, text=f"<think>{said.text}")
+        return replace(said, finish=finish(tokens, reason)) if said.finish == "stop" else said
 
-    rows = zip(completions, prompts, ids, reasons, strict=True)
-    return tuple(
-        Prediction(text=text(completion, prompt), finish=finish(tokens, reason))
-        for completion, prompt, tokens, reason in rows
-    )
+    return tuple(starmap(prediction, zip(completions, prompts, ids, reasons, strict=True)))
 
 
 def _template_opens_thinking(tokenizer: Any, options: Mapping[str, Any]) -> bool:

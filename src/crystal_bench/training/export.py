@@ -26,7 +26,7 @@ _ROWS_IN_A_GROUP = 64
 _NO_REPLY = Parsed([], "", "empty")
 _PICTURES = pa.list_(pa.struct({"bytes": pa.binary(), "path": pa.string()}))
 # The trainers take each of these for the place of a file.
-_PLACEHOLDER = re.compile(r"<(image|video|audio)>")
+_PLACEHOLDER = re.compile(r"<(video|audio)>")
 _TEXTS = pa.list_(pa.string())
 _MESSAGES = pa.list_(pa.struct({"role": pa.string(), "content": pa.string()}))
 _VERL_EXTRA_INFO = {
@@ -88,7 +88,7 @@ def export(
     if taken := [str(path) for path in parts if path.exists()]:
         raise InputError(f"{taken[0]} exists. Remove it, or pick another --out.")
     if marked := [one.id for one in usable if _PLACEHOLDER.search(build_prompt(one.text, one.choices))]:
-        logger.warning("A tag such as <image> in the text of %s is written in square brackets.", some_of(marked))
+        logger.warning("A tag such as <video> in the text of %s is written in square brackets.", some_of(marked))
     make_row, columns = _LAYOUTS[trainer]
     schema = pa.schema(columns | ({"images": _PICTURES} if any(map(question_pages, usable)) else {}))
 

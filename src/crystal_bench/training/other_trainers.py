@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.training.batch import READ_COLUMNS
+from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.training.rewards import AnswerReward, CPRReward, FormatReward
 
 logger = logging.getLogger(__name__)
@@ -128,4 +128,4 @@ def _row(ground_truth: Any, others: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
-    return {name: [row.get(name) for row in rows] for name in (*READ_COLUMNS, "images", "finish_reason")}
+    return {name: [row.get(name) for row in rows] for name in (*REFERENCES.names, "finish_reason")}

@@ -5,9 +5,10 @@ from typing import Any
 
 from crystal_bench.errors import InputError
 from crystal_bench.images import open_rgb, pages, read_pictures, within_pixels
+from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.inputs.questions import read_question
 from crystal_bench.inputs.rows import is_picture_column, picture_cells
-from crystal_bench.prompt import build_prompt
+from crystal_bench.prompt import build_prompt, with_pictures_named
 
 
 def with_prompts(dataset: Any, *, max_pixels: int | None = None) -> Any:
@@ -21,6 +22,9 @@ def with_prompts(dataset: Any, *, max_pixels: int | None = None) -> Any:
         raise InputError(f"Training needs one split as a datasets.Dataset, not a {type(dataset).__name__}.")
     if "prompt" not in dataset.column_names:
         dataset = dataset.add_column("prompt", _prompts(dataset))
+    elif _has_picture_marks(prompts := list(dataset.select_columns("prompt").with_format(None)["prompt"])):
+        named = [[one | {"content": with_pictures_named(one["content"])} for one in prompt] for prompt in prompts]
+        dataset = dataset.remove_columns("prompt").add_column("prompt", named)
     columns = list(filter(is_picture_column, dataset.column_names))
     if columns and max_pixels and dataset.format["type"] == "custom":
         raise InputError("The rows have a transform of their own, so max_pixels cannot apply. Shrink pictures in it.")
@@ -41,10 +45,18 @@ def with_prompts(dataset: Any, *, max_pixels: int | None = None) -> Any:
     return dataset.with_transform(partial(_decode_image if columns == ["image"] else _decode_images, max_pixels))
 
 
+def _has_picture_marks(prompts: list[Any]) -> bool:
+    """In chat messages, TRL places the pictures itself. A prompt that is plain text needs its marks."""
+    texts = [one.get("content") for prompt in prompts if isinstance(prompt, list) for one in prompt]
+    return all(isinstance(text, str) for text in texts) and any(with_pictures_named(text) != text for text in texts)
+
+
 def _prompts(dataset: Any) -> list[list[dict[str, str]]]:
-    if "question" not in dataset.column_names:
+    found = REFERENCES.find(dataset.column_names)
+    if "question" not in found:
         raise InputError(f"The dataset needs a 'question' or 'prompt' column. It has {dataset.column_names}.")
-    shown = [name for name in ("question", "context", "choices", "options") if name in dataset.column_names]
+    shown = [found[field] for field in ("question", "context", "choices", "options", "answer") if field in found]
+    shown += [name for name in dataset.column_names if len(name) == 1]
     questions = (read_question(row, "") for row in dataset.select_columns(shown).with_format(None))
     return [[{"role": "user", "content": build_prompt(question.text, question.choices)}] for question in questions]
 

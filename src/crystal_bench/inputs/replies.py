@@ -1,0 +1,61 @@
+"""Read what model servers and harnesses return: chat completions, finish reasons and token counts."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from crystal_bench.errors import InputError
+from crystal_bench.inputs.cells import amount, whole_number
+from crystal_bench.parsing import message_text
+from crystal_bench.records import Finish, Prediction, Usage
+
+FAILED = Prediction(finish="failed")
+
+_FAILED_CALL = re.compile(r"\s*(?:Failed to obtain answer|\[LMMS_EVAL_REQUEST_FAILED)")
+_FINISHES: dict[str, Finish] = {
+    **dict.fromkeys(("length", "max_tokens", "model_length"), "length"),
+    **dict.fromkeys(("content_filter", "refusal", "safety", "prohibited_content", "recitation"), "refused"),
+}
+
+
+def read_finish(reason: Any) -> Finish:
+    """Read an API's `finish_reason`. Gemini adds a cause after a colon."""
+    return _FINISHES.get(str(reason).partition(":")[0].strip().lower(), "stop")
+
+
+def read_usage(row: Mapping[str, Any]) -> Usage:
+    """Counts stand in the row, or in its `usage`, as an API gives them. What is no count is unknown."""
+    counts = {**row["usage"], **row} if isinstance(row.get("usage"), Mapping) else row
+    tokens = (whole_number(counts.get(name)) for name in ("prompt_tokens", "completion_tokens"))
+    return Usage(next(tokens), next(tokens), amount(counts.get("latency")))
+
+
+def text_prediction(text: Any, thinking: Any = None, finish_reason: Any = None) -> Prediction:
+    """Harnesses store a failed call as a placeholder where the reply would be."""
+    if isinstance(text, str) and _FAILED_CALL.match(text):
+        return FAILED
+    whole = message_text({"content": text, "thinking": thinking}, is_whole=finish_reason == "stop")
+    return Prediction(text=whole, finish=read_finish(finish_reason))
+
+
+def completion_prediction(body: Mapping[str, Any]) -> Prediction:
+    """Read a chat completion's body. A refusal has a field of its own, and no content."""
+    choice = body["choices"][0]
+    reason = choice.get("finish_reason")
+    finish = read_finish(reason)
+    # A filtered reply may come without a message.
+    message = choice.get("message") or {} if finish == "refused" else choice["message"]
+    text = message_text(message, is_whole=reason == "stop")
+    return Prediction(text=text, finish="refused" if message.get("refusal") else finish, usage=read_usage(body))
+
+
+def batch_prediction(response: Mapping[str, Any]) -> Prediction:
+    body = response.get("body")
+    if response.get("status_code", 200) != 200 or not isinstance(body, Mapping) or body.get("error"):
+        return FAILED
+    try:
+        return completion_prediction(body)
+    except (LookupError, TypeError, AttributeError) as error:
+        raise InputError(
+            "its body has no choices[0].message. Only batches for /v1/chat/completions are read."
+        ) from error
