@@ -16,11 +16,12 @@ from crystal_bench.text.vocabulary import NEGATIONS
 from crystal_bench.text.words import terms
 
 _FUNCTION_WORDS = frozenset(
-    terms(
+    re.findall(
+        r"\w+",
         "is are was were be been has have had do does did of in on at to for by with from as and so that this these it "
         "its there then thus therefore hence we i he she they his her their which will would also them those next now "
-        "finally x plus minus times divided multiplied equals get gives makes"
-    ).split()
+        "finally x plus minus time divided multiplied equal get give make",
+    )
 )
 # The digits of x^2, a_1 and H2O are part of a name.
 _SCRIPT = re.compile(r"(?<![\d)])(?<![ck ]m)(?<!mm)(?<!ft)\^ ?(?:\{[^{}]*\}|\d)|_(?:\{[^{}]*\}|\d)")

@@ -38,6 +38,9 @@ def suspects(claim: Claim, reference: Reference, vectors: Vectors) -> list[Fact]
     found = sorted(near, key=ranks.__getitem__)[:_SUSPECTS]
     if reference.is_a_derivation:
         found = [fact for fact in found if fact.values and fact.kind != "argument"]
+    if reference.has_algebra:
+        # Routes through algebra differ in all their words, so only a value that was read can be held against one.
+        found = [fact for fact in found if fact.is_a_reading and not fact.claim.equations]
     unknown = reference.unknown(claim.told)
     # The cost of two coffees is no rival to their price, nor to the price of the tea.
     about = [*found[:1], *(fact for fact in found if fact.kind == "observation" and fact.claim.words & claim.words)]

@@ -6,7 +6,7 @@
 import re
 from dataclasses import dataclass
 
-from crystal_bench.text.vocabulary import CONCLUSION, RETRACTION
+from crystal_bench.text.vocabulary import CONCLUSION, PLAN, RETRACTION
 
 
 @dataclass
@@ -51,10 +51,7 @@ PLANS = _rule(
     "plans",
     "Compare the two bars",
     r"^(?:to|let's|let us|let me)\b(?!.*\b(?:is|are)\b)|\b(?:is|are) to be\b|^\D*:$"
-    r"|^(?:\w+, )?(?:we|i) (?:need|want|have to|can|will|must|should)\b"
-    r"|^(?:(?:first|then|next|now|finally),? )?(?:add|analy[sz]e|apply|calculate|check|compare|compute|consider|convert"
-    r"|count|determine|divide|examine|find|identify|locate|look|multiply|observe|read|sort|subtract|sum|use)"
-    r" (?!is\b|of\b)",
+    rf"|^(?:\w+, )?(?:we|i) can\b|{PLAN.pattern}",
 )
 NAMES_THE_ANSWER = _rule(
     "names the answer", "So the answer is B", r"\banswer\b|\b(?:correct|best|right) (?:option|choice)\b|\\boxed"
@@ -70,5 +67,5 @@ ARGUES = _rule(
     "argues",
     "Since the road is wet, it must have rained",
     r"\b(?:because|since|if|would|could|should|must|(?-i:may)|might|implies|means|suggests?|typically|choice|option)\b"
-    rf"|^(?!finally|in total|overall)(?:{CONCLUSION.pattern})",
+    rf"|^(?!finally|in |overall)(?:{CONCLUSION.pattern})",
 )
