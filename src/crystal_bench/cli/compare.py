@@ -7,7 +7,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from crystal_bench.cli.options import By, Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
+from crystal_bench.cli.options import (
+    AllMetrics,
+    By,
+    Json,
+    PredictionColumns,
+    ReferenceOptions,
+    ScoringOptions,
+    with_option_groups,
+)
 from crystal_bench.cli.output import say, show, tell
 from crystal_bench.encoding.embedder import identify_encoder
 from crystal_bench.errors import InputError
@@ -53,6 +61,7 @@ def compare(
     layout: Annotated[Literal["table", "markdown", "latex", "csv", "json"], typer.Option("--format")] = "table",
     by: By = None,
     rank_by: RankBy = None,
+    all_metrics: AllMetrics = False,
     as_json: Json = False,
 ) -> None:
     """Rank runs, with intervals, paired tests and what no reasoning earns."""
@@ -63,7 +72,7 @@ def compare(
     scorer = scoring.scorer()
     runs = given.open(source)
     result = comparison.compare(
-        score_together(runs, scorer, by or ()), scorer, next(iter(runs.values())).references, rank_by
+        score_together(runs, scorer, by or ()), scorer, next(iter(runs.values())).references, rank_by, all_metrics
     )
     if as_json or layout == "json":
         say(json.dumps(result, indent=2))
@@ -81,13 +90,16 @@ def report(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
     by: By = None,
     rank_by: RankBy = None,
+    all_metrics: AllMetrics = False,
     images: Annotated[bool, typer.Option(help="Put thumbnails of the questions' pictures in the page.")] = True,
 ) -> None:
     """Write scores, breakdowns and every alignment as one HTML file that needs no network."""
     scorer = scoring.scorer()
     runs = given.open(source)
     reports, questions = score_together(runs, scorer, by or ()), next(iter(runs.values())).references
-    page = explorer_page(reports, comparison.compare(reports, scorer, questions, rank_by), questions if images else ())
+    page = explorer_page(
+        reports, comparison.compare(reports, scorer, questions, rank_by, all_metrics), questions if images else ()
+    )
     out = out / "report.html" if out.is_dir() else out
     out.parent.mkdir(parents=True, exist_ok=True)
     write_whole(out, page)

@@ -21,6 +21,9 @@ from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+AllMetrics = Annotated[
+    bool, typer.Option("--all-metrics", help="Also show the paper's tolerant accuracy, LIS ratio and count ceiling.")
+]
 By = Annotated[
     list[str] | None,
     typer.Option("--by", metavar="COLUMN", help="Break the scores down by a column of the references."),

@@ -10,6 +10,8 @@ from rich.console import Console, RenderableType
 
 from crystal_bench.printable import printable
 from crystal_bench.reporting.terminal import as_text, summary_view
+from crystal_bench.reporting.wording import showing
+from crystal_bench.scoring.metrics import METRICS
 
 _WIDTH_IN_A_PIPE = 160
 
@@ -37,11 +39,11 @@ def show_footer(signature: str, notes: Iterable[str]) -> None:
         show(as_text(f"Note: {note}", "yellow"))
 
 
-def show_summary(summary: Mapping[str, Any], as_json: bool) -> None:
+def show_summary(summary: Mapping[str, Any], as_json: bool, all_metrics: bool) -> None:
     if as_json:
         print(json.dumps(summary, indent=2))
         for note in summary["notes"]:
             tell(f"Note: {note}")
     else:
-        show(summary_view(summary))
+        show(summary_view(showing(summary, METRICS if all_metrics else ())))
         show_footer(summary["signature"], summary["notes"])

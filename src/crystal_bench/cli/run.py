@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from crystal_bench.cli.options import By, Json, ReferenceOptions, ScoringOptions, with_option_groups
+from crystal_bench.cli.options import AllMetrics, By, Json, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import show_summary, tell
 from crystal_bench.datasets.references import load_references
 from crystal_bench.errors import InputError
@@ -79,6 +79,7 @@ def run(
         typer.Option(min=1, help=f"Questions that a local model takes at once. The default is {DEFAULT_BATCH_SIZE}."),
     ] = None,
     by: By = None,
+    all_metrics: AllMetrics = False,
     as_json: Json = False,
 ) -> None:
     """Ask a model, then score it. The same command resumes, and retries only failures."""
@@ -116,7 +117,7 @@ def run(
     folder, unanswered = run_model(plan, backend, location, out, concurrency)
     report = open_run([folder], location).score(scorer, by or ())
     write_results(report, folder)
-    show_summary(report.summary, as_json)
+    show_summary(report.summary, as_json, all_metrics)
     if unanswered:
         unit = "question" if report.summary["samples_per_question"] == 1 else "sample"
         tell(f"Error: {unanswered:,} {unit}(s) failed and score 0. Run the same command again to retry them.")

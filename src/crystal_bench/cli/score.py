@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from crystal_bench.cli.options import By, Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
+from crystal_bench.cli.options import (
+    AllMetrics,
+    By,
+    Json,
+    PredictionColumns,
+    ReferenceOptions,
+    ScoringOptions,
+    with_option_groups,
+)
 from crystal_bench.cli.output import say, show, show_footer, show_summary, tell
 from crystal_bench.datasets.sample import SAMPLE_SIZE, STYLES, sample_question, sample_rows, scripted_response
 from crystal_bench.inputs.columns import PREDICTIONS
@@ -50,6 +58,7 @@ def score(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write samples.jsonl and summary.json here.")] = None,
     column: PredictionColumns = None,
     by: By = None,
+    all_metrics: AllMetrics = False,
 ) -> None:
     """Score a model's responses against reference chains."""
     scorer = scoring.scorer()
@@ -61,4 +70,4 @@ def score(
     if out:
         write_results(report, out)
         tell(f"Wrote {out / 'samples.jsonl'} and {out / 'summary.json'}.")
-    show_summary(report.summary, as_json)
+    show_summary(report.summary, as_json, all_metrics)

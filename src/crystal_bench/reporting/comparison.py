@@ -12,6 +12,7 @@ from crystal_bench.errors import InputError
 from crystal_bench.parsing import from_fields
 from crystal_bench.parsing.prose import split_steps
 from crystal_bench.records import Prediction, Question, Report
+from crystal_bench.reporting.wording import showing
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.metrics import METRICS, Metric, by_question, clustered_values
 from crystal_bench.scoring.statistics import bootstrap_intervals, holm, paired_p_value
@@ -20,7 +21,11 @@ COMPARISON_FORMAT = 1
 
 
 def compare(
-    reports: Mapping[str, Report], scorer: Scorer, questions: Sequence[Question], rank_by: str | None = None
+    reports: Mapping[str, Report],
+    scorer: Scorer,
+    questions: Sequence[Question],
+    rank_by: str | None = None,
+    all_metrics: bool = False,
 ) -> dict[str, Any]:
     """The reports must be of the same questions, scored by `scorer`. The default ranking is by Match F1, if any."""
     has_steps = any(report.summary["match_f1"] is not None for report in reports.values())
@@ -33,13 +38,14 @@ def compare(
         for key, metric in METRICS.items()
         if metric.tested and all(one.summary.get(key) is not None for one in reports.values())
     ]
+    shown = METRICS if all_metrics else [rank_by]
     return {
         "format": COMPARISON_FORMAT,
         "signature": best.summary["signature"],
         "ranked_by": rank_by,
         "samples": len(best.samples),
         "questions": best.summary["questions"],
-        "runs": [{"name": name, **report.summary} for name, report in ranked.items()],
+        "runs": [{"name": name, **showing(report.summary, shown)} for name, report in ranked.items()],
         "baselines": [{"name": name, **report.summary} for name, report in _baselines(best, scorer, questions).items()],
         "tests": [test for metric in tested for test in _tests(ranked, metric)],
     }

@@ -15,7 +15,7 @@ def differences(comparison: _Comparison) -> Iterator[str]:
     """One sentence for the top run against each of the others."""
     top, *others = (run["name"] for run in comparison["runs"])
     for other in others:
-        tests = [test for test in comparison["tests"] if (test["a"], test["b"]) == (top, other)]
+        tests = [test for test in shown_tests(comparison) if (test["a"], test["b"]) == (top, other)]
         clear = [test for test in tests if test["p_holm"] < SIGNIFICANCE]
         gaps = [
             f"{'higher' if test['difference'] > 0 else 'lower'} in {METRICS[test['metric']].label} "
@@ -27,6 +27,11 @@ def differences(comparison: _Comparison) -> Iterator[str]:
         else:
             rest = " The other differences could be chance." if len(clear) < len(tests) else ""
             yield f"Beside {other}, {top} is {', '.join(gaps)}.{rest}"
+
+
+def shown_tests(comparison: _Comparison) -> list[Mapping[str, Any]]:
+    shown = {metric.key for metric in wording.shown_metrics(comparison["runs"][0])}
+    return [test for test in comparison["tests"] if test["metric"] in shown]
 
 
 def warnings(comparison: _Comparison) -> Iterator[str]:

@@ -120,7 +120,7 @@ def paired_tests(comparison: _Comparison) -> Grid:
             "{:+.3f} ({:+.3f} to {:+.3f})".format(test["difference"], *test["interval"]),
             *(f"{test[p]:.4f}" if test[p] >= 1e-4 else "<0.0001" for p in ("p_value", "p_holm")),
         ]
-        for test in comparison["tests"]
+        for test in conclusions.shown_tests(comparison)
     ]
     return Grid(["Paired test", "A", "B", "A - B", "p", "p (Holm)"], rows, 3)
 

@@ -1,6 +1,6 @@
 """The words and number formats that every view of a score shares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from crystal_bench.inputs.difficulty import difficulty_title
@@ -25,11 +25,21 @@ def rate(value: float | None) -> str:
 
 
 def shown_metrics(summary: Mapping[str, Any]) -> list[Metric]:
-    """The paper's tolerance takes 2019 for 2021, so its accuracy leads only on the paper's data."""
-    sources = {name.lower() for name in summary.get("by_source", ())}
-    first = "accuracy" if len(sources & _CRYSTAL_SOURCES) > 2 else "exact_accuracy"
-    shown = [metric for key, metric in METRICS.items() if summary.get(key) is not None]
+    """The paper's tolerance takes 2019 for 2021, so its accuracy is shown only on the paper's data, or on request."""
+    sources = list(filter(is_crystals, summary.get("by_source", ())))
+    asked = {*summary.get("also_shown", ()), *["accuracy"] * bool(sources)}
+    shown = [one for key, one in METRICS.items() if summary.get(key) is not None and (one.usual or key in asked)]
+    first = "accuracy" if len(sources) > 2 else "exact_accuracy"
     return sorted(shown, key=lambda metric: metric.key != first)
+
+
+def is_crystals(source: str | None) -> bool:
+    return (source or "").lower() in _CRYSTAL_SOURCES
+
+
+def showing(summary: Mapping[str, Any], metrics: Iterable[str]) -> dict[str, Any]:
+    """Return a summary whose views also have these metrics."""
+    return {**summary, "also_shown": list(metrics)}
 
 
 def headline_metrics(summary: Mapping[str, Any]) -> list[Metric]:

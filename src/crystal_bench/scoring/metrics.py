@@ -21,6 +21,8 @@ class Metric:
     """Takes all of a question's samples, and is used only when there are several."""
     always: bool = False
     """A summary has its key even when there is no value."""
+    usual: bool = True
+    """Tables show it without being asked."""
     headline: bool = False
     """It is a column of breakdowns and leaderboards."""
     tested: bool = False
@@ -35,6 +37,7 @@ METRICS = {
             "Accuracy",
             "The answer is right, and a free number may be off by 10%, as in the paper.",
             attrgetter("correct"),
+            usual=False,
             always=True,
             headline=True,
             tested=True,
@@ -93,6 +96,7 @@ METRICS = {
             "LIS ratio",
             "The share of matched steps that keep the reference's order.",
             attrgetter("lis_ratio"),
+            usual=False,
             always=True,
         ),
         Metric(
@@ -109,6 +113,7 @@ METRICS = {
             "Count ceiling",
             "The Match F1 that the step counts would give if every pair matched.",
             attrgetter("count_ceiling"),
+            usual=False,
             always=True,
         ),
     )
