@@ -49,7 +49,12 @@ class Candidate:
     rule: str
     priority: int
     listed: bool = False
-    bold: bool = False
+    stressed: tuple[str, ...] = ()
+    """Its parts in bold."""
+
+    @property
+    def bold(self) -> bool:
+        return bool(self.stressed)
 
 
 @dataclass(frozen=True, slots=True)

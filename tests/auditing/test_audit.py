@@ -25,9 +25,7 @@ def test_figures_stand_beside_their_baselines(crystal):
     values = {name: figure["value"] for name, figure in figures.items()}
     assert (values["false_alarms"], values["first_error_f1"], values["auc_right_answers"]) == (0, 1, 1)
     assert figures["false_alarms"]["interval"][1] > 0.2
-    assert figures["first_error_f1"]["baselines"]["naming_the_file step 2 of a wrong answer"]["value"] == pytest.approx(
-        2 / 3
-    )
+    assert figures["first_error_f1"]["baselines"]["blaming step 2 of a wrong answer"]["value"] == pytest.approx(2 / 3)
     answer_alone = [
         figures[name]["baselines"]["the answer alone"]["value"] for name in ("auc_right_answers", "auc_all")
     ]

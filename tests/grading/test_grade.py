@@ -42,7 +42,7 @@ def test_labelled_answers(case):
         ("2/9", ["two ninths"], ["two sevenths"]),
         *((one, [many], ["cats"]) for one, many in PLURALS),
         ("121", ["one hundred and twenty-one"], ["one hundred"]),
-        ("6.46", ["\\frac{84}{13}"], ["6.464"]),
+        ("6.46", ["\\frac{84}{13}"], ["6.468"]),
         (
             "2\\sqrt{3}",
             ["\\sqrt{12}", "3.46", "2 sqrt(3)", "The side is 2√3 cm"],

@@ -60,6 +60,62 @@ def test_labelled_responses(case):
     )
 
 
+@pytest.mark.parametrize("case", cases("endings"), ids=lambda case: case["kind"])
+def test_the_answer_that_a_response_ends_on(case):
+    assert verdict_on(case, case["response"]) == case["correct"]
+
+
+@pytest.mark.parametrize(
+    ("response", "gold", "correct"),
+    [
+        ("Answer: 12.5. Note that the answer is rounded to 1 decimal place", "12.5", True),
+        ("The two overdue rows add up to **€1,950**.", "1950", True),
+        ("Together they come to **$1,480**, just under the $1,520 spent on housing.", "$1,480", True),
+        ("It is dated June 12. Add 30 days to June 12. Payment is due on July 12, 2024.", "2024-07-12", True),
+        ("It is dated March 14, 2026.\n\n**Due date: April 13, 2026**", "April 13, 2026", True),
+        ("Pupa (chrysalis)", "Pupa", True),
+        ("It is not true that there are 5", "5", False),
+        ("I do not think it is 5", "5", False),
+        ("I do not think the answer is 5", "5", False),
+        ("I will check each of the 6 shelves", "6", False),
+        ("The answer is 5. Scratch that. So there are 7.", "7", True),
+        ("The answer is 5. Wait, let me check. The top row has 2. Yes, that is correct.", "5", True),
+        ("Mars", "March", False),
+        ("news", "new", False),
+        ("cookies", "cookie", True),
+        ("mice", "mouse", True),
+        ("lower", "lowest", False),
+        ("5千", "5", False),
+        ("5千", "5000", True),
+        ("twenty-first", "20", False),
+        ("twenty-first", "21", True),
+        ("20", [10, 20, 110, 220], False),
+        ("[10, 20, 110, 220]", [10, 20, 110, 220], True),
+        ("[20, 10, 110, 220]", [10, 20, 110, 220], False),
+        ("0.5", ["0.5", "1/2"], True),
+        ("(0, 1)", "[0, 1]", False),
+    ],
+)
+def test_in_prose_and_in_the_answer_field(response, gold, correct):
+    assert is_right(response, gold) == correct
+    if "\n" not in response and ". " not in response:
+        assert is_right(format_reply(["It is read."], response), gold) == correct
+
+
+def test_an_earlier_no_is_not_the_answer():
+    response = "There is no light inside.\n\n**B: the shop is closed.**"
+    assert is_right(response, "B", ["Yes", "No"], "Is the shop open?")
+
+
+def test_options_that_stand_only_in_the_prompt_count():
+    prompts = [[{"role": "user", "content": "Which tree?\nA. oak\nB. elm"}]] * 2
+    assert AnswerReward()(["Answer: elm", "Answer: oak"], prompts=prompts, answer=["B"] * 2) == [1, 0]
+
+
+def test_the_named_rule():
+    assert grade("height = 3, width = 5", "width = 5, height = 3").rule == "named"
+
+
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.family)
 def test_a_familys_marks_leave_the_steps_and_the_format_alone(family):
     turn = split_turn(family.example)

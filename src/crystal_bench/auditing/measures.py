@@ -106,7 +106,7 @@ def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[st
             "First-error F1, with suspected steps",
             (sound | (table.labelled_error != _NO_STEP)).sum(),
             table.first_error_f1(_steps([sample.first_error for sample in samples])),
-            {"naming_the_file step 2 of a wrong answer": table.first_error_f1(np.where(wrong, _SECOND_STEP, _NO_STEP))},
+            {"blaming step 2 of a wrong answer": table.first_error_f1(np.where(wrong, _SECOND_STEP, _NO_STEP))},
         ),
         "shown_error_f1": _figure(
             "First-error F1, by shown errors alone",

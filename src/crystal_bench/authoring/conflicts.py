@@ -7,12 +7,12 @@ from crystal_bench.checking.claims import Claim
 from crystal_bench.checking.reading import respelled
 from crystal_bench.checking.values import Value, among
 from crystal_bench.encoding.reader import Inference, Pair
+from crystal_bench.text.numerals import ORDINALS
 from crystal_bench.text.vocabulary import NEGATIONS
 
 _CONTRADICTION = 0.85
 # Labels that the reader takes for one another: PQ and PS, 2018 and 2019, second and third.
 _LABELS = (r"\b[A-Z]{2,3}\b", r"(?<!^)\b[A-HJ-Z]\b", r"\b(?:19|20)\d\d\b")
-_ORDINALS = frozenset(("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"))
 _FAINT_ENTAILMENT = 0.05
 _NEARLY_THE_SAME_COSINE = 0.9
 
@@ -50,7 +50,7 @@ def _differ_by_rule(one: Claim, other: Claim) -> bool:
 def _each_has_its_own(one: Claim, other: Claim) -> bool:
     """True where a number or a label of one stands in the place of the other's."""
     labels = [[frozenset(re.findall(pattern, claim.plain)) for claim in (one, other)] for pattern in _LABELS]
-    labels.append([claim.words & _ORDINALS for claim in (one, other)])
+    labels.append([claim.words.intersection(ORDINALS) for claim in (one, other)])
     return any(ours - theirs and theirs - ours for ours, theirs in labels) or all(
         any(not among(value, second.values) for value in first.values) for first, second in ((one, other), (other, one))
     )

@@ -5,15 +5,16 @@ from datetime import datetime
 
 from dateutil import parser
 
+from crystal_bench.text.assertions import is_denied
 from crystal_bench.text.quantities import find_quantities
-from crystal_bench.text.vocabulary import NEGATION
+from crystal_bench.text.vocabulary import HEDGE
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
 _DATE = re.compile(
     rf"\b(?:\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}\b|(?P<numeric>\d{{1,2}}[-/.]\d{{1,2}}[-/.](?:\d{{4}}|\d\d)\b)"
     rf"|{_DAY}(?: of)?[ -]{_MONTH}(?:,?[ -]\d{{4}}|-\d\d\b)?|{_MONTH} {_DAY}(?:,? \d{{4}})?|{_MONTH},? \d{{4}}"
-    r"|^(?:19|20)\d\d-(?:0[1-9]|1[0-2])$)",
+    r"|(?:19|20)\d\d-(?:0[1-9]|1[0-2])\b(?!-))",
     re.IGNORECASE,
 )
 _TIME = re.compile(
@@ -25,7 +26,8 @@ _SPOKEN_TIME = re.compile(
     r"(?P<side>past|to) (?P<hour>\w+)|(?P<whole_hour>[a-z]+)(?= o'clock| [ap]\.?m\b))\b(?![:.]\d)",
     re.IGNORECASE,
 )
-_BOUND = re.compile(rf"\b(?:before|after)\b|{NEGATION.pattern}", re.IGNORECASE)
+_BOUND = re.compile(r"\b(?:before|after) (?:the )?$", re.IGNORECASE)
+_STATES = re.compile(r"(?:\b(?:is|was|be|gives|get|due|falls)(?: on| at| by)?|[=:→]) $")
 # Parsing against two different defaults shows which parts were written. Both years are leap years.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 
@@ -50,7 +52,7 @@ def same_date(answer: str, gold: str) -> bool:
     """A date such as 03/04/2024 can be read in two ways, so it matches only a date written in the same order."""
     wanted = _DATE.fullmatch(gold)
     assert wanted
-    said = [] if _BOUND.search(answer) else list(_DATE.finditer(answer))
+    said = _stated(_DATE, answer)
     return bool(said) and all(_agree(_readings(found), _readings(wanted)) for found in said)
 
 
@@ -62,8 +64,19 @@ def is_time(gold: str) -> bool:
 def same_time(answer: str, gold: str) -> bool:
     wanted = _TIME.fullmatch(_in_digits(gold))
     assert wanted
-    said = [] if _BOUND.search(answer) else list(_TIME.finditer(_in_digits(answer)))
+    said = _stated(_TIME, _in_digits(answer))
     return bool(said) and all(_seconds(found) & _seconds(wanted) for found in said)
+
+
+def _stated(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
+    """Of several, the last counts if the sentence leads up to it, as in "30 days from June 12 is July 12"."""
+    found = [
+        one
+        for one in pattern.finditer(text)
+        if not (is_denied(text, *one.span()) or _BOUND.search(text, 0, one.start()))
+    ]
+    leads_up = len(found) > 1 and _STATES.search(text, found[-2].end(), found[-1].start()) and not HEDGE.search(text)
+    return found[-1:] if leads_up else found
 
 
 def _in_digits(text: str) -> str:

@@ -3,9 +3,10 @@
 import re
 from itertools import pairwise
 
-from crystal_bench.grading.stance import is_denied
+from crystal_bench.text.assertions import is_denied
+from crystal_bench.text.numerals import ORDINALS
 from crystal_bench.text.spelling import UNSPACED_SCRIPT
-from crystal_bench.text.vocabulary import HEDGE
+from crystal_bench.text.vocabulary import HEDGE, NEGATION
 from crystal_bench.text.words import FUNCTION_WORDS, terms, words
 
 _ALTERNATIVE_BEFORE = re.compile(r"\b(?:or|vs|versus|either|maybe|perhaps|possibly|also be)(?: \w++){0,2}+ ?$")
@@ -28,8 +29,8 @@ _HARMLESS = _COLOURS.union(
 )
 # "fluffy", "striped" or "sleeping" before a noun describes it.
 _ADJECTIVE = re.compile(r"\w{3,}(?:[^aeiou]y|ed|en|ish|ful|ing|ous|ive|ic)")
+_LABELLED = re.compile(r"((?:\w++ ?){1,4}): (.+)")
 _GLOSS = re.compile(r"([^()]+?) ?\(([^()]+)\)")
-_ORDINALS = ("first", "second", "third", "fourth")
 _MOST_SENTENCE_WORDS = 60
 
 
@@ -44,6 +45,8 @@ def mentions(answer_terms: str, phrase_terms: str) -> list[tuple[int, int]]:
 
 def same_text(answer: str, gold: str, question: str) -> bool:
     """True for the gold itself, or a sentence that asserts it and offers nothing in its place."""
+    if ":" not in gold and not HEDGE.search(answer) and (labelled := _LABELLED.fullmatch(answer)):
+        answer = answer if mentions(terms(labelled[1]), terms(gold)) else labelled[2]
     said, wanted, asked = terms(answer), terms(gold), terms(question)
     if not wanted or said.replace(" ", "") == wanted.replace(" ", ""):
         return bool(wanted) and re.findall(r"\d+", said) == re.findall(r"\d+", wanted)
@@ -51,7 +54,7 @@ def same_text(answer: str, gold: str, question: str) -> bool:
         return "order" not in asked.split()
     if re.fullmatch(r"[qh]\d \d{4}|\d{4} [qh]\d", wanted) and sorted(said.split()) == sorted(wanted.split()):
         return True
-    if _is_glossed(answer, wanted) or _has_what_the_gold_adds(said, wanted, asked):
+    if _is_glossed(answer, wanted, asked) or _has_what_the_gold_adds(said, wanted, asked):
         return True
     if re.search(UNSPACED_SCRIPT, gold):
         return _is_asserted_without_spaces(answer, gold)
@@ -60,6 +63,15 @@ def same_text(answer: str, gold: str, question: str) -> bool:
         return False
     start, end = spans[-1]
     if _ALTERNATIVE_BEFORE.search(said, 0, start) or _ALTERNATIVE_AFTER.match(said, end):
+        return False
+    # "Dark blue" is not "blue" where the question offers both.
+    longer = " ".join([*said[:start].split()[-1:], wanted])
+    if (
+        longer.split()[0] in _HARMLESS
+        and longer != wanted
+        and mentions(asked, longer)
+        and len(mentions(asked, wanted)) > 1
+    ):
         return False
     if _is_list_item(answer, wanted) or _has_rival(answer, wanted):
         return False
@@ -76,13 +88,19 @@ def same_text(answer: str, gold: str, question: str) -> bool:
     return not _runs_into_another_name(answer, gold, expected)
 
 
-def _is_glossed(answer: str, wanted: str) -> bool:
-    """True for "World Health Organization (WHO)", whichever of the two is the gold."""
+def _is_glossed(answer: str, wanted: str, asked: str) -> bool:
+    """True for "Pupa (chrysalis)", and for "World Health Organization (WHO)" whichever of the two is the gold."""
     found = _GLOSS.fullmatch(answer)
     if not found or wanted not in map(terms, found.groups()):
         return False
+    gloss = terms(found[2])
+    is_a_rival = any({wanted, word} <= group for group in RIVAL_WORDS for word in gloss.split()) or mentions(
+        asked, gloss
+    )
+    if terms(found[1]) == wanted and not (is_a_rival or HEDGE.search(found[2]) or NEGATION.search(found[2])):
+        return True
     short, long = sorted(found.groups(), key=len)
-    initials = [str(_ORDINALS.index(word) + 1) if word in _ORDINALS else word[0] for word in words(long)]
+    initials = [str(ORDINALS.index(word) + 1) if word in ORDINALS else word[0] for word in words(long)]
     letters = re.findall(r"[^\W_]", short.casefold())
     return short.isupper() and len(initials) > 1 and set(letters) <= set(initials)
 

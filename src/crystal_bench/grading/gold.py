@@ -22,6 +22,8 @@ Kind = Literal[
     "time",
     "number",
     "maths",
+    "list",
+    "range",
     "named",
     "json",
     "set",
@@ -53,6 +55,7 @@ MATHS_SIGN = re.compile(
 # "<answer>3</answer>", or a worked solution that ends in "#### 3".
 _WRAPPED = re.compile(r"<answer>|^#### |\s#### \S+$", re.IGNORECASE | re.MULTILINE)
 _QUOTED_LIST = re.compile(r"""\[\s*["'].*["']\s*\]""", re.DOTALL)
+_LIST = re.compile(r"\[[^][\\]+,[^][\\]+\]")
 _A_LETTER = re.compile(r"\(?[A-Z]\)?")
 _UNKNOWN_OPTIONS = ("",) * 10
 _LONGEST_ALIAS_LIST = 10_000
@@ -99,9 +102,19 @@ def read_gold(
     declared = ANSWER_TYPES.get(answer_type or "")
     if declared in ("set", "json"):
         return (Gold(declared, aliases[0] if len(aliases) == 1 else json.dumps(aliases, ensure_ascii=False), options),)
+    aliases = _as_one_list(aliases)
     spellings = [spelling for alias in aliases for spelling in _spellings(_unwrapped(alias), options)]
     exact = answer_type in ("integer", "int", "money")
     return tuple(_read(text, options, question, declared, exact) for text in spellings)
+
+
+def _as_one_list(aliases: tuple[str, ...]) -> tuple[str, ...]:
+    """Different numbers cannot be spellings of one answer. They are its parts, as in a bounding box."""
+    numbers = [number for alias in aliases if (number := numeric.sole_quantity(plain(alias))) and alias[-1].isdigit()]
+    if len(numbers) < max(2, len(aliases)):
+        return aliases
+    differ = any(not (numeric.same_number(one, numbers[0]) or numeric.same_number(numbers[0], one)) for one in numbers)
+    return (f"[{', '.join(aliases)}]",) if differ else aliases
 
 
 def _unwrapped(gold: str) -> str:
@@ -120,7 +133,7 @@ def _spellings(gold: str, options: Sequence[str]) -> list[str]:
         return [gold]
     if options and all(map(_A_LETTER.fullmatch, items)):
         return [", ".join(items)]
-    return [*filter(str.strip, items), gold]
+    return [*_as_one_list(tuple(filter(str.strip, items))), gold]
 
 
 def _read(written: str, options: tuple[str, ...], question: str, declared: Kind | None, exact: bool) -> Gold:
@@ -144,7 +157,7 @@ def _read(written: str, options: tuple[str, ...], question: str, declared: Kind 
     needs_its_form = declared in ("date", "time", "number", "yes_no")
     return Gold(
         "identifier"
-        if needs_its_form and kind not in (declared, "maths")
+        if needs_its_form and kind not in (declared, "maths", "list")
         else (kind if needs_its_form else declared or kind),
         text,
         options,
@@ -159,8 +172,12 @@ def _kind(text: str, question: str) -> Kind:
         return "date"
     if dates.is_time(text) and not re.search(r"\bratios?\b", question.lower()):
         return "time"
+    if structured.is_range(text):
+        return "range"
     if numeric.sole_quantity(text):
         return "number"
+    if _LIST.fullmatch(text):
+        return "list"
     if structured.named_values(text):
         return "named"
     return "maths" if MATHS_SIGN.search(text) else "text"

@@ -10,11 +10,14 @@ from crystal_bench.grading import dates, numeric, structured
 from crystal_bench.grading.free_text import same_text
 from crystal_bench.grading.gold import ANSWER_TYPES, MATHS_SIGN, YES_OR_NO, Gold, gold_aliases, read_gold
 from crystal_bench.grading.options import all_picked, named_option, picked_options
-from crystal_bench.grading.stance import REFUSAL, yes_or_no
+from crystal_bench.grading.stance import REFUSAL, verdict_on, yes_or_no
 from crystal_bench.grading.stated_number import result_part, stated_quantity
 from crystal_bench.grading.symbolic import same_formula
+from crystal_bench.parsing.candidates import states_an_answer
 from crystal_bench.records import Verdict
-from crystal_bench.text.numerals import as_one_number
+from crystal_bench.text.assertions import asserted
+from crystal_bench.text.numerals import ORDINALS, as_one_number
+from crystal_bench.text.quantities import find_quantities
 from crystal_bench.text.spelling import compact, plain
 from crystal_bench.text.vocabulary import HEDGE, NEGATION
 from crystal_bench.text.words import terms
@@ -29,6 +32,8 @@ _LISTS_SOLUTIONS = re.compile(r"[,;±]|\\pm|\\cup|\bor\b")
 _LEAD_IN = re.compile(r"^.*\b(?:is|are|equals|be|get)\b:? (?:at )?")
 _EXPLANATION = re.compile(r"(?<=\S),? (?:because|since (?=[a-z]))\b.*")
 _NONE = re.compile(r"(?:there (?:are|is) )?(?:none|no [a-z ]++)", re.IGNORECASE)
+_AN_ORDINAL = re.compile(rf"\b(?:{'|'.join(ORDINALS)})\b", re.IGNORECASE)
+_ASKS_FOR_A_RANK = re.compile(r"\b(?:which|rank|place|position)\b", re.IGNORECASE)
 _SHORTEST_ECHO = 4
 
 
@@ -83,7 +88,8 @@ class _Case:
             return Verdict(structured.same_json(written, gold.text), "json")
         if not re.search(r"[\w∞∅]", answer) and answer != gold.text and answer not in filter(None, gold.options):
             return Verdict(False, "empty")
-        answer = _after_announcement(answer) if compact(answer) != compact(gold.text) else answer
+        if compact(answer) not in map(compact, (gold.text, *gold.options)):
+            answer = _after_announcement(asserted(answer) if self._has_plain_wordings else answer)
         if gold.kind == "choice":
             is_literal, wording = named_option(answer, gold.options) is not None, gold.options[min(gold.wanted)]
         else:
@@ -105,7 +111,7 @@ class _Case:
             case "choices":
                 return all_picked(answer, self.gold.options) == self.gold.wanted
             case "yes_no":
-                return self._yes_or_no(answer) == yes_or_no(gold)
+                return verdict_on(self.question, answer) == yes_or_no(gold)
             case "date":
                 return dates.same_date(answer, gold)
             case "time":
@@ -116,6 +122,11 @@ class _Case:
                 return self._has_formula(answer, gold) or (
                     bool(_A_WORD.search(gold)) and same_text(answer, gold, self.question)
                 )
+            case "list":
+                stated = _LEAD_IN.sub("", answer)
+                return structured.same_list(stated, gold, _same_part) or self._has_formula(answer, gold)
+            case "range":
+                return structured.same_range(answer, gold)
             case "named":
                 return structured.same_named(answer, gold, _same_part)
             case "set":
@@ -123,6 +134,11 @@ class _Case:
             case "identifier":
                 return structured.same_identifier(answer, gold)
         return same_text(answer, gold, self.question)
+
+    @property
+    def _has_plain_wordings(self) -> bool:
+        """False where the gold or an option is itself an instruction or a denial, such as "Check the oil"."""
+        return all(asserted(text) == text for text in (self.gold.text, *self.gold.options))
 
     @property
     def _allows_tolerance(self) -> bool:
@@ -143,21 +159,10 @@ class _Case:
         )
         return len(said.split()) >= _SHORTEST_ECHO and (answer.endswith("?") or bool(is_its_end))
 
-    def _yes_or_no(self, answer: str) -> bool | None:
-        """A statement in the question's own words is a verdict too: "the gate is not open" says no."""
-        in_answer, in_question = terms(answer).split(), terms(self.question).split()
-        said, asked = (
-            set(words) - {"do", "doe"} for words in (in_answer, terms(self.question.partition("?")[0]).split())
-        )
-        is_a_statement = "?" not in answer and in_answer != in_question and not HEDGE.search(answer)
-        if asked and said - {"not"} == asked and is_a_statement:
-            return "not" not in said if len(in_answer) <= len(in_question) + 1 else None
-        return yes_or_no(answer)
-
     def _picks_the_option(self, answer: str) -> bool:
         def has_value(said: str, option: str) -> bool:
             if option.casefold() in YES_OR_NO:
-                return self._yes_or_no(said) == yes_or_no(option)
+                return verdict_on(self.question, said) == yes_or_no(option)
             if numeric.sole_quantity(option):
                 return self._has_number(said, option)
             return bool(MATHS_SIGN.search(option)) and not _A_WORD.search(option) and self._has_formula(said, option)
@@ -176,6 +181,8 @@ class _Case:
             return False
         if _NONE.fullmatch(answer) and re.search(r"\bhow many\b", self.question.lower()):
             return number.value == 0
+        if not find_quantities(answer) and (len(answer.split()) < 3 or _ASKS_FOR_A_RANK.search(self.question)):
+            answer = _AN_ORDINAL.sub(lambda found: str(ORDINALS.index(found[0].lower()) + 1), answer)
         if 0 < number.value < 1:
             answer = re.sub(r"(?<=\d) out of (?=\d)", "/", answer)
         result = result_part(answer)
@@ -204,7 +211,7 @@ def _same_part(said: str, wanted: str) -> bool:
 
 
 def _after_announcement(answer: str) -> str:
-    found = list(_ANNOUNCEMENT.finditer(answer))
+    found = [one for one in _ANNOUNCEMENT.finditer(answer) if states_an_answer(answer[one.end() :])]
     if not found or HEDGE.search(answer, 0, found[-1].start()):
         return answer
     # Two announcements stay together, so that naming two answers is seen as a hedge.

@@ -80,7 +80,10 @@ def same_number(
         in_cents = reading.magnitude == 1 and (is_money(gold.unit) or is_money(reading.unit))
         if is_rounding(reading.value, reading.last_place, gold.value, reading.has_decimals, in_cents):
             return True
-        if not reading.last_place and is_shortened_gold(gold.value, gold.last_place, reading.value):
+        if reading.last_place < gold.last_place and is_shortened_gold(gold.value, gold.last_place, reading.value):
+            return True
+        has_more_digits = 0 < reading.last_place < gold.last_place < 1 and abs(gold.value) >= 10 * gold.last_place
+        if has_more_digits and 2 * error < gold.last_place:
             return True
         if tolerance and error <= max(ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE * abs(gold.value)):
             return True

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
 from crystal_bench.grading.free_text import mentions
-from crystal_bench.grading.stance import is_denied
+from crystal_bench.text.assertions import is_denied
 from crystal_bench.text.spelling import compact, plain
 from crystal_bench.text.vocabulary import HEDGE
 from crystal_bench.text.words import terms
@@ -16,7 +16,8 @@ _LEADING_LETTER = re.compile(
     r"(?:[Oo]ption )?(?:[(\[]([A-Za-z])[)\]][.:]?|([A-Za-z])\)|([A-Z])(?:[.:](?!\w\.)| -| ?(?=\()))\s*+(.+)"
 )
 _NAMED_LETTER = re.compile(
-    r"(?<!\w)\(([A-Z])\)|\b(?i:option|choice|letter|answer is|answer:) \(?([A-Z])\b|(?<![\w(])([A-Z])\)"
+    r"(?<!\w)\(([A-Z])\)|\b(?i:option|choice|letter|answer is|answer:|choose|pick|select|go with) \(?([A-Z])\b"
+    r"|(?<![\w(])([A-Z])\)"
 )
 # "A" and "I" before a word are English, unless the word shows them to be a subject.
 _BARE_LETTER = re.compile(

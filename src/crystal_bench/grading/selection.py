@@ -3,21 +3,29 @@
 import json
 import re
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 
+from crystal_bench.grading.dates import without_dates
 from crystal_bench.grading.gold import Gold
 from crystal_bench.grading.options import mentions_an_option
-from crystal_bench.grading.stance import yes_or_no
+from crystal_bench.grading.stance import verdict_on
 from crystal_bench.grading.structured import json_value
 from crystal_bench.parsing import visible_text
 from crystal_bench.parsing.choice import choose
 from crystal_bench.records import Parsed
 from crystal_bench.text.numerals import as_one_number
 from crystal_bench.text.quantities import find_quantities
+from crystal_bench.text.sentences import split_sentences
 from crystal_bench.text.spelling import plain
 from crystal_bench.text.words import FUNCTION_WORDS, terms
 
 _LONGEST_CANDIDATE = 2_000
+# The "gap" of "What is the gap between the bars?"
+_ASKED_FOR = re.compile(r"\bwhat (?:is|are|was|were) (\w+)")
+# A reply to "in which year" has a year, and not the word.
+_KIND_ASKED_FOR = re.compile(r"\b(?:which|in what) \w+", re.IGNORECASE)
+_COPULA = re.compile(r": | (?:is|are|was|were|=) ")
 
 
 def with_chosen_answer(parsed: Parsed, text: str | None, gold: Gold, question: str) -> Parsed:
@@ -29,10 +37,14 @@ def with_chosen_answer(parsed: Parsed, text: str | None, gold: Gold, question: s
             inner = value.get("answer") if isinstance(value, dict) else None
             value = inner if isinstance(inner, dict | list) else None
         return parsed if value is None else replace(parsed, answer=json.dumps(value, default=str), found_by="json")
-    if len(parsed.candidates) < 2:
+    if len(parsed.candidates) < 2 and not any(one.stressed for one in parsed.candidates):
         return parsed
-    asked = _content(re.split(r"(?<=[.\n]) ?(?=[^.?\n]*\?)", question)[-1].partition("?")[0])
-    chosen = choose(parsed.candidates, partial(_could_answer, gold, asked), partial(_echo, asked))
+    sentence = next((one for one in split_sentences(question) if "?" in one), question).partition("?")[0]
+    asked, subject = _content(_KIND_ASKED_FOR.sub("", sentence)), _ASKED_FOR.search(terms(sentence))
+    given = {one.value for one in find_quantities(plain(question))} if gold.kind == "number" else None
+    chosen = choose(
+        parsed.candidates, partial(_could_answer, gold, sentence), partial(_echo, asked, subject and subject[1], given)
+    )
     if chosen is None or not chosen.text:
         return parsed
     return replace(
@@ -40,22 +52,31 @@ def with_chosen_answer(parsed: Parsed, text: str | None, gold: Gold, question: s
     )
 
 
-def _could_answer(gold: Gold, asked: frozenset[str], candidate: str) -> bool:
+def _could_answer(gold: Gold, question: str, candidate: str) -> bool:
     text = plain(candidate[:_LONGEST_CANDIDATE])
     match gold.kind:
-        case "number" | "date" | "time":
+        case "date":
+            return without_dates(text) != text
+        case "number" | "time" | "range":
             return bool(find_quantities(as_one_number(text))) or bool(
                 re.search(r"\b(?:no|none)\b|π|\\pi", text, re.IGNORECASE)
             )
         case "choice" | "choices":
-            return mentions_an_option(text, gold.options)
+            says_yes_or_no = "yes" in map(str.casefold, gold.options) and verdict_on(question, text) is not None
+            return says_yes_or_no or mentions_an_option(text, gold.options)
         case "yes_no":
-            return yes_or_no(text) is not None or _content(text) - {"not"} == asked
+            return verdict_on(question, text) is not None
     return True
 
 
-def _echo(asked: frozenset[str], candidate: str) -> float:
-    return len(asked & _content(candidate[:_LONGEST_CANDIDATE])) / len(asked) if asked else 0.0
+def _echo(asked: frozenset[str], subject: str | None, given: set[Fraction] | None, candidate: str) -> float:
+    text = candidate[:_LONGEST_CANDIDATE]
+    before, *after = _COPULA.split(text, maxsplit=1)
+    if after and subject in (own := _content(before)) and own <= asked:
+        return 2.0
+    # A sentence with only the question's own numbers restates the task.
+    adds_nothing = given is not None and given >= {one.value for one in find_quantities(plain(text))}
+    return len(asked & _content(text)) / len(asked) if asked and not adds_nothing else 0.0
 
 
 def _content(text: str) -> frozenset[str]:

@@ -1,8 +1,10 @@
-"""Tell whether an answer commits to what it mentions, or denies it, hedges or refuses."""
+"""Tell whether an answer says yes or no, or refuses."""
 
 import re
 
-from crystal_bench.text.vocabulary import NEGATION
+from crystal_bench.text.assertions import is_denied
+from crystal_bench.text.vocabulary import HEDGE
+from crystal_bench.text.words import terms
 
 REFUSAL = re.compile(
     r"\b(?:insufficient|not enough|no enough) (?:information|data|context)"
@@ -12,14 +14,6 @@ REFUSAL = re.compile(
     r"|^(?:unknown|unclear|n/a|i (?:can ?not|can't)\b.*)$",
     re.IGNORECASE,
 )
-_DENIED_BEFORE = re.compile(
-    rf"(?:{NEGATION.pattern}|\b(?:non|except|than|instead of|anything but|rules? out))(?:[ -]|(?<=[是非有]))"
-    r"(?:(?:be|a|an|the|in|on|at|really|option|choice|exactly) )*+[(\"']?$",
-    re.IGNORECASE,
-)
-_DENIED_AFTER = re.compile(
-    r"\)? (?:is|are) (?:wrong|incorrect|false|not (?:correct|right|it|the answer))\b", re.IGNORECASE
-)
 _YES = re.compile(r"\b(?:yes|yeah|yep|true)\b|^(?:y|correct|ja|oui|s[ií]|да|是的?|对|はい|네|예)$", re.IGNORECASE)
 # "No" before a noun, as in "no cars", is not a verdict.
 _NO = re.compile(
@@ -27,11 +21,7 @@ _NO = re.compile(
     r"|^(?:n|incorrect|nein|non|нет|否|不是?|いいえ|아니요)$",
     re.IGNORECASE,
 )
-
-
-def is_denied(text: str, start: int, end: int) -> bool:
-    """The second half of a comparison is denied too: "A is hotter than B" does not pick B."""
-    return bool(_DENIED_BEFORE.search(text[max(0, start - 40) : start]) or _DENIED_AFTER.match(text, end))
+_DO = ("do", "does", "did")
 
 
 def yes_or_no(text: str) -> bool | None:
@@ -43,3 +33,17 @@ def yes_or_no(text: str) -> bool | None:
         if not is_denied(text, *found.span())
     }
     return said.pop() if len(said) == 1 and not re.search(r"\bor (?:maybe )?not\b", text) else None
+
+
+def verdict_on(question: str, answer: str) -> bool | None:
+    """A statement in the question's own words is a verdict too: "the gate is not open" says no."""
+    asked = terms(question.partition("?")[0].rpartition(". ")[2]).split()
+    clause = terms(answer.rpartition(", ")[2].replace("cannot", "can not").replace("can't", "can not")).split()
+    said = [word for word in clause if word not in ("not", "it", "there", "so", *asked[:1], *_DO)]
+    has_the_verb = bool(asked) and (asked[0] in clause or asked[0] in _DO)
+    is_enough = len(said) > 1 or (said == asked[-1:] and "it" in clause)
+    in_order = all(word in rest for rest in [iter(asked)] for word in said)
+    is_a_statement = "?" not in answer and clause[:1] != asked[:1] and not HEDGE.search(answer)
+    if (verdict := yes_or_no(answer)) is None and has_the_verb and is_enough and in_order and is_a_statement:
+        return clause.count("not") == 0 if clause.count("not") < 2 and "or" not in asked else None
+    return verdict

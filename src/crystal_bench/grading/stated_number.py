@@ -9,26 +9,24 @@ from typing import NamedTuple
 
 from crystal_bench.grading.dates import without_dates
 from crystal_bench.grading.numeric import same_number
-from crystal_bench.grading.stance import is_denied
+from crystal_bench.text.assertions import is_denied
 from crystal_bench.text.quantities import Quantity, find_quantities
 from crystal_bench.text.units import convert
-from crystal_bench.text.vocabulary import HEDGE
+from crystal_bench.text.vocabulary import BOUND, HEDGE
 from crystal_bench.text.words import terms
 
 # "with n = 5" and "(the panel for k = 0.4)" say where, and not how much.
-_CONDITION = re.compile(r"\b(?:at|for|with|where|when|if) [^\W\d]\w{0,15} ?= ?-?\d++(?:\.\d++)?(?! ?[-+*/=^])")
+_CONDITION = re.compile(
+    r"\b(?:at|for|with|where|when|if) [^\W\d]\w{0,15} ?= ?-?\d++(?:\.\d++)?(?! ?[-+*/=^])|(?<= )\([^()]*=[^()]*\)"
+)
 # "The difference between 48 and 30 is 18", but not "it is between 10 and 20".
 _SPAN = re.compile(r"\b(?:between|from) (?:\S+ ){1,4}?(?:and|to) (?:\S+ ){0,3}?\S*\d\S*(?= .*\d)", re.IGNORECASE)
+_LEADS_TO = re.compile(r"[,;] (?:and )?(?:so|therefore|thus|hence|giving|leaving|which (?:gives|leaves|makes)) ")
 _RESULT_SIGN = re.compile(r"(?<![<>!])=|≈|\\approx")
 _SEVERAL_EQUATIONS = re.compile("=.*(?:[,;] |and ).*=")
 _STATES_RESULT = re.compile(
     r"(?:\b(?:is|are|was|were|be|equals|(?:total|value) of|value|get|gives?|by|at)|:)"
     r"(?: about| approximately| exactly)? \"?$"
-)
-_BOUND = re.compile(
-    r"(?:\b(?:(?:more|less|fewer|greater) than|at (?:least|most)|over|under|up to|before|after|until|between)"
-    r"|[<>≤≥]) ?$",
-    re.IGNORECASE,
 )
 _OPEN_ENDED = re.compile(r" or (?:more|less|fewer)|\+")
 _LISTED = re.compile(r" ?(?:[,;/-]|,? ?(?:and|to))? ?")
@@ -67,6 +65,10 @@ def _not_the_questions_label(sentence: _Sentence, number: Quantity) -> bool:
     return (sentence.word_before(number), number.value) not in labels
 
 
+def _ends_the_sentence(sentence: _Sentence, number: Quantity) -> bool:
+    return number.end == len(sentence.text) and sentence.word_before(number) in ("is", "are", "be", "equals")
+
+
 def _is_new(sentence: _Sentence, number: Quantity) -> bool:
     return number.value not in {one.value for one in find_quantities(sentence.question)}
 
@@ -83,6 +85,7 @@ def _is_what_was_asked_for(sentence: _Sentence, number: Quantity) -> bool:
 PREFERENCES = (
     _Preference("outside brackets", ("", "It has 5 (of 9)"), _outside_brackets),
     _Preference("not a label from the question", ("What is in row 2?", "Row 2 has 5"), _not_the_questions_label),
+    _Preference("the sentence ends on it", ("How many yen?", "At 160 yen each, that is 5"), _ends_the_sentence),
     _Preference(
         "in the gold's unit",
         ("", "Rod 2 measures 5 cm"),
@@ -104,7 +107,12 @@ PREFERENCES = (
 
 
 def result_part(answer: str) -> str:
-    """Leave out where and between what, and take what follows the last equals sign unless alternatives are offered."""
+    """Leave out a count's list, and where and between what. Take what follows the last "so" or equals sign."""
+    count, _, listed = answer.partition(": ")
+    if find_quantities(count) and listed.count(", ") + listed.count(" and ") > 1 and "=" not in listed:
+        answer = count
+    elif not HEDGE.search(answer) and find_quantities(outcome := _LEADS_TO.split(answer)[-1]):
+        answer = outcome
     answer = _SPAN.sub("", _CONDITION.sub("", answer) if re.search(r"\d", _CONDITION.sub("", answer)) else answer)
     return (
         answer if HEDGE.search(answer) or _SEVERAL_EQUATIONS.search(answer) else _RESULT_SIGN.split(answer)[-1].strip()
@@ -129,13 +137,14 @@ def stated_quantity(answer: str, question: str, unit: str | None) -> Quantity | 
             if _LISTED.fullmatch(answer, one.end, other.start) and not (one.start and sentence.is_a_year(one))
         ]
         # "The sum of 12 and 30 is 42" lists what it works from.
-        follows_the_list = found[-1] not in listed and _STATES_RESULT.search(answer, 0, found[-1].start)
+        is_stated = _STATES_RESULT.search(answer, 0, found[-1].start) or (unit and found[-1].unit == unit)
+        follows_the_list = found[-1] not in listed and is_stated
         if HEDGE.search(answer) or (listed and not follows_the_list):
             return None
         found = found[-1:] if listed else found
         for preference in PREFERENCES:
             found = [number for number in found if preference.keeps(sentence, number)] or found
-    if _distinct(found) != 1 or _BOUND.search(answer, 0, found[0].start) or _OPEN_ENDED.match(answer, found[0].end):
+    if _distinct(found) != 1 or BOUND.search(answer, 0, found[0].start) or _OPEN_ENDED.match(answer, found[0].end):
         return None
     return found[0]
 

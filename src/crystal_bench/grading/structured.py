@@ -1,12 +1,13 @@
-"""Grade answers that have parts: JSON, sets, named values, and identifiers that must match to the letter."""
+"""Grade answers that have parts: JSON, lists, sets, ranges, named values, and identifiers."""
 
 import json
 import re
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
+from operator import lt
 from typing import Any
 
-from crystal_bench.grading.stance import is_denied
+from crystal_bench.text.assertions import is_denied
 from crystal_bench.text.spelling import compact, plain
 from crystal_bench.text.vocabulary import HEDGE
 
@@ -15,6 +16,8 @@ _MOST_OPENINGS = 8
 _ITEM_SEPARATOR = re.compile(r"[;|\n]|,(?!\d{3}\b)|\band\b")
 # "width = 4", with a name in words. Formulas compare single letters themselves.
 _NAMED_VALUE = re.compile(r"(?:the )?([^\W\d][\w ]{0,40}?) ?(?:=|:| is ) ?([^=]+)", re.IGNORECASE)
+_RANGE = re.compile(r"(?<![\w./-])(\d++(?:\.\d++)?)(?: ?- ?| to |(?<=(?:19|20)\d\d)/)(\d++(?:\.\d++)?)(?![\d/-])")
+_INNERMOST_LIST = re.compile(r"\[[^][]*+\]")
 _IDENTIFIER = re.compile(r"[^\W_](?:[\w./-]*[^\W_])?")
 
 
@@ -50,6 +53,40 @@ def same_set(answer: str, gold: str, same: Callable[[str, str], bool]) -> bool:
         return False
     matches = [[same(one, other) for other in wanted] for one in said]
     return bool(said) and all(map(any, matches)) and all(map(any, zip(*matches, strict=True)))
+
+
+def same_list(answer: str, gold: str, same: Callable[[str, str], bool]) -> bool:
+    """Order counts, as in a box, unless the answer joins its items with "and". (0, 1) is not the interval [0, 1]."""
+    inner = _INNERMOST_LIST.findall(answer)
+    said, wanted = (
+        items(inner[0] if len(inner) == 1 else answer),
+        items(gold.replace(",", ";") if " " not in gold else gold),
+    )
+    if (
+        len(said) != len(wanted)
+        or HEDGE.search(answer)
+        or (len(wanted) == 2 and not inner and re.search(r"[()]", answer))
+    ):
+        return False
+    return same_set(answer, gold, same) if " and " in answer and not inner else all(map(same, said, wanted))
+
+
+def is_range(gold: str) -> bool:
+    """True for a chart's label such as "18-24" or "2018/19"."""
+    found = _RANGE.match(gold)
+    return bool(found and re.fullmatch(r"%?(?: [a-z]+)?", gold[found.end() :]) and lt(*_ends(found)))
+
+
+def same_range(answer: str, gold: str) -> bool:
+    answer = re.sub(r"(?i)\bbetween (\d++) and (?=\d)", r"\1-", answer)
+    said = {_ends(found) for found in _RANGE.finditer(answer) if not is_denied(answer, *found.span())}
+    return said == set(map(_ends, _RANGE.finditer(gold))) and not HEDGE.search(answer)
+
+
+def _ends(found: re.Match[str]) -> tuple[float, float]:
+    low, high = found.groups()
+    is_a_season = re.fullmatch(r"(?:19|20)\d\d", low) and len(high) == 2
+    return float(low), float(low[:2] + high if is_a_season else high)
 
 
 def named_values(text: str, in_gold: bool = True) -> dict[str, str]:

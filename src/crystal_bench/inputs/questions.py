@@ -12,11 +12,14 @@ from typing import Any
 
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.grading import gold_aliases
+from crystal_bench.grading.gold import read_gold
+from crystal_bench.grading.options import options_in_question
 from crystal_bench.images import read_pictures
 from crystal_bench.inputs.cells import canonical_id, cell_text, list_cell, lists_cell, native, refuse_token_ids
 from crystal_bench.inputs.columns import REFERENCES, Row
 from crystal_bench.inputs.difficulty import LEVELS, complexity, level
 from crystal_bench.inputs.rows import as_rows, is_dataset, is_picture_column, picture_cells
+from crystal_bench.parsing import message_text
 from crystal_bench.records import MAX_CHAINS, MAX_STEPS, Chain, Question
 
 _COLUMNS = REFERENCES.with_one_name_for_ids()
@@ -75,6 +78,8 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
     if not choices and (lettered := _lettered_options(others, values.get("answer"))):
         choices = tuple(dropwhile(not_, reversed(lettered.values())))[::-1]
         others = {key: cell for key, cell in others.items() if key not in lettered}
+    if not choices and (prompt := others.get("prompt")) is not None and not options_in_question(text):
+        choices = _options_in_prompt(native(prompt), gold)
     given = _as_text(values.get("difficulty"))
     given = given.lower() if given.lower() in LEVELS else given
     estimate = level(complexity(text, "".join(gold[:1]), len(steps))) if text and steps and not given else None
@@ -148,6 +153,14 @@ def _lettered_options(cells: Mapping[str, Any], answer: Any) -> dict[str, str]:
     gold = canonical_id(answer)
     is_an_option = gold in options.values() or re.fullmatch(r"\(?[A-Za-z]\)?|[A-Z](?:,? ?[A-Z])+", gold)
     return options if len(options) > 1 and (is_an_option or not any(options.values())) else {}
+
+
+def _options_in_prompt(prompt: Any, gold: tuple[str, ...]) -> tuple[str, ...]:
+    """A prompt may list other things by letter, so these are options only if the gold is one of them."""
+    messages = prompt if isinstance(prompt, list) else [{"content": prompt}]
+    asked = [one for one in messages if isinstance(one, Mapping) and one.get("role", "user") == "user"]
+    options = tuple(options_in_question(message_text(asked[-1]))) if asked and gold else ()
+    return options if options and read_gold(gold, options, "", None)[0].kind in ("choice", "choices") else ()
 
 
 def _other_chains(value: Any, owner: str) -> list[Chain]:

@@ -3,23 +3,25 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from crystal_bench.parsing.prose import Step, split_steps
 from crystal_bench.records import Candidate
+from crystal_bench.text.assertions import is_in_a_denied_clause
 from crystal_bench.text.sentences import split_sentences
 from crystal_bench.text.vocabulary import CONCLUSION, RETRACTION
 from crystal_bench.text.whitespace import plain_whitespace
 
 # Each rule's priority, with an example. Of equals, the later wins.
 RULES = {
+    "correction": (5, "The answer is 5. Wait, I missed two. So there are 7."),
     "tag": (5, "<answer>7</answer>"),
     "box": (4, "\\boxed{7}"),
     "label": (4, "Answer: 7"),
     "announcement": (4, "The answer is 7."),
-    "correction": (4, "The answer is 5. Wait, I missed two. So there are 7."),
-    "remark on the answer": (3, "The answer is found by counting the seven boats."),
     "sentence": (1, "There are 7 boats."),
 }
+SECOND_THOUGHT = "sentence after a retraction"
 MARKED = RULES["box"][0]
 
 _ANSWER_WORDS = (
@@ -32,7 +34,7 @@ _TAG = re.compile(rf"<{_TAG_NAME}>((?:(?!</?{_TAG_NAME}>).)*+)(?:</{_TAG_NAME}>|
 _BOX_OR_BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox) ?\{)|\\.|[{}]")
 _STARTS_A_LINE_OR_SENTENCE = r"(?:^[ #>*\-]*+(?:\d{1,4}[.)] \**+)?|(?<=[.!?] )\**+|(?<=[。！])|\\text\{)"
 _LABEL = re.compile(
-    rf"{_STARTS_A_LINE_OR_SENTENCE}(?:(?:the )?(?:final|correct|finale|richtige) |(?:최종 ))?"
+    rf"{_STARTS_A_LINE_OR_SENTENCE}(?:(?:the )?(?:final|correct(?:ed)?|revised|updated|finale|richtige) |(?:최종 ))?"
     rf"(?:{_ANSWER_WORDS}|{_UNSPACED_ANSWER_WORDS})(?: finale?)?\**+ ?(?:[:：]|\**+$)"
     # GSM8K's two labels. Elsewhere than on the last line, they are a heading and an option.
     r"|^(?:####|(?-i:A):) (?=[^\n]*+\s*+\Z)|^#### (?=[-$]?[\d,.]++$)",
@@ -63,8 +65,11 @@ _TALKS_TO_THE_READER = re.compile(
     r"|just (?:ask|say|tell)|shall i|i can also)\b|[?？]$|希望|如果你|如有",
     re.IGNORECASE,
 )
-_A_VALUE = re.compile(r"\d|\(?\b[A-J]\b\)?(?! [a-z]{3})")
-_ENDS_ON_A_VALUE = re.compile(r"\b(?:is|are|be|get) (?:[-$]?\d\S*+|\(?[A-J]\)?)(?: \w++)?\.?$")
+_DESCRIBES = re.compile(
+    r"(?:(?:\w+ly )?(?:\w{2,}[^e\W]ed|given|found|shown|taken|read|written|consistent|accurate|correct|exact) "
+    r"(?:to|by|on|in|from|using|as|with|off)|(?:simple|clear|obvious|easy)\b|in [a-z]+s\b)"
+)
+_LETTER_AND_TEXT = re.compile(r"\**\(?[A-J][.)]\**$")
 _BARE_VALUE = re.compile(r"(?P<number>[-$]?\d[\d.,]*+%?)|\(?(?P<letter>[A-J])\)?")
 _LONGEST_ANNOUNCED = 2_100
 _LONGEST_BARE_ANSWER = 4
@@ -77,21 +82,48 @@ class _Mark:
     start: int
     end: int
     rule: str
+    answer_end: int | None = None
+    """Where a label's answer ends, if its line goes on."""
 
 
 def read_prose(text: str) -> tuple[list[str], list[Candidate]]:
     """Return the steps, without what only announces the answer, and the candidates in the text's order."""
     text = _first_question(plain_whitespace(text))
     tags = [_Mark(tag[1], *tag.span(), "tag") for tag in _TAG.finditer(text)]
-    text = _without(text, tags)
-    labels = list(_labels(text))
-    sentences = _without_sign_off(split_steps(_without(text, labels)), keep_one=not (tags or labels))
+    untagged = _without(text, tags)
+    labels = list(_labels(untagged))
+    sentences = _without_sign_off(split_steps(_without(untagged, labels)), keep_one=not (tags or labels))
     steps = [sentence.text for sentence in sentences if not _only_announces(sentence.text)]
     if tags:
-        answers = dict.fromkeys(filter(None, (_unwrap(tag.answer) for tag in tags)))
-        return steps, [_candidate(" or ".join(answers), "tag")]
-    marks = sorted(_marks(text, labels), key=lambda mark: mark.start)
-    return steps, [*_sentence_candidates(sentences), *_marked_candidates(text, marks)]
+        answers = dict.fromkeys(filter(None, (_unwrap(tag.answer) for tag in _after_retractions(text, tags))))
+        return steps, [_candidate(" or ".join(answers), "tag"), *_corrections(text[tags[-1].end :])]
+    return steps, [*_sentence_candidates(sentences), *_marked_candidates(text, _marks(text, labels))]
+
+
+def _after_retractions(text: str, tags: list[_Mark]) -> list[_Mark]:
+    gaps = (text[one.end : other.start] for one, other in pairwise(tags))
+    return tags[
+        max((position for position, gap in enumerate(gaps, start=1) if _retraction(gap) is not None), default=0) :
+    ]
+
+
+def _retraction(text: str) -> int | None:
+    """Return where the last sentence starts that takes something back."""
+    taking_back = [one for one in split_sentences(text) if RETRACTION.search(one.lstrip("*.$ "))]
+    return text.rfind(taking_back[-1]) if taking_back else None
+
+
+def _corrections(after: str) -> Iterator[Candidate]:
+    """Yield what takes a marked answer's place, if the text after the mark takes it back."""
+    if (start := _retraction(after)) is None:
+        return
+    rest = after[start:]
+    runs = _runs(rest, _marks(rest, list(_labels(rest))))
+    if runs:
+        yield _candidate(_joined(rest, runs[-1]), "correction")
+    else:
+        sentences = _sentence_candidates(_without_sign_off(split_steps(rest, whole_items=False), keep_one=False))
+        yield from (replace(one, rule=SECOND_THOUGHT) for one in sentences)
 
 
 def _candidate(text: str, rule: str) -> Candidate:
@@ -145,9 +177,15 @@ def _labels(text: str) -> Iterator[_Mark]:
         assert rest
         position = rest.end()
         answer = rest[1].rstrip("} ") if label[0].startswith("\\text") and "{" not in rest[1] else rest[1]
-        if _TALKS_TO_THE_READER.search(answer) and len(parts := split_steps(answer, whole_items=False)) > 1:
-            answer = " ".join(part.text for part in _without_sign_off(parts, keep_one=True))
-        yield _Mark(answer, label.start(), position, "label")
+        first, *others = list(split_sentences(answer)) or [""]
+        # What follows the answer's own sentence is an explanation, unless it is one more answer.
+        if (
+            others
+            and not any(_BARE_VALUE.fullmatch(_unwrap(one)) for one in others)
+            and not _LETTER_AND_TEXT.match(first)
+        ):
+            answer = first
+        yield _Mark(answer, label.start(), position, "label", rest.start(1) + len(answer))
 
 
 def _announcements(text: str) -> Iterator[_Mark]:
@@ -157,10 +195,15 @@ def _announcements(text: str) -> Iterator[_Mark]:
         answer = next(split_sentences(text[start : start + _LONGEST_ANNOUNCED]), "")
         position = start + len(answer)
         lead_in = _LEAD_IN.search(text, max(0, found.start() - 30), found.start())
-        is_an_answer = len(answer.split()) <= _LONGEST_BARE_ANSWER or _A_VALUE.search(answer) or "\\" in answer
         points_back = text[max(0, found.start() - 5) : found.start()].lower() in ("this ", "that ")
-        rule = "announcement" if is_an_answer and not points_back else "remark on the answer"
-        yield _Mark(_POLITE_ENDING.sub("", answer), lead_in.start() if lead_in else found.start(), position, rule)
+        if states_an_answer(answer) and not points_back and not is_in_a_denied_clause(text, found.start()):
+            begin = lead_in.start() if lead_in else found.start()
+            yield _Mark(_POLITE_ENDING.sub("", answer), begin, position, "announcement")
+
+
+def states_an_answer(text: str) -> bool:
+    """False where the words after "the answer is" only describe it, as in "rounded to 1 decimal place"."""
+    return not _DESCRIBES.match(text.lstrip("*"))
 
 
 def _boxes(text: str) -> Iterator[_Mark]:
@@ -182,16 +225,10 @@ def _marked_candidates(text: str, marks: list[_Mark]) -> Iterator[Candidate]:
         yield _candidate(_joined(text, run), run[-1].rule)
     for run in runs[-1:]:
         answer = _joined(text, run)
-        after = [step.text for step in _without_sign_off(split_steps(text[run[-1].end :], whole_items=False), False)]
-        if after and _is_afterthought(after[0]):
-            answer = f"{answer} or {after[0]}"
-        yield _candidate(answer, run[-1].rule)
-        if any(map(RETRACTION.search, after)) and _gives_a_result(after[-1]):
-            yield _candidate(_unwrap(after[-1]), "correction")
-
-
-def _gives_a_result(sentence: str) -> bool:
-    return bool(_A_VALUE.search(sentence) and (CONCLUSION.match(sentence) or _ENDS_ON_A_VALUE.search(sentence)))
+        after = text[run[-1].answer_end or run[-1].end :]
+        following = next(split_sentences(after.lstrip(". ")), "")
+        yield _candidate(f"{answer} or {following}" if _is_afterthought(following) else answer, run[-1].rule)
+        yield from _corrections(after)
 
 
 def _runs(text: str, marks: list[_Mark]) -> list[list[_Mark]]:
@@ -241,7 +278,9 @@ def _sentence_candidates(sentences: list[Step]) -> Iterator[Candidate]:
     for sentence, following in zip(sentences, [*sentences[1:], None], strict=False):
         if not _is_afterthought(sentence.text):
             hedge = f" or {following.text}" if following and _is_afterthought(following.text) else ""
-            yield replace(_candidate(sentence.text + hedge, "sentence"), listed=sentence.listed, bold=sentence.bold)
+            yield replace(
+                _candidate(sentence.text + hedge, "sentence"), listed=sentence.listed, stressed=sentence.stressed
+            )
 
 
 def _only_announces(sentence: str) -> bool:

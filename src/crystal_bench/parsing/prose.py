@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from crystal_bench.parsing.tables import named_cells, with_column_names
+from crystal_bench.text.quantities import find_quantities
 from crystal_bench.text.sentences import line_sentences, masked_lines
 from crystal_bench.text.whitespace import plain_whitespace
 
@@ -20,7 +21,7 @@ _DECORATION = re.compile(
     re.IGNORECASE,
 )
 _SECTION_LABEL = re.compile(r"\**+(?:reasoning|solution|explanation)(?::\**+|\*\*:) ++", re.IGNORECASE)
-_BOLD = re.compile(r"(?<=\w )\*\*[^*\n:]{1,80}+\*\*")
+_BOLD = re.compile(r"\*\*([^*\n]{1,200}+)\*\*|\\(?:mathbf|textbf)\{([^{}]{1,80}+)\}")
 # A line in bold that is neither a sentence nor a value, as in "**Three-way match**".
 _TITLE = re.compile(r"\*\*[^\W\d][\w-]*+(?: [^\W\d][\w-]*+){1,6}+\*\*")
 _LEAD_IN_WORDS = 12
@@ -30,8 +31,8 @@ _LEAD_IN_WORDS = 12
 class Step:
     text: str
     listed: bool
-    bold: bool = False
-    """Whether it stresses something after its first word."""
+    stressed: tuple[str, ...] = ()
+    """Its parts in bold."""
 
 
 def split_steps(text: str, whole_items: bool = True) -> list[Step]:
@@ -66,7 +67,7 @@ def split_steps(text: str, whole_items: bool = True) -> list[Step]:
             sentences = () if _DECORATION.fullmatch(masked) else line_sentences(line[skip:], masked[skip:])
             found = [Step(sentence, listed=False) for sentence in sentences]
         found = [
-            Step(_tidy(step.text), step.listed, bool(_BOLD.search(step.text)))
+            Step(_tidy(step.text), step.listed, tuple("".join(parts).strip(". ") for parts in _BOLD.findall(step.text)))
             for step in found
             if re.search(r"\w", step.text)
         ]
@@ -80,7 +81,8 @@ def split_steps(text: str, whole_items: bool = True) -> list[Step]:
 def _is_lead_in(step: Step) -> bool:
     """True for a line such as "Here is my reasoning:", which introduces a list and states nothing."""
     short = len(step.text.split()) <= _LEAD_IN_WORDS
-    return short and not step.listed and step.text.endswith(":") and not re.search(r"\d", step.text)
+    is_bare = short and not step.listed and step.text.endswith(":") and not re.search(r"\d", step.text)
+    return is_bare and (step.text.startswith("Here") or not find_quantities(step.text))
 
 
 def _tidy(text: str) -> str:

@@ -21,11 +21,18 @@ _DECIMAL_COMMA_CELL = re.compile(
     r"([-−$€£ ]*)(0(?=,)|\d{1,3}(?:[. \xa0]\d{3})+|\d+(?!,\d{3}(?!\d))),(\d+)( ?[^\d,]{0,8})"
 )
 
+ORDINALS = (
+    *("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh"),
+    *("twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth", "eighteenth", "nineteenth"),
+    "twentieth",
+)
+TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
+_COMPOUND_ORDINAL = re.compile(rf"\b({'|'.join(TENS)})(?:-| (?!second))({'|'.join(ORDINALS[:9])})\b", re.IGNORECASE)
 _HAN_DIGITS = {**dict(zip("零一二三四五六七八九", range(10), strict=True)), "〇": 0, "两": 2}
 _HAN_PLACES = {"十": 10, "百": 100, "千": 1_000}
 _HAN_MYRIADS = {"万": 10**4, "萬": 10**4, "만": 10**4, "亿": 10**8, "億": 10**8, "억": 10**8}
 # 3万 and 1.2亿
-_WITH_MYRIADS = re.compile(rf"(\d{{1,12}}(?:\.\d{{1,8}})?) ?([{''.join(_HAN_MYRIADS)}])")
+_WITH_MYRIADS = re.compile(rf"(\d{{1,12}}(?:\.\d{{1,8}})?) ?([{''.join(_HAN_MYRIADS)}]|[百千](?![米克瓦分]))")
 # 八 and 十二个, but not the 一 of 一共, "altogether".
 _HAN_NUMBER = re.compile(
     rf"(?<!第)[{''.join([*_HAN_DIGITS, *_HAN_PLACES])}]"
@@ -36,6 +43,7 @@ _HAN_NUMBER = re.compile(
 def plain_digits(text: str) -> str:
     """Write every script's digits as ours, and regroup the numbers that can be read in one way only."""
     text = _OTHER_DIGIT.sub(lambda found: str(unicodedata.digit(found[0])), text)
+    text = _COMPOUND_ORDINAL.sub(_in_digits, text)
     text = _OTHER_GROUPING.sub(lambda found: re.sub("[ .]", "", found[0]).replace(",", "."), text)
     return _SPACED_THOUSANDS.sub(lambda found: re.sub("[ ']", "", found[0]), text)
 
@@ -43,7 +51,7 @@ def plain_digits(text: str) -> str:
 def as_one_number(text: str) -> str:
     """Read what is a number only where one is expected: elsewhere 2,5 is a list, and 八 a word."""
     text = _DECIMAL_COMMA.sub(lambda found: ".".join(filter(None, found.groups())), text)
-    text = _WITH_MYRIADS.sub(lambda found: f"{float(found[1]) * _HAN_MYRIADS[found[2]]:.15g} ", text)
+    text = _WITH_MYRIADS.sub(lambda found: f"{float(found[1]) * (_HAN_MYRIADS | _HAN_PLACES)[found[2]]:.15g} ", text)
     if not re.search(r"\d", text):
         text = _HAN_NUMBER.sub(lambda found: f" {_han_value(found[0])} ", text)
     return " ".join(re.sub(r"[负負] *(?=\d)", " -", text).split())
@@ -53,6 +61,11 @@ def with_decimal_point(cell: str) -> str:
     """Rewrite a text that is one number, and comes from where a comma is known to be the decimal mark."""
     found = _DECIMAL_COMMA_CELL.fullmatch(cell)
     return f"{found[1]}{re.sub('[^0-9]', '', found[2])}.{found[3]}{found[4]}" if found else cell
+
+
+def _in_digits(ordinal: re.Match[str]) -> str:
+    units = ORDINALS.index(ordinal[2].lower()) + 1
+    return f"{TENS[ordinal[1].lower()] + units}{ordinal[2][-2:].lower()}"
 
 
 def _han_value(text: str) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
+from crystal_bench.text.numerals import TENS
 from crystal_bench.text.units import CURRENCY_SIGNS, UNIT_PATTERN, unit_name
 
 _SMALL = {
@@ -17,7 +18,6 @@ _SMALL = {
         )
     )
 }
-_TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
 _PARTS = {
     "half": 2,
     "halve": 2,
@@ -35,7 +35,7 @@ _MAGNITUDES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6,
 _SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "mn": 10**6, "B": 10**9, "bn": 10**9}
 
 _SMALL_WORD = "|".join(sorted(_SMALL, key=len, reverse=True))
-_BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{_SMALL_WORD})\b)?|{_SMALL_WORD})\b"
+_BELOW_100 = rf"(?:(?:{'|'.join(TENS)})(?:[ -](?:{_SMALL_WORD})\b)?|{_SMALL_WORD})\b"
 _MAGNITUDE = rf"(?:{'|'.join(_MAGNITUDES)})\b"
 _IN_WORDS = rf"(?:{_BELOW_100}|a(?= {_MAGNITUDE}))(?: {_MAGNITUDE}(?:(?: and)? {_BELOW_100})?){{0,8}}"
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,2}(?:,\d\d){1,4},\d{3}(?!\d)|\d{1,60}+)"
@@ -63,7 +63,7 @@ _WORDS = (
 )
 # The two patterns that follow only spare the long one the places and the texts where it cannot match.
 _MAY_START = r"(?=[^a-z ]|\b[a-z]|US\$)"
-_MAY_HAVE_A_NUMBER = re.compile(rf"[0-9]|{'|'.join([*_SMALL, *_TENS, *_PARTS, *_MAGNITUDES])}")
+_MAY_HAVE_A_NUMBER = re.compile(rf"[0-9]|{'|'.join([*_SMALL, *TENS, *_PARTS, *_MAGNITUDES])}")
 _QUANTITY = re.compile(
     rf"{_MAY_START}{_SIGN}(?:(?P<currency>{CURRENCY_SIGNS}) ?(?P<late_sign>-)?)?"
     rf"(?:{_FRACTION}|{_POWER_OF_TEN}|{_DECIMAL}|{_WORDS})"
@@ -143,5 +143,5 @@ def _from_words(text: str) -> int:
         elif size:
             group = (group or 1) * size
         else:
-            group += _SMALL.get(word) or _TENS.get(word, 0)
+            group += _SMALL.get(word) or TENS.get(word, 0)
     return total + group

@@ -4,25 +4,30 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from crystal_bench.text.numerals import ORDINALS
 from crystal_bench.text.spelling import in_greek
 
 # A capital A after a word is a name, as in "sample A", and so is a last "a".
-_A_AS_A_NAME = re.compile(r"A(?<=[a-z] A)\b|[aA](?<!\w.)$")
+_A_AS_A_NAME = re.compile(r"A(?<=[a-z] A)\b|[aA](?<!\w.)(?=$|[,;/)]| (?:and|or) )")
 _POSSESSIVE = re.compile(r"'s\b")
 _WORD = re.compile(r"(?<!\w)-\d++(?:\.\d++)?|\d++\.\d++|\ba_|[^\W_]++(?:[+#]++(?!\w))?|[<>≤≥]")
 _ARTICLES = frozenset({"a", "an", "the"})
-_SAME_WORD = {"gray": "grey", "color": "colour", "center": "centre", "colorless": "colourless"}
 _MONTHS = "january february march april june july august september october november december"
+_ORDINALS = dict(zip(("1st", "2nd", "3rd", *(f"{n}th" for n in range(4, 21))), ORDINALS, strict=False))
+_SAME_WORD = {"gray": "grey", "color": "colour", "center": "centre", "colorless": "colourless", **_ORDINALS}
 _SAME_WORD |= {month[:3]: month for month in _MONTHS.split()}
+# The lemmatiser takes these plurals for verbs, or leaves them.
+_SAME_WORD |= {"leaves": "leaf", "axes": "axis", "people": "person"}
 FUNCTION_WORDS = frozenset(
     re.findall(
         r"\w+",
-        "is are was were be has have do doe did of in on at to for by with from as and that this it there what which "
+        "is are was were be has has have do does did of in on at to for by with from as and that this it there what "
+        "which "
         "who where when how many much any number image picture shown",
     )
 )
-# The e belongs to the ending in boxes, glasses, buses, gases and tomatoes, and to the word in horses, houses and shoes.
-_PLURAL_ENDING = re.compile(r"(?:(?<=[xh])|(?<=ss)|(?<=[^aeo]us)|(?<=^gas)|(?<=...[^hs]o))es$|s$")
+# Only plurals go to the lemmatiser, which would make "low" of both "lower" and "lowest".
+_MAY_BE_PLURAL = re.compile(r"[a-z]{3,}s|[a-z]*(?:men|ice|eese|eet|eeth|dren|xen|i|ae)")
 
 
 def words(text: str) -> list[str]:
@@ -41,10 +46,11 @@ def terms(text: str) -> str:
 
 @lru_cache(maxsize=32_768)
 def _term(word: str) -> str:
-    return _SAME_WORD.get(singular := _singular(word), singular)
+    if word in _SAME_WORD or word in FUNCTION_WORDS or not _MAY_BE_PLURAL.fullmatch(word):
+        return _SAME_WORD.get(word, word)
+    import simplemma
 
-
-def _singular(word: str) -> str:
-    if len(word) <= 3 or not word.isalpha() or word.endswith(("ss", "us", "is")) or word in ("this", "perhaps"):
-        return word
-    return re.sub(_PLURAL_ENDING, "", re.sub(r"(?<=..)ies$", "y", word))
+    is_known = simplemma.is_known(word, lang="en")
+    lemma = simplemma.lemmatize(word, lang="en").lower() if is_known else word.removesuffix("s")
+    # "Mars" is no plural of "Mar".
+    return word if _SAME_WORD.get(lemma, "-") in _MONTHS else _SAME_WORD.get(lemma, lemma)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence, Sized
 from functools import lru_cache
+from string import ascii_letters
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
@@ -14,6 +15,8 @@ from crystal_bench.scoring.attempts import graded
 from crystal_bench.training.completions import to_predictions
 
 _TRAINER_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra", "environments")
+# Where options may stand, apart from `choices`.
+_OPTIONS = ("prompt", *ascii_letters)
 
 
 def parse_batch(completions: Sequence[Any], columns: Mapping[str, Any]) -> tuple[Parsed, ...]:
@@ -39,6 +42,8 @@ def _grade(predictions: tuple[Prediction, ...], questions: tuple[Question, ...])
 
 def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str]) -> tuple[Question, ...]:
     cells = {name: values for name, values in columns.items() if values is not None and name not in _TRAINER_ARGUMENTS}
+    if columns.get("prompts"):
+        cells["prompt"] = columns["prompts"]
     found = {field: name for field, name in REFERENCES.find(cells).items() if field != "id"}
     for field in required:
         if field not in found:
@@ -46,7 +51,7 @@ def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str]) 
                 f"This reward needs the dataset column {field!r}, and got {some_of(cells, 12) or 'no columns'}. "
                 "Add or rename the column, and keep remove_unused_columns=False."
             )
-    read = [name for name in cells if name in found.values() or is_picture_column(name) or len(name) == 1]
+    read = [name for name in cells if name in found.values() or is_picture_column(name) or name in _OPTIONS]
     for name in read:
         if isinstance(cells[name], str) or not isinstance(cells[name], Sized) or len(cells[name]) != count:
             raise InputError(f"The column {name!r} must be a list with one value for each of the {count} completions.")
