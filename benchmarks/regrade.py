@@ -38,7 +38,7 @@ def labelled_sets(data):
         labels = {row["id"]: row["correct"] for row in read_jsonl(data / name / "labels.jsonl")}
         runs = ((path.stem, row) for path in sorted((data / name).glob("predictions/*")) for row in read_jsonl(path))
         yield f"{name} runs", [questions[row["id"]] | row | {"correct": labels[row["id"]][run]} for run, row in runs]
-    for name in ("verdicts", "endings", "endings-held-out"):
+    for name in ("verdicts", "endings", "endings-held-out", "prose-held-out"):
         yield name, read_jsonl(CASES / f"{name}.jsonl")
     for name in ("visual-chains", "visual-chains-2", "visual-chains-held-out"):
         rows = [row for row in read_jsonl(CASES / f"{name}.jsonl") if row["kind"] in ("sound", "misread", "copy")]

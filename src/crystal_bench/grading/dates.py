@@ -39,8 +39,12 @@ def is_date(gold: str) -> bool:
     return bool(found and _readings(found))
 
 
+def has_a_date(text: str) -> bool:
+    return bool(_DATE.search(text))
+
+
 def without_dates(text: str) -> str:
-    return _DATE.sub("that day", text)
+    return re.sub(r"(?<=\bat )\d\d?:[0-5]\d\b", "that time", _DATE.sub("that day", text))
 
 
 def is_ambiguous(text: str) -> bool:

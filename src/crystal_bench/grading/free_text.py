@@ -12,7 +12,7 @@ from crystal_bench.text.words import FUNCTION_WORDS, terms, words
 _ALTERNATIVE_BEFORE = re.compile(r"\b(?:or|vs|versus|either|maybe|perhaps|possibly|also be)(?: \w++){0,2}+ ?$")
 _ALTERNATIVE_AFTER = re.compile(r"(?: \S++){0,4}? (?:or|vs|versus|maybe|perhaps|possibly)\b")
 _LINKING_WORDS = re.compile(
-    r"\b(?:is|are|was|were|has|have|had|it|in|on|at|by|of|to|with|for|as|from|which|that|who|not|\w{3,}ed)\b"
+    r"\b(?:is|are|was|were|has|have|had|it|in|on|at|by|of|to|with|for|as|from|which|that|who|not|say|read|show|means?|\w{3,}ed)\b"
 )
 _CLAUSE_END = re.compile(r"[.;!] |,? (?:and|but|while) (?=the |it )", re.IGNORECASE)
 _ASIDE = re.compile(r"(?:not|so|yes|therefore|thus|hence|clearly|i think)\b")
@@ -30,6 +30,11 @@ _HARMLESS = _COLOURS.union(
 # "fluffy", "striped" or "sleeping" before a noun describes it.
 _ADJECTIVE = re.compile(r"\w{3,}(?:[^aeiou]y|ed|en|ish|ful|ing|ous|ive|ic)")
 _LABELLED = re.compile(r"((?:\w++ ?){1,4}): (.+)")
+# What a sentence adds once it has said its thing: ", with one paw over the mouse".
+_DETAIL = re.compile(
+    r"(?:, (?:with|which|who|like|at|in|on|near|between|just|probably|the \w+ \w+|\w{3,}(?:ing|ed) \w+"
+    r"|and (?:\w+ ){1,3}(?:is|are|has|was|still))|(?<=[\w\"]) (?:with|because|since))\b(?:(?!\bbut\b|\bso\b).)*+$"
+)
 _GLOSS = re.compile(r"([^()]+?) ?\(([^()]+)\)")
 _MOST_SENTENCE_WORDS = 60
 
@@ -47,6 +52,9 @@ def same_text(answer: str, gold: str, question: str) -> bool:
     """True for the gold itself, or a sentence that asserts it and offers nothing in its place."""
     if ":" not in gold and not HEDGE.search(answer) and (labelled := _LABELLED.fullmatch(answer)):
         answer = answer if mentions(terms(labelled[1]), terms(gold)) else labelled[2]
+    main = _DETAIL.sub("", answer)
+    if mentions(terms(main), terms(gold)) and not HEDGE.search(answer):
+        answer = main
     said, wanted, asked = terms(answer), terms(gold), terms(question)
     if not wanted or said.replace(" ", "") == wanted.replace(" ", ""):
         return bool(wanted) and re.findall(r"\d+", said) == re.findall(r"\d+", wanted)

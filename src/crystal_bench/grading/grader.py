@@ -30,6 +30,7 @@ _MAY_BE_A_FORMULA = re.compile(r"[\d\\√π∞=<>^+*/α-ω-]|^\w{1,3}$")
 _LISTS_SOLUTIONS = re.compile(r"[,;±]|\\pm|\\cup|\bor\b")
 # "The side is " before a formula.
 _LEAD_IN = re.compile(r"^.*\b(?:is|are|equals|be|get)\b:? (?:at )?")
+_WORDS_BEFORE_A_FORMULA = re.compile(r"^[^=,]*\b(?:gives|get|yields)(?: [a-z]++){0,4}+ ")
 _EXPLANATION = re.compile(r"(?<=\S),? (?:because|since (?=[a-z]))\b.*")
 _NONE = re.compile(r"(?:there (?:are|is) )?(?:none|no [a-z ]++)", re.IGNORECASE)
 _AN_ORDINAL = re.compile(rf"\b(?:{'|'.join(ORDINALS)})\b", re.IGNORECASE)
@@ -163,6 +164,8 @@ class _Case:
         def has_value(said: str, option: str) -> bool:
             if option.casefold() in YES_OR_NO:
                 return verdict_on(self.question, said) == yes_or_no(option)
+            if structured.is_range(option):
+                return structured.same_range(said, option)
             if numeric.sole_quantity(option):
                 return self._has_number(said, option)
             return bool(MATHS_SIGN.search(option)) and not _A_WORD.search(option) and self._has_formula(said, option)
@@ -201,7 +204,8 @@ class _Case:
             return False
         errors = (numeric.RELATIVE_TOLERANCE, numeric.ABSOLUTE_TOLERANCE) if self._allows_tolerance else (0, 0)
         stated = _LEAD_IN.sub("", re.sub(r"(?<=\d) to (?=\d)", ":", answer) if ":" in gold else answer)
-        readings = [stated] if "=" in gold else dict.fromkeys([stated, result_part(stated)])
+        after_the_words = _WORDS_BEFORE_A_FORMULA.sub("", stated)
+        readings = dict.fromkeys([stated, after_the_words, *([] if "=" in gold else [result_part(stated)])])
         return any(same_formula(reading, gold, *map(float, errors)) for reading in readings)
 
 

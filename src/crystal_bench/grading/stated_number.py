@@ -13,7 +13,7 @@ from crystal_bench.text.assertions import is_denied
 from crystal_bench.text.quantities import Quantity, find_quantities
 from crystal_bench.text.units import convert
 from crystal_bench.text.vocabulary import BOUND, HEDGE
-from crystal_bench.text.words import terms
+from crystal_bench.text.words import FUNCTION_WORDS, terms
 
 # "with n = 5" and "(the panel for k = 0.4)" say where, and not how much.
 _CONDITION = re.compile(
@@ -21,11 +21,11 @@ _CONDITION = re.compile(
 )
 # "The difference between 48 and 30 is 18", but not "it is between 10 and 20".
 _SPAN = re.compile(r"\b(?:between|from) (?:\S+ ){1,4}?(?:and|to) (?:\S+ ){0,3}?\S*\d\S*(?= .*\d)", re.IGNORECASE)
-_LEADS_TO = re.compile(r"[,;] (?:and )?(?:so|therefore|thus|hence|giving|leaving|which (?:gives|leaves|makes)) ")
+_LEADS_TO = re.compile(r"[,;] (?:and )?(?:so|therefore|thus|hence) ")
 _RESULT_SIGN = re.compile(r"(?<![<>!])=|≈|\\approx")
 _SEVERAL_EQUATIONS = re.compile("=.*(?:[,;] |and ).*=")
 _STATES_RESULT = re.compile(
-    r"(?:\b(?:is|are|was|were|be|equals|(?:total|value) of|value|get|gives?|by|at)|:)"
+    r"(?:\b(?:is|are|was|were|be|equals|(?:total|value) of|value|get|gives?|giving|leaves|leaving|makes|by|at)|:)"
     r"(?: about| approximately| exactly)? \"?$"
 )
 _OPEN_ENDED = re.compile(r" or (?:more|less|fewer)|\+")
@@ -69,6 +69,13 @@ def _ends_the_sentence(sentence: _Sentence, number: Quantity) -> bool:
     return number.end == len(sentence.text) and sentence.word_before(number) in ("is", "are", "be", "equals")
 
 
+def _in_the_reply(sentence: _Sentence, number: Quantity) -> bool:
+    """True in the clause that has the most of the question's words."""
+    asked = set(terms(sentence.question).split()) - FUNCTION_WORDS
+    shared = [len(asked & set(terms(clause).split())) for clause in sentence.text.split(", ")]
+    return shared[sentence.text.count(", ", 0, number.start)] == max(shared)
+
+
 def _is_new(sentence: _Sentence, number: Quantity) -> bool:
     return number.value not in {one.value for one in find_quantities(sentence.question)}
 
@@ -98,11 +105,13 @@ PREFERENCES = (
         lambda sentence, one: sentence.is_a_year(one) == bool(_ASKS_FOR_A_YEAR.search(sentence.question)),
     ),
     _Preference("new beside the question", ("What is left of 9?", "From the 9, only 5 remain"), _is_new),
+    _Preference("in the clause that replies", ("What is the fee?", "The fee is 5, bringing it to 9"), _in_the_reply),
     _Preference(
         "after a verb that states",
         ("", "The mean of 3 runs is 5"),
         lambda sentence, one: _STATES_RESULT.search(sentence.text, 0, one.start),
     ),
+    _Preference("in digits", ("", "The two rows add up to 5"), lambda _, one: re.search(r"\d", one.text)),
 )
 
 

@@ -29,12 +29,15 @@ _GOES_ON = re.compile(
     re.IGNORECASE,
 )
 _OTHER_OPTION = re.compile(
-    r"\b(?:[Oo]ptions?|[Cc]hoices?) \(?[A-J]\b|\b[A-J]\)?(?:,| and| or) \(?[A-J]\b|^\(?[A-J]\)? [a-z]"
+    r"\b(?:[Oo]ptions?|[Cc]hoices?) \(?[A-J]\b|\b[A-J]\)?(?:,| and| or) \(?[A-J]\b|^\(?[A-J]\)?,? [a-z]"
 )
 _DISMISSES = re.compile(rf"{NEGATION.pattern}|\b(?:wrong|incorrect|ruled out|eliminated|too|would)\b", re.IGNORECASE)
+_IDENTIFIES = re.compile(
+    r"(?:it|this|that|there|they|the(?: \S+){1,3})(?:'s| is| are| shows| has| holds)\b", re.IGNORECASE
+)
 _IT_IS = re.compile(r"^(?:it|that)(?:'s| is) ", re.IGNORECASE)
 _SUMS_UP = re.compile(
-    r"=|\b(?:in all|in total|altogether|together|total(?= ?\S)(?!\.)|makes|leaves|gives)\b", re.IGNORECASE
+    r"=|\b(?:in all|in total|altogether|together|total(?=:| (?:is|of|comes|due)\b)|makes|leaves|gives)\b", re.IGNORECASE
 )
 _NO_HEDGE = re.compile(r"\bbetween\b|\bor (?:more|less|fewer|above|below|higher|lower)\b", re.IGNORECASE)
 # The unit after a stressed number belongs to it.
@@ -49,7 +52,7 @@ _CONFIRMS = re.compile(
     r"\b(?:correct|right|confirm\w*|checks out|consistent|stands|holds)\W*$|\bconfirms\b", re.IGNORECASE
 )
 _SHORT_ANSWER_WORDS = 3
-_SHORT_REPLY = 3
+_BRIEF_STATEMENT_WORDS = 9
 _SHARE_OF_AN_ECHO = 0.6
 
 Test = Callable[[str], bool]
@@ -103,7 +106,7 @@ def _in_prose(sentences: Sequence[Candidate], fits: Test, echo: Echo, knows_the_
         return found
     if not possible:
         return None if last.listed and len(sentences) > 1 else last
-    if possible[0] is first is not last and _is_only_explained_by(first, possible[1:], len(sentences)):
+    if possible[0] is first is not last and _is_only_explained_by(first, possible[1:]):
         return replace(first, rule="opening statement")
     return None if possible[-1].listed and len(sentences) > 1 and not knows_the_kind else possible[-1]
 
@@ -115,7 +118,9 @@ def _last_that_answers(
     own = [one for one in possible if (one is last and not counts_a_list) or not one.listed or echo(one.text) > 1]
     stressing = [one for one in own if _stressed(one, fits, always=True)]
     closest = max([_SHARE_OF_AN_ECHO, *(echo(one.text) for one in own)])
-    opens = first in own and (_is_bare(first) or (first in stressing and echo(first.text) >= _SHARE_OF_AN_ECHO))
+    opens = first in own and (
+        _is_bare(first) or (first in stressing and (echo(first.text) >= _SHARE_OF_AN_ECHO or _is_only_named(first)))
+    )
     for one in reversed(own):
         # After an opening answer, stress and echoes belong to its explanation.
         is_free = one is first or not opens
@@ -131,13 +136,18 @@ def _last_that_answers(
     return None
 
 
-def _is_only_explained_by(first: Candidate, rest: Sequence[Candidate], sentences: int) -> bool:
-    """True for a statement that is followed by its details, as a count is by its list."""
+def _is_only_explained_by(first: Candidate, rest: Sequence[Candidate]) -> bool:
+    """True for a count that is followed by its list, or a brief statement that the rest only goes on about."""
     if first.listed or asserted(first.text) != first.text:
         return False
     if all(one.listed for one in rest):
-        return not rest or bool(find_quantities(first.text))
-    return sentences <= _SHORT_REPLY and all(_GOES_ON.match(one.text) or not _has_a_number(one) for one in rest)
+        return not rest or _has_a_number(first)
+    is_brief = len(first.text.split()) <= _BRIEF_STATEMENT_WORDS
+    return (
+        is_brief
+        and all(_GOES_ON.match(one.text) or not _has_a_number(one) for one in rest)
+        and _IDENTIFIES.match(first.text) is not None
+    )
 
 
 def _has_a_number(sentence: Candidate) -> bool:

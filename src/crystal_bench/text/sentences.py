@@ -18,7 +18,8 @@ _SENTENCE_END = re.compile(
     r"""(?:[.?]|(?<![\d)])!|!(?= [A-Z][a-z]))["”')*]{0,3}+(?: ++(?=[^a-z ])|(?<=[a-z\0]\.)(?=[A-Z][a-z]))|[。！？]"""
 )
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:e\.g|i\.e|vs|fig|eq|approx|Mr|Mrs|Ms|Dr|St|Mt|Jr|Prof|Fig|Eq|sq)|\b[A-Z]\.[A-Z]|^\(?[A-Z]|: \(?[A-Z])\.$"
+    r"(?:\b(?:e\.g|i\.e|vs|fig|eq|approx|Mr|Mrs|Ms|Dr|St|Mt|Jr|Prof|Fig|Eq|sq)|\b[A-Z]\.[A-Z]"
+    r"|^\(?[A-Z]|(?:: |\*\*)\(?[A-Z])\.$"
 )
 _NUMBER_SIGN = re.compile(r"\bNo\. \d")
 _INITIAL = re.compile(r"\b[A-Z][a-z]++ [A-Z]\. (?!The\b|It\b|This\b|So\b|Th[eu]\w++)[A-Z][a-z]++[.,]")
