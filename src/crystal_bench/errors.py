@@ -6,7 +6,7 @@ from importlib.util import find_spec
 _EXTRA_MODULES = {
     "app": ("gradio",),
     "fast": ("onnx", "onnxruntime"),
-    "run": ("openai", "peft"),
+    "run": ("llguidance", "openai", "peft"),
     "train": ("trl", "peft"),
 }
 

@@ -27,7 +27,19 @@ def replacing(path: Path) -> Iterator[Path]:
     """Give a path to write to, whose file takes the place of `path` when the block ends without an error."""
     scratch = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
     try:
-        yield scratch
-        scratch.replace(path)
+        with naming(path):
+            yield scratch
+            scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A write that fails, as on a full disk, raises an error without a path. Give it this one."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and not error.filename:
+            error.filename = str(path)
+        raise

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +26,16 @@ Status = Literal[
 ]
 Diagnosis = Literal["sound", "partial", "lucky guess", "sound but wrong", "failure"]
 ErrorKind = Literal[
-    "misread fact", "false calculation", "unsupported number", "contradiction", "invalid deduction", "missing step"
+    "misread fact",
+    "wrong knowledge",
+    "false calculation",
+    "unsupported number",
+    "contradiction",
+    "invalid deduction",
+    "missing step",
 ]
+Cause = Literal["perception", "knowledge", "calculation", "logic", "skipped check"]
+CheckOutcome = Literal["done", "skipped", "wrong"]
 Finish = Literal["stop", "length", "refused", "failed", "missing"]
 Chain = tuple[str, ...]
 
@@ -35,6 +43,7 @@ Chain = tuple[str, ...]
 MAX_RESPONSE_CHARACTERS = 1_000_000
 MAX_STEPS = 2_000
 MAX_CHAINS = 16
+MAX_REQUIRED_CHECKS = 64
 
 # Rows of the built-in sample carry this at the start of `source`, so every result can say what it was measured on.
 IMPORTED_SOURCE_PREFIX = "imported-"
@@ -79,6 +88,13 @@ class Verdict:
     rule: str
 
 
+class RequiredCheck(NamedTuple):
+    """Something that a response must establish, whatever else it says."""
+
+    name: str
+    statement: str
+
+
 @dataclass(frozen=True, slots=True)
 class Question:
     """One question, with all that a response to it is scored against."""
@@ -102,6 +118,7 @@ class Question:
     """The row's other columns, as text."""
     pictures: Callable[[], list[bytes]] | None = field(default=None, compare=False, repr=False)
     """Reads the picture files. Only who needs them calls it, and results do not keep it."""
+    required_checks: tuple[RequiredCheck, ...] = ()
 
     @property
     def chains(self) -> tuple[Chain, ...]:
@@ -196,6 +213,16 @@ class StepCheck:
 
 
 @dataclass(frozen=True, slots=True)
+class CheckResult:
+    """How a response fared with one required check, and the predicted step and words that show it."""
+
+    name: str
+    outcome: CheckOutcome
+    step: int | None = None
+    evidence: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Judging:
     """How the step judge fared with one response."""
 
@@ -221,6 +248,7 @@ class Alignment:
     departure: int | None = None
     """The predicted step at which the chain seems to leave every path to the reference's values."""
     judging: Judging | None = None
+    required: tuple[CheckResult, ...] = ()
 
     @property
     def missed(self) -> list[int]:
@@ -265,6 +293,10 @@ class SampleScore:
     """The position of the first predicted step that went wrong."""
     first_error_is_suspected: bool = False
     """True where that step was not shown to be false: the answer is wrong, and the chain leaves the reference there."""
+    checks: dict[str, CheckOutcome] = field(default_factory=dict, hash=False)
+    """Each required check's outcome. `alignment.required` has the sentences that show them."""
+    cause: Cause | None = None
+    """The cause of its first error, where the evidence shows one."""
 
     @property
     def id(self) -> str:

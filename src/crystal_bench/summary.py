@@ -20,6 +20,8 @@ class Means(TypedDict):
     count_ceiling: float | None
     verified_f1: NotRequired[float]
     """Present when steps were checked."""
+    checks_done: NotRequired[float]
+    """The share of all required checks that are done. Present when there are any, and steps were checked."""
     pass_at_k: NotRequired[float]
     majority_accuracy: NotRequired[float]
     """These two are present when each question has several samples."""
@@ -72,6 +74,10 @@ class Summary(Means):
     """Responses that have no steps. They get no diagnosis."""
     errors: NotRequired[Errors]
     """Present when steps were checked."""
+    causes: NotRequired[dict[str, int]]
+    """Samples by the cause of their first error. Present when steps were checked."""
+    checks: NotRequired[dict[str, dict[str, int]]]
+    """For each required check, the samples in which it is done, skipped and wrong."""
     step_judge: NotRequired[JudgeTotals]
     """Present when a step judge was used."""
     statuses: dict[str, int]

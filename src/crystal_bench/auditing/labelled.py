@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.pictures import Pictures
@@ -16,7 +16,7 @@ from crystal_bench.inputs.columns import REFERENCES, Row
 from crystal_bench.inputs.questions import to_question
 from crystal_bench.io.tables import naming_the_file, read_table
 from crystal_bench.parsing import parse
-from crystal_bench.records import Parsed, Prediction, Question
+from crystal_bench.records import Cause, Parsed, Prediction, Question
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +31,7 @@ LABELLED = replace(
         "first_error": ("first_error",),
         "wrong": ("wrong",),
         "step_labels": ("step_labels",),
+        "cause": ("cause",),
         "final_answer_correct": ("final_answer_correct",),
     },
     required=("steps", "response"),
@@ -49,6 +50,7 @@ class Labelled:
     first_error: int | None
     step_labels: tuple[bool | None, ...]
     """Whether each step is true. It is None for a step that the labels say nothing about."""
+    cause: str | None = None
 
 
 def read_labelled(path: Path, columns: list[str]) -> list[Labelled]:
@@ -92,7 +94,10 @@ def _labelled(row: Row, position: int, is_the_only_label: bool) -> Labelled:
             [True] * len(parsed.steps) if is_sound else [] if first_error is None else [True] * first_error + [False]
         )
         labels = (*known, *[None] * (len(parsed.steps) - len(known)))
-    return Labelled(question, Prediction(parsed=parsed), is_sound, first_error, labels)
+    cause = cell_text(row.values.get("cause") or row.others.get("kind")).lower()
+    return Labelled(
+        question, Prediction(parsed=parsed), is_sound, first_error, labels, cause if cause in get_args(Cause) else None
+    )
 
 
 def _marks_no_error(row: Row, is_the_only_label: bool) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import mode
 from typing import Any, TypedDict
 
 import numpy as np
@@ -126,6 +127,21 @@ def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[st
             "Sound chains called a lucky guess", sound.sum(), _share(called[sound] == "lucky guess"), {}
         ),
         **_step_figures(chains, samples),
+        **_cause_figures(chains, samples),
+    }
+
+
+def _cause_figures(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[str, Figure]:
+    pairs = [(chain.cause, sample.cause) for chain, sample in zip(chains, samples, strict=True) if chain.cause]
+    if not pairs:
+        return {}
+    labelled, given = np.array(pairs, dtype=str).T
+    baselines = {"the commonest cause": _share(labelled == mode(labelled))}
+    return {
+        "cause_right": _figure("Faults given their cause", len(pairs), _share(given == labelled), baselines),
+        "cause_wrong": _figure(
+            "Faults given another cause", len(pairs), _share((given != labelled) & (given != "None")), {}
+        ),
     }
 
 

@@ -12,6 +12,7 @@
 7. `steps`      gives each predicted step its verdict and reason.
 8. `coverage`   says which facts of the reference are owed, and which are established.
 9. `suspicion`  guesses where a chain went astray, if no step is shown to be false.
+10. `required`  says whether each required check is done, skipped or wrong.
 
 `rules` holds every rule that goes by wording, and `interface` what a checker of your own must look like.
 """

@@ -19,12 +19,12 @@ Vectors = Mapping[str, Embedding]
 NO_ANSWER = Inference(0, 0)
 
 
-def together(askers: Sequence[Asking[_Outcome]], reader: Reader) -> list[_Outcome]:
+def together(askers: Sequence[Asking[_Outcome]], reader: Reader | None) -> list[_Outcome]:
     """Run the generators in step, so that each round of their questions is one call of the reader."""
     outcomes: dict[int, _Outcome] = {}
     asked = {position: next(asker) for position, asker in enumerate(askers)}
     while asked:
-        answers = reader.read(chain.from_iterable(asked.values()))
+        answers = reader.read(chain.from_iterable(asked.values())) if reader else {}
         for position in list(asked):
             try:
                 asked[position] = askers[position].send(answers)

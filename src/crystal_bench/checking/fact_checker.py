@@ -12,6 +12,7 @@ from crystal_bench.checking.coverage import by_numbers, is_a_guess, reference_ch
 from crystal_bench.checking.interface import Findings
 from crystal_bench.checking.reading import is_readable, read_facts, read_sentences
 from crystal_bench.checking.reference import Reference, read_reference
+from crystal_bench.checking.required import read_required
 from crystal_bench.checking.sentences import sentences
 from crystal_bench.checking.steps import agreeing, filler, sentence_checks, step_checks
 from crystal_bench.checking.suspicion import suspect
@@ -37,8 +38,9 @@ class _Case:
     def to_embed(self) -> list[Claim]:
         """The sentences that the reader may be asked about, and what they are held against."""
         statements = {fact.claim.statement for fact in self.reference.facts}
-        own = [claim for claim in self.live.values() if is_readable(claim) or claim.statement in statements]
-        return [*own, *self.reference.claims] if own else []
+        required = [read_claim(statement) for _, statement in self.attempt.question.required_checks]
+        own = [one for one in self.live.values() if required or is_readable(one) or one.statement in statements]
+        return [*own, *self.reference.claims, *required] if own else []
 
     @property
     def live(self) -> dict[int, Claim]:
@@ -76,20 +78,32 @@ def _check(case: _Case, vectors: Vectors) -> Asking[Findings]:
 
     guesses = traced.dead_ends + sum(is_a_guess(live[at], reference) for at in live.keys() - agrees)
     owed = reference_checks(credits, guesses, case.steps, traced, reference, ends_wrong)
-    return Findings(case.chain, predicted, owed, suspect(predicted, case.steps, live, traced, credits, reference))
+    departure = suspect(predicted, case.steps, live, traced, credits, reference)
+
+    required = yield from read_required(case.attempt.question.required_checks, live, case.steps, checks, vectors)
+    return Findings(case.chain, predicted, owed, departure, required=required)
 
 
 class FactChecker:
-    """The built-in step checker. With `store`, what its models computed goes to the disk cache."""
+    """The built-in step checker. With `store`, what its models computed goes to the disk cache.
+
+    A judge overrules the reader, so `for_a_judge` leaves the reader out unless one is named.
+    """
 
     def __init__(
-        self, embedder: Embedder, verifier: str | os.PathLike[str] | None, device: str | None, store: bool = True
+        self,
+        embedder: Embedder,
+        verifier: str | os.PathLike[str] | None,
+        device: str | None,
+        store: bool = True,
+        for_a_judge: bool = False,
     ) -> None:
-        self._embedder, self._reader, self._store = embedder, Reader(verifier or DEFAULT_READER, device, store), store
+        self._embedder, self._store = embedder, store
+        self._reader = None if for_a_judge and not verifier else Reader(verifier or DEFAULT_READER, device, store)
 
     @property
     def name(self) -> str:
-        return str(self._reader.model)
+        return str(self._reader.model) if self._reader else "arithmetic"
 
     def check(self, attempts: Sequence[Attempt]) -> list[list[Findings]]:
         cases = [_prepare(attempt, number) for attempt in attempts for number in range(len(attempt.question.chains))]

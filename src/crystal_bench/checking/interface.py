@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from crystal_bench.records import Attempt, Judging, StepCheck
+from crystal_bench.records import Attempt, CheckResult, Judging, StepCheck
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +19,8 @@ class Findings:
     departure: int | None = None
     """The predicted step to suspect, should the answer be wrong."""
     judging: Judging | None = None
+    required: tuple[CheckResult, ...] = ()
+    """One for each of the question's required checks."""
 
 
 class StepChecker(Protocol):

@@ -53,6 +53,13 @@ PLANS = _rule(
     r"^(?:to|let's|let us|let me)\b(?!.*\b(?:is|are)\b)|\b(?:is|are) to be\b|^\D*:$"
     rf"|^(?:\w+, )?(?:we|i) can\b|{PLAN.pattern}",
 )
+DISCLAIMS = _rule(
+    "disclaims a check",
+    "I did not check whether it matches",
+    r"(?:\bnot|n't|\bcannot|\bnever|\bunable to|\bwithout|\bskip\w*|\b(?:should|must|needs? to)) (?:\w+ ){0,2}"
+    r"(?:check|verif|confirm|compar|look|review|tell\b|assess|examin)|\bwhether\b|\b(?:assum|presum)\w+"
+    r"|\bun(?:checked|verified)",
+)
 NAMES_THE_ANSWER = _rule(
     "names the answer", "So the answer is B", r"\banswer\b|\b(?:correct|best|right) (?:option|choice)\b|\\boxed"
 )
@@ -68,4 +75,10 @@ ARGUES = _rule(
     "Since the road is wet, it must have rained",
     r"\b(?:because|since|if|would|could|should|must|(?-i:may)|might|implies|means|suggests?|typically|choice|option)\b"
     rf"|^(?!finally|in |overall)(?:{CONCLUSION.pattern})",
+)
+STATES_A_RULE = _rule(
+    "states a rule",
+    "A triangle's angles add up to 180°",
+    r"^(?:an?|all|every|any) (?!.*\b(?:the|its|is \w+ing)\b)"
+    r"|\b(?:always|usually|defined|divided by|stands for|formula|theorem)\b",
 )

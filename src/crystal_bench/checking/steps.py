@@ -8,7 +8,7 @@ from crystal_bench.checking.asides import ONLY_ANSWERS
 from crystal_bench.checking.claims import Claim, read_claim
 from crystal_bench.checking.reading import Reading, is_readable
 from crystal_bench.checking.reference import Reference
-from crystal_bench.checking.rules import HEDGES
+from crystal_bench.checking.rules import HEDGES, STATES_A_RULE
 from crystal_bench.checking.tracing import Trace
 from crystal_bench.checking.values import Value, ValueIndex
 from crystal_bench.records import StepCheck
@@ -42,7 +42,7 @@ def sentence_checks(
         elif reading and reading.against:
             concludes = reading.against.kind == "conclusion" or reading.against is reference.result
             is_carried = (has_erred and concludes) or any(value in false_numbers for value in claim.values)
-            check = StepCheck("ignored", "carries an earlier error on") if is_carried else _conflict(reading)
+            check = StepCheck("ignored", "carries an earlier error on") if is_carried else _conflict(reading, reference)
         elif claim.computes:
             check = _calculation(claim, position, position in agrees, position in strays, trace, reference)
         else:
@@ -76,14 +76,16 @@ def _hedges(claim: Claim, reference: Reference) -> bool:
     return bool(HEDGES.search(claim.plain)) and all(claim.plain != fact.claim.plain for fact in reference.facts)
 
 
-def _conflict(reading: Reading) -> StepCheck:
+def _conflict(reading: Reading, reference: Reference) -> StepCheck:
     fact = reading.against
     assert fact
     quote = fact.claim.text if len(fact.claim.text) <= _LONGEST_QUOTE else f"{fact.claim.text[:_LONGEST_QUOTE]}…"
     reason = f'conflicts with reference step {fact.step + 1}, "{quote}"'
-    return StepCheck(
-        "rejected", reason, kind="misread fact" if fact.kind == "observation" else "contradiction", by=BY_READER
+    # Only a fact that had to be seen shows a misreading. Any other conflict may have any cause.
+    was_seen = (
+        fact.kind == "observation" and not reference.is_a_derivation and not STATES_A_RULE.search(fact.claim.plain)
     )
+    return StepCheck("rejected", reason, kind="misread fact" if was_seen else "contradiction", by=BY_READER)
 
 
 def _statement(claim: Claim, reading: Reading | None, agrees: bool, reference: Reference) -> StepCheck:

@@ -57,7 +57,7 @@ def load_references(location: Location, most_rows: int | None = None) -> list[Qu
 
 def warn_of_absent_steps(name: str, rows: Sequence[Row], columns: Columns) -> None:
     """Steps are optional, so a column of them under another name would otherwise be passed over."""
-    if rows[0].others and not any("reference_steps" in row.values for row in rows):
+    if rows[0].others and not any(row.values.keys() & {"reference_steps", "required_checks"} for row in rows):
         logger.warning(
             "%s has no reference steps. If one of %s holds them, name it with %s reference_steps=COLUMN.",
             *(name, some_of(rows[0].others, 12), columns.flag),

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from crystal_bench.inputs.columns import REFERENCES, plain_name
 from crystal_bench.inputs.difficulty import complexity, difficulty_title
+from crystal_bench.inputs.required_checks import as_cell
 from crystal_bench.inputs.rows import picture_cells
 from crystal_bench.records import Question
 
@@ -25,6 +26,7 @@ class Layout:
     context: bool = False
     answer_type: bool = False
     other_references: bool = False
+    required_checks: bool = False
     labelled_difficulty: bool = False
     """`difficulty_is_estimate` then tells the labels from the estimates."""
     groups: tuple[str, ...] = ()
@@ -36,6 +38,7 @@ class Layout:
             answer_type=any(row.answer_type for row in questions),
             context=any(row.context for row in questions),
             other_references=any(row.other_chains for row in questions),
+            required_checks=any(row.required_checks for row in questions),
             labelled_difficulty=any(row.difficulty and not row.difficulty_is_estimate for row in questions),
             groups=tuple(dict.fromkeys(name for row in questions for name in row.groups)),
         )
@@ -68,6 +71,7 @@ class Layout:
             **({"answer_type": question.answer_type} if self.answer_type else {}),
             "reference_steps": list(question.steps),
             **({"other_references": list(map(list, question.other_chains))} if self.other_references else {}),
+            **({"required_checks": as_cell(question.required_checks)} if self.required_checks else {}),
             "source": question.source,
             "difficulty": question.difficulty,
             **({"difficulty_is_estimate": question.difficulty_is_estimate} if self.labelled_difficulty else {}),

@@ -113,6 +113,7 @@ REFERENCES = Columns(
         "reference_steps": ("reference_steps", "steps", "reference", "reasoning_steps"),
         "answer": ("answer", "gold", "gold_answer", "ground_truth", "correct_answer"),
         "other_references": ("other_references",),
+        "required_checks": ("required_checks",),
         "question": ("question",),
         "context": ("context", "hint", "passage"),
         "answer_type": ("answer_type",),
@@ -124,7 +125,7 @@ REFERENCES = Columns(
         "images": ("images", "image_paths", "image_files"),
         "review": ("review",),
     },
-    required=("reference_steps", "answer"),
+    required=("reference_steps", "answer", "required_checks"),
     flag="--reference-column",
 )
 

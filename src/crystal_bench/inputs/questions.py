@@ -18,6 +18,7 @@ from crystal_bench.images import read_pictures
 from crystal_bench.inputs.cells import canonical_id, cell_text, list_cell, lists_cell, native, refuse_token_ids
 from crystal_bench.inputs.columns import REFERENCES, Row
 from crystal_bench.inputs.difficulty import LEVELS, complexity, level
+from crystal_bench.inputs.required_checks import required_checks
 from crystal_bench.inputs.rows import as_rows, is_dataset, is_picture_column, picture_cells
 from crystal_bench.parsing import message_text
 from crystal_bench.records import MAX_CHAINS, MAX_STEPS, Chain, Question
@@ -55,7 +56,7 @@ def to_question(value: Any, position: int) -> Question:
     steps, name = row.values.get("reference_steps"), cell_text(row.values.get("id")) or str(position)
     refuse_token_ids(steps, f"Reference {name}")
     question = read_question(row, name)
-    if not row.values.keys() & {"reference_steps", "other_references", "answer"}:
+    if not row.values.keys() & {"reference_steps", "other_references", "answer", "required_checks"}:
         columns = some_of([*row.values, *row.others], 10)
         raise InputError(f"Reference {name} has no 'reference_steps' and no 'answer'. It has {columns}.")
     if not question.steps and not _is_blank(list_cell(steps)):
@@ -72,7 +73,9 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
     row, owner = _named(value), f"Reference {name}" if name else "A row"
     values, others = row.values, {**row.others, "review": row.values.get("review")}
     chains = [reference_steps(values.get("reference_steps")), *_other_chains(values.get("other_references"), owner)]
-    steps, *other_chains = list(filter(None, chains)) or [()]
+    checks = required_checks(values.get("required_checks"), owner)
+    # Without a chain, the required checks are all that is known of a right response.
+    steps, *other_chains = list(filter(None, chains)) or [tuple(check.statement for check in checks)]
     gold, text = gold_aliases(values.get("answer")), str(values.get("question") or "").strip()
     choices = _choices(values.get("choices"), owner) or _choices(values.get("options"), owner)
     if not choices and (lettered := _lettered_options(others, values.get("answer"))):
@@ -98,6 +101,7 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
         context=str(values.get("context") or "").strip(),
         groups={key: shown for key, cell in others.items() if _is_group(key, cell) and (shown := _as_text(cell))},
         pictures=partial(read_pictures, cells) if cells else None,
+        required_checks=checks,
     )
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, fields
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from crystal_bench.files import staged
 from crystal_bench.inputs.replies import read_usage
 from crystal_bench.records import (
     Alignment,
+    CheckResult,
     Finish,
     Judging,
     Match,
@@ -19,6 +21,7 @@ from crystal_bench.records import (
     Prediction,
     Question,
     Report,
+    RequiredCheck,
     SampleScore,
     Status,
     StepCheck,
@@ -47,6 +50,7 @@ def sample_scores(sample: SampleScore) -> dict[str, Any]:
         "chain": sample.chain,
         "first_error": sample.first_error,
         "first_error_is_suspected": sample.first_error_is_suspected,
+        "cause": sample.cause,
         **asdict(sample.usage),
     }
 
@@ -56,6 +60,7 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
     return {
         "format": RESULTS_FORMAT,
         **sample_scores(sample),
+        "checks": sample.checks,
         "response": sample.response,
         "context": question.context,
         "question": question.question,
@@ -63,6 +68,7 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
         "answer_type": question.answer_type,
         "gold": list(question.gold),
         "chains": list(map(list, question.chains)),
+        "required_checks": dict(question.required_checks),
         "difficulty_is_estimate": question.difficulty_is_estimate,
         "columns": dict(question.groups),
         "alignment": {
@@ -73,6 +79,7 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
             "unsupported": alignment.unsupported,
             "predicted_checks": [asdict(check) for check in alignment.predicted_checks],
             "reference_checks": [asdict(check) for check in alignment.reference_checks],
+            "required": [asdict(result) for result in alignment.required],
             "judging": alignment.judging and asdict(alignment.judging),
         },
     }
@@ -94,6 +101,7 @@ def stored_pair(row: dict[str, Any]) -> tuple[Question, Prediction]:
         answer_type=row.get("answer_type"),
         context=row.get("context", ""),
         groups=row.get("columns", {}),
+        required_checks=tuple(starmap(RequiredCheck, row.get("required_checks", {}).items())),
     )
     status: Status = "ok" if row["status"] == "judge_failed" else row["status"]
     parsed = Parsed(row["alignment"]["predicted"], row["answer"], status, found_by=row.get("found_by"))
@@ -113,6 +121,7 @@ def stored_sample(row: dict[str, Any]) -> SampleScore:
         tuple(StepCheck(**check) for check in stored["predicted_checks"]),
         tuple(StepCheck(**check) for check in stored["reference_checks"]),
         judging=Judging(**stored["judging"]) if stored.get("judging") else None,
+        required=tuple(CheckResult(**result) for result in stored.get("required", ())),
     )
     scores = {field.name: row[field.name] for field in fields(SampleScore) if field.name in row}
     del scores["alignment"]

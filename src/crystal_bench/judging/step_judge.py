@@ -6,7 +6,6 @@ import logging
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,15 +15,8 @@ from filelock import FileLock
 from crystal_bench.encoding.cache import cache_folder
 from crystal_bench.errors import InputError
 from crystal_bench.images import DEFAULT_SENT_EDGE, question_pages
-from crystal_bench.judging.step_prompt import (
-    AGAIN,
-    PROMPT,
-    RESPONSE_FORMAT,
-    Reply,
-    UnusableReplyError,
-    read_reply,
-    step_prompt,
-)
+from crystal_bench.judging.step_prompt import AGAIN, CHECKS, PROMPT, reply_schema, step_prompt
+from crystal_bench.judging.step_reply import Reply, UnusableReplyError, read_reply
 from crystal_bench.judging.votes import majority
 from crystal_bench.llm.asking import Call, ask_all
 from crystal_bench.llm.backend import PAPER_MAX_TOKENS, Backend, Request, Sampling
@@ -51,9 +43,9 @@ class _Ballot(NamedTuple):
     attempt: Attempt
     vote: int
 
-    def request(self, ending: str) -> Request:
+    def request(self, ending: str, is_served: bool) -> Request:
         pages = question_pages(self.attempt.question, DEFAULT_SENT_EDGE)
-        return Request(step_prompt(self.attempt) + ending, pages, self.vote)
+        return Request(step_prompt(self.attempt) + ending, pages, self.vote, reply_schema(self.attempt, not is_served))
 
 
 class StepJudge:
@@ -95,7 +87,7 @@ class StepJudge:
         revision = f"@{self._backend.id.revision}" if isinstance(self._backend, LocalModel) else ""
         settings = {"temperature": temperature, "max_tokens": self._sampling.max_tokens, **masked(own)}
         shown = ",".join(f"{name}={json.dumps(value)}" for name, value in sorted(settings.items()))
-        self._identity = f"{model}{revision}({shown})#{_digest(PROMPT, AGAIN, json.dumps(RESPONSE_FORMAT))[:8]}"
+        self._identity = f"{model}{revision}({shown})#{_digest(PROMPT, AGAIN, CHECKS)[:8]}"
         self.replies = Path(replies or cache_folder() / "step-judge" / f"{_digest(self._identity)[:16]}.jsonl")
 
     def __getstate__(self) -> dict[str, Any]:
@@ -125,7 +117,7 @@ class StepJudge:
             )
             tokens = sum(one.prompt_tokens or 0 for one in paid), sum(one.completion_tokens or 0 for one in paid)
             replies = [reply for vote in range(self._votes) if (reply := self._usable(_Ballot(key, attempt, vote)))]
-            judgements.append(majority(replies, self._votes, Judging(False, pictures, *tokens)))
+            judgements.append(majority(replies, self._votes, Judging(False, pictures, *tokens), attempt))
         return judgements
 
     def _key(self, attempt: Attempt) -> tuple[str, int]:
@@ -168,7 +160,7 @@ class StepJudge:
                 ballot,
                 f"the step judge on {ballot.attempt.question.id}",
                 self._backend,
-                partial(ballot.request, ending),
+                partial(ballot.request, ending, self.is_served),
             )
             for ballot, ending in ballots
         ]
@@ -179,13 +171,12 @@ class StepJudge:
     def _backend(self) -> Backend:
         if not self._base_url:
             return LocalModel(self._model, self._sampling, seed=0, device=self._device, batch_size=self._concurrency)
-        structured = replace(self._sampling, options={"response_format": RESPONSE_FORMAT} | self._sampling.options)
-        return Endpoint(self._model, self._base_url, structured, self._key_variable)
+        return Endpoint(self._model, self._base_url, self._sampling, self._key_variable)
 
     @cached_property
     def _journal(self) -> Journal:
         self.replies.parent.mkdir(parents=True, exist_ok=True)
-        return Journal(self.replies)
+        return Journal(self.replies, skips_damage=True)
 
     @cached_property
     def _kept(self) -> dict[tuple[str, int], list[Prediction]]:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, mode
 
-from crystal_bench.judging.step_prompt import Reply, StepVerdict
-from crystal_bench.records import Judging, StepCheck
+from crystal_bench.judging.step_reply import Reply, StepVerdict
+from crystal_bench.records import Attempt, CheckResult, Judging, StepCheck
 from crystal_bench.scoring.judged import BY_JUDGE, Judgement
 
 
-def majority(replies: Sequence[Reply], votes: int, judging: Judging) -> Judgement:
+def majority(replies: Sequence[Reply], votes: int, judging: Judging, attempt: Attempt) -> Judgement:
     """A finding needs more than half of all `votes`, so a vote that failed supports nothing."""
     if 2 * len(replies) <= votes:
         return Judgement(replace(judging, failed=True))
@@ -25,6 +25,20 @@ def majority(replies: Sequence[Reply], votes: int, judging: Judging) -> Judgemen
         steps=steps,
         stated=frozenset(number - 1 for number, count in stated.items() if 2 * count > votes),
         is_complete=2 * sum(reply.complete for reply in replies) > votes,
+        required=tuple(_on_a_check(name, replies, votes, attempt) for name, _ in attempt.question.required_checks),
+    )
+
+
+def _on_a_check(name: str, replies: Sequence[Reply], votes: int, attempt: Attempt) -> CheckResult:
+    outcome = mode(reply.checks[name].outcome for reply in replies)
+    steps = [reply.checks[name].step for reply in replies if reply.checks[name].outcome == outcome]
+    if 2 * len(steps) <= votes:
+        return CheckResult(name, "skipped", evidence="The judge's votes disagree.")
+    number = mode(steps)
+    return (
+        CheckResult(name, outcome, number - 1, attempt.parsed.steps[number - 1])
+        if number
+        else CheckResult(name, outcome)
     )
 
 

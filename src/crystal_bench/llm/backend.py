@@ -1,7 +1,7 @@
 """What every way of asking a model has in common."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -26,6 +26,8 @@ class Request:
     pictures: Sequence[bytes] = ()
     sample: int = 0
     """Numbers a question's responses, which must differ even under a fixed seed."""
+    schema: Mapping[str, Any] | None = None
+    """The JSON schema that the reply is held to, as far as the backend can."""
 
 
 class Backend(Protocol):

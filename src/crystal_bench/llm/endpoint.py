@@ -12,7 +12,7 @@ from crystal_bench.errors import InputError, require_extra
 from crystal_bench.images import data_url
 from crystal_bench.llm.backend import Request, Sampling
 from crystal_bench.llm.keys import DEFAULT_KEY_VARIABLE, error_without, read_key, reply_without, secrets_in
-from crystal_bench.llm.outcomes import REFUSED_KEY, UNKNOWN_MODEL, Outcome, sort_error, sort_reply
+from crystal_bench.llm.outcomes import NO_PICTURES, REFUSED_KEY, UNKNOWN_MODEL, Outcome, sort_error, sort_reply
 from crystal_bench.llm.pacing import LONGEST_WAIT, Pause, backoff, retry_after
 
 logger = logging.getLogger(__name__)
@@ -26,9 +26,14 @@ _REFUSED_FIELDS = {
     for name, sign in {
         "max_tokens": f"(?!.*(?:too large|at most|exceed|context)){_UNSUPPORTED}.*max_tokens",
         "temperature": f"{_UNSUPPORTED}.*temperature",
-        "response_format": ".*(?:response.?format|json.?schema|structured output)",
+        "response_format": ".*(?:response.?format|json.?schema|structured.output)",
     }.items()
 }
+_BOUNDS = ("minItems", "maxItems", "minimum", "maximum", "maxLength")
+_REFUSED_BOUNDS = re.compile(
+    rf"^(?=.*(?:schema|response.?format)).*(?:{'|'.join(_BOUNDS)}|invalid (?:json.)?schema|too many states)",
+    re.IGNORECASE | re.DOTALL,
+)
 _LARGEST_BODY = 64_000_000
 _LONGEST_ERROR = 500
 
@@ -64,6 +69,7 @@ class Endpoint:
             del fields["max_tokens"]
         self._fields = {name: value for name, value in (fields | sampling.options).items() if value is not None}
         self._rejected: list[str] = []
+        self._sends_schemas, self._sends_bounds = "response_format" not in sampling.options, True
         self._lock = threading.Lock()
         self._pause = Pause(base_url)
         self.has_answered = False
@@ -84,6 +90,10 @@ class Endpoint:
         fields, start = self._fields, time.monotonic()
         if isinstance(fields.get("seed"), int):
             fields = fields | {"seed": fields["seed"] + request.sample}
+        if request.schema and self._sends_schemas:
+            schema = request.schema if self._sends_bounds else _without_bounds(request.schema)
+            named = {"name": "reply", "strict": True, "schema": schema}
+            fields = fields | {"response_format": {"type": "json_schema", "json_schema": named}}
         try:
             status, headers, text = self._post(request, fields)
         except ConnectionError as error:
@@ -130,9 +140,16 @@ class Endpoint:
         """Reasoning models refuse `temperature` and `max_tokens`, and some servers have no structured output."""
         if status not in (400, 422):
             return False
+        schema = sent.get("response_format") if "response_format" not in self._fields else None
+        if schema and schema != _without_bounds(schema) and _REFUSED_BOUNDS.search(message):
+            if self._sends_bounds:
+                logger.warning("%s rejects the bounds in the reply's schema, so they are left out.", self._model)
+            self._sends_bounds = False
+            return True
         name = next((name for name, sign in _REFUSED_FIELDS.items() if name in sent and sign.search(message)), None)
         with self._lock:
-            if name in self._fields:
+            if name in self._fields or (name == "response_format" and self._sends_schemas):
+                self._sends_schemas &= name != "response_format"
                 renamed = {"max_completion_tokens": sent[name]} if name == "max_tokens" else {}
                 self._fields = {key: value for key, value in self._fields.items() if key != name} | renamed
                 self._rejected.append(name)
@@ -144,7 +161,11 @@ class Endpoint:
         kind, cause = sort_error(status, text, self._model, self.has_answered)
         if not cause:
             return Outcome(kind, error=f"status {status}: {text}")
-        subject = {REFUSED_KEY: f" in ${self._key_variable}", UNKNOWN_MODEL: f" {self._model!r}. Check both"}
+        subject = {
+            REFUSED_KEY: f" in ${self._key_variable}",
+            UNKNOWN_MODEL: f" {self._model!r}. Check both",
+            NO_PICTURES: f" {self._model!r}. Serve a vision model, with its projector",
+        }
         return Outcome(kind, error=f"{self._base_url} {cause}{subject.get(cause, '')}. It said: {text}")
 
     def _slow_down(self, status: int, headers: Mapping[str, str], attempt: int) -> Outcome | None:
@@ -157,3 +178,13 @@ class Endpoint:
         if seconds is not None or status == 429:
             self._pause.extend(2 * backoff(attempt + 1) if seconds is None else seconds)
         return None
+
+
+def _without_bounds(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return list(map(_without_bounds, schema))
+    if not isinstance(schema, Mapping):
+        return schema
+    return {
+        key: _without_bounds(part) for key, part in schema.items() if not (key in _BOUNDS and isinstance(part, int))
+    }

@@ -1,6 +1,8 @@
 """Files that survive a kill: an append-only log, a header written whole or not at all, and a lock."""
 
 import json
+import logging
+import os
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,17 +13,21 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from crystal_bench.errors import InputError
-from crystal_bench.files import write_whole
+from crystal_bench.files import naming, write_whole
 from crystal_bench.llm.keys import masked
+
+logger = logging.getLogger(__name__)
 
 
 class Journal:
-    """JSON Lines. A line counts once its newline is written, so one that a kill cut short is left out."""
+    """JSON Lines. A line counts once its newline is written, so one that a kill cut short is left out.
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    `skips_damage` is for a file whose records can be asked for again.
+    """
+
+    def __init__(self, path: Path, skips_damage: bool = False) -> None:
+        self._path, self._skips_damage = path, skips_damage
         self._lock = threading.Lock()
-        self._mended = False
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         if not self._path.exists():
@@ -32,9 +38,10 @@ class Journal:
                     try:
                         yield json.loads(line)
                     except ValueError as error:
-                        raise InputError(
-                            f"{self._path}: line {number} is damaged. Remove that line, and run again."
-                        ) from error
+                        damage = f"{self._path}: line {number} is damaged."
+                        if not self._skips_damage:
+                            raise InputError(f"{damage} Remove that line, and run again.") from error
+                        logger.warning("%s It is passed over, and its reply is asked for again.", damage)
 
     def may_start_with(self, key: str) -> bool:
         """Another program's file may be one line without a newline, which `append` would take for a torn record."""
@@ -45,14 +52,14 @@ class Journal:
             return start.startswith(file.read(len(start)))
 
     def append(self, record: dict[str, Any]) -> None:
-        with self._lock, self._path.open("a+b") as file:
-            if not self._mended:
+        with self._lock, naming(self._path), self._path.open("a+b") as file:
+            # Another process may have been killed in the middle of a line since our last one.
+            file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
+            if file.read(1) not in (b"", b"\n"):
                 file.seek(0)
                 file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
-            self._mended = False
             file.write(json.dumps(record).encode() + b"\n")
             file.flush()
-            self._mended = True
 
 
 def read_header(path: Path, newest_format: int, keys: Sequence[str]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from crystal_bench.encoding.model_id import ModelId, identify
 from crystal_bench.errors import InputError, require_extra, unloadable
 from crystal_bench.images import open_rgb
 from crystal_bench.llm.backend import Request, Sampling
+from crystal_bench.llm.constraining import SchemaConstraint, guided_vocabulary
 from crystal_bench.llm.outcomes import Outcome
 from crystal_bench.parsing.marks import opens_thinking
 
@@ -75,6 +76,7 @@ class LocalModel:
         with self._processor_lock:
             model, processor = self._loaded
             inputs = self._prepare(batch, processor)
+            constraints = self._constraints(batch)
         with self._model_lock:
             if len(batch) > self.batch_size:
                 return None
@@ -82,7 +84,7 @@ class LocalModel:
             # Seeded by the questions, so the same batch gives the same replies wherever it stands in a run.
             shown = [part for request in batch for part in (request.prompt.encode(errors="replace"), *request.pictures)]
             torch.manual_seed(self._seed + zlib.crc32(b"".join(shown), sum(request.sample for request in batch)))
-            rows = self._continue(model, inputs, stop)[:, asked:].tolist()
+            rows = self._continue(model, inputs, constraints, stop)[:, asked:].tolist()
             facts = {"latency": round(time.monotonic() - start, 3), "batch_size": len(batch)}
         ends = self._settings.get("eos_token_id", model.generation_config.eos_token_id)
         with self._processor_lock:
@@ -118,7 +120,14 @@ class LocalModel:
         except (ValueError, TypeError, MemoryError) as error:
             raise _UnfitBatchError(f"{self.id.name} cannot take it: {error}") from None
 
-    def _continue(self, model: Any, inputs: Any, stop: threading.Event) -> Any:
+    def _constraints(self, batch: list[Request]) -> list[SchemaConstraint]:
+        schemas = [request.schema for request in batch if request.schema]
+        try:
+            return [SchemaConstraint(self._vocabulary, schemas)] if schemas else []
+        except ValueError as error:
+            raise InputError(f"{self.id.name} cannot be held to the reply's schema: {error}") from error
+
+    def _continue(self, model: Any, inputs: Any, constraints: list[SchemaConstraint], stop: threading.Event) -> Any:
         import torch
 
         def is_stopped(tokens: Any, *_: Any, **__: Any) -> Any:
@@ -131,7 +140,9 @@ class LocalModel:
                 else value
                 for name, value in inputs.items()
             }
-            return model.generate(**placed, **self._settings, stopping_criteria=[is_stopped])
+            return model.generate(
+                **placed, **self._settings, logits_processor=constraints, stopping_criteria=[is_stopped]
+            )
         except (RuntimeError, MemoryError) as error:
             if not isinstance(error, MemoryError | torch.OutOfMemoryError) and not _OUT_OF_MEMORY.search(str(error)):
                 raise
@@ -160,6 +171,11 @@ class LocalModel:
             "choices": [{"message": message, "finish_reason": "length" if is_at_limit else "stop"}],
             "usage": {"prompt_tokens": len(prompt), "completion_tokens": len(tokens[:end])},
         }
+
+    @cached_property
+    def _vocabulary(self) -> Any:
+        model, processor = self._loaded
+        return guided_vocabulary(getattr(processor, "tokenizer", processor), model)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

@@ -14,6 +14,7 @@ Kind = Literal["answered", "refused", "own fault", "try later", "fatal"]
 REFUSED_KEY = "refused the key"
 NO_CREDIT = "says that the account's credit or quota is used up"
 UNKNOWN_MODEL = "does not serve the model"
+NO_PICTURES = "takes no pictures with the model"
 
 _FATAL_STATUSES = {401: REFUSED_KEY, 402: NO_CREDIT, 404: UNKNOWN_MODEL}
 _TRANSIENT_STATUSES = (408, 409, 425, 429)
@@ -26,7 +27,7 @@ _FATAL_WORDS = {
     NO_CREDIT: r"insufficient[ _](?:quota|credits?|balance|funds)|credit balance",
     # "gpt-9 is not a valid model ID"
     UNKNOWN_MODEL: r"model_not_found|not a valid model|(?:invalid|unknown|no such) model(?: id| name)?(?! ?\w)"
-    r"|model(?:\W+NAME)?\W+(?:is |was |does )?not (?:found|exist)|pinned to",
+    r"|model(?:\W+NAME)?\W+(?:is |was |does )?not (?:found|exist)|pinned to|not supported by any provider",
 }
 # {"error": {"code": "content_filter"}}
 _FILTERED = re.compile(r"content_filter|content_policy_violation", re.IGNORECASE)
@@ -83,6 +84,9 @@ def sort_reply(text: str) -> Outcome:
 
 def sort_error(status: int, text: str, model: str, has_answered: bool) -> tuple[Kind, str | None]:
     """Return an error's kind, and a fatal one's cause. `has_answered` tells that the model's name is right."""
+    # llama.cpp says this with a 500, and no retry would help.
+    if re.search(r"image input is not supported", text, re.IGNORECASE):
+        return "fatal", NO_PICTURES
     by_words = (
         cause
         for cause, words in _FATAL_WORDS.items()

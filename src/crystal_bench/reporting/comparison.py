@@ -19,6 +19,11 @@ from crystal_bench.scoring.statistics import bootstrap_intervals, holm, paired_p
 
 COMPARISON_FORMAT = 1
 
+_HINTS = {
+    "verified_f1": " Add --verify for verified_f1.",
+    "checks_done": " For checks_done, give the references required_checks, and add --verify.",
+}
+
 
 def compare(
     reports: Mapping[str, Report],
@@ -56,7 +61,7 @@ def mean_of(report: Report, key: str) -> float:
     summary: Mapping[str, Any] = report.summary
     if key not in METRICS or summary.get(key) is None:
         known = ", ".join(name for name in METRICS if summary.get(name) is not None)
-        hint = " Add --verify for verified_f1." if key == "verified_f1" else ""
+        hint = _HINTS.get(key, "")
         raise InputError(f"These scores have no {key!r}. They have {known}.{hint}")
     return float(summary[key])
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 from rich.console import Group, RenderableType
@@ -79,6 +79,9 @@ def as_csv(comparison: _Comparison) -> str:
             row = {"name": run["name"], "kind": kind, "samples": run["samples"], "steps": run["steps"]}
             for rate, (low, high) in run["intervals"].items():
                 row |= {rate: run[rate], f"{rate}_low": low, f"{rate}_high": high}
+            for name, counts in run.get("checks", {}).items():
+                row |= {f"check_{name}_{outcome}": count for outcome, count in counts.items()}
+            row |= {f"cause_{name}": count for name, count in run.get("causes", {}).items()}
             against_top = (test for test in comparison["tests"] if (test["a"], test["b"]) == (top, run["name"]))
             row |= {f"{test['metric']}_{p}_against_top": test[p] for test in against_top for p in ("p_value", "p_holm")}
             rows.append(row | {"signature": comparison["signature"], "notes": " ".join(run["notes"])})
@@ -137,9 +140,26 @@ def breakdown(comparison: _Comparison, title: str) -> Grid:
     return Grid([title, "Run", "Samples", *(metric.label for metric in shown)], rows, 2)
 
 
+def required_checks(comparison: _Comparison) -> Grid:
+    by_run = {run["name"]: run.get("checks", {}) for run in comparison["runs"]}
+    rows = [
+        [name, *(wording.check_counts(own[name]) if name in own else "–" for own in by_run.values())]
+        for name in dict.fromkeys(chain(*by_run.values()))
+    ]
+    return Grid(["Required check", *by_run], rows, 1 + len(by_run))
+
+
+def causes(comparison: _Comparison) -> Grid:
+    by_run = {run["name"]: wording.causes(run) for run in comparison["runs"]}
+    names = dict.fromkeys(chain(*by_run.values()))
+    rows = [[name, *(f"{own.get(name, 0):,}" for own in by_run.values())] for name in names]
+    return Grid(["Cause of the first error", *by_run], rows, 1)
+
+
 def _grids(comparison: _Comparison) -> list[Grid]:
     titles = wording.breakdowns(comparison["runs"][0])
-    return [ranking(comparison), paired_tests(comparison), *(breakdown(comparison, title) for title in titles)]
+    grids = [ranking(comparison), paired_tests(comparison), required_checks(comparison), causes(comparison)]
+    return [grid for grid in (*grids, *(breakdown(comparison, title) for title in titles)) if grid.rows]
 
 
 def _footer(comparison: _Comparison) -> list[str]:

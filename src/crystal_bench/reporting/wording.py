@@ -16,6 +16,7 @@ _BY_TOPIC = {
     "failure": "the answer is wrong, and the steps miss some of the reference's topics",
 }
 _CRYSTAL_SOURCES = {"mathvision", "scienceqa", "realwordqa", "realworldqa", "mmvp", "plotqa"}
+NO_CAUSE = "not shown"
 OUTCOMES = {"verified": "confirmed", "rejected": "false", "ignored": "not checked"}
 REFERENCE_OUTCOMES = {"verified": "established", "rejected": "not established", "ignored": "not owed"}
 
@@ -83,12 +84,29 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
         if summary["diagnoses"]
         else "",
         "Samples with each kind of error": counts(errors["kinds"]) if errors else "",
+        "Causes of first errors": counts(causes(summary)),
+        **{f"Required check {name}": check_counts(one) for name, one in summary.get("checks", {}).items()},
         "First errors": _first_errors(errors) if errors and (errors["shown"] or errors["suspected"]) else "",
         "Step judge": judge_totals(summary["step_judge"]) if "step_judge" in summary else "",
         "Statuses": counts(summary["statuses"]),
         "Tokens": counts(summary.get("tokens", {})).replace("_tokens", ""),
     }
     return {name: line for name, line in lines.items() if line}
+
+
+def causes(summary: Mapping[str, Any]) -> dict[str, int]:
+    named = summary.get("causes", {})
+    shown = summary["errors"]["shown"] if "causes" in summary else 0
+    unknown = shown - sum(count for name, count in named.items() if name != "skipped check")
+    return {**named, **({NO_CAUSE: unknown} if unknown else {})}
+
+
+def check_counts(by_outcome: Mapping[str, int]) -> str:
+    total = sum(by_outcome.values())
+    faults = [
+        f"{outcome} in {by_outcome[outcome]:,} of {total:,}" for outcome in ("skipped", "wrong") if by_outcome[outcome]
+    ]
+    return ", ".join(faults) or f"done in {total:,} of {total:,}"
 
 
 def judge_totals(totals: Mapping[str, Any]) -> str:
@@ -115,7 +133,7 @@ def diagnosis_sentence(sample: SampleScore) -> str:
     if alignment.reference_checks:
         verdict = "There is no gold answer" if sample.diagnosis is None else sample.diagnosis.capitalize()
         answer = {None: "", True: "the answer is right, and ", False: "the answer is wrong, and "}[sample.exact_correct]
-        return f"{verdict}: {answer}{_what_the_checks_show(sample)}.{chain}"
+        return f"{verdict}: {answer}{_what_the_checks_show(sample)}.{_what_to_fix(sample)}{chain}"
     matched = f"{len(alignment.matches)} of {len(alignment.reference)} reference steps are matched."
     verdict = (
         f"{sample.diagnosis.capitalize()}: {_BY_TOPIC[sample.diagnosis]}."
@@ -140,6 +158,12 @@ def _what_the_checks_show(sample: SampleScore) -> str:
         f"no step is shown to be false. {confirmed} of {len(checks)} steps are confirmed, "
         f"and they cover {earned / (owed or 1):.0%} of the reference's facts{suspicion}"
     )
+
+
+def _what_to_fix(sample: SampleScore) -> str:
+    cause = "" if sample.cause in (None, "skipped check") else f" The cause is {sample.cause}."
+    undone = [f"{name} is {outcome}" for name, outcome in sample.checks.items() if outcome != "done"]
+    return cause + (f" Of the required checks, {', and '.join(undone)}." if undone else "")
 
 
 def _first_errors(errors: Mapping[str, Any]) -> str:

@@ -1,11 +1,11 @@
-"""A second checker: the rules first, and then a model that sees the pictures."""
+"""Put a model that sees the pictures over a checker. It overrules all but a false equation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 from crystal_bench.checking.interface import Findings, StepChecker
-from crystal_bench.records import Attempt, Judging, StepCheck
+from crystal_bench.records import Attempt, CheckResult, Judging, StepCheck
 
 BY_JUDGE = "judge"
 
@@ -21,6 +21,7 @@ class Judgement:
     """The positions of the chain's steps that the response states."""
     is_complete: bool = False
     """Whether the steps lead to the gold answer without a gap, by whatever route."""
+    required: tuple[CheckResult, ...] = ()
 
 
 class StepJudging(Protocol):
@@ -52,26 +53,31 @@ def _merged(by_rules: list[Findings], judgement: Judgement) -> Findings:
     rules = next((found for found in by_rules if found.chain == judgement.chain), by_rules[0])
     if judgement.judging.failed:
         # Without checks on the reference there is no score, so a failure cannot pass for a verdict.
-        return Findings(rules.chain, rules.predicted, (), judging=judgement.judging)
+        unjudged = StepCheck("ignored", "the judge gave no usable reply")
+        predicted = tuple(check if _is_a_false_equation(check) else unjudged for check in rules.predicted)
+        return Findings(rules.chain, predicted, (), judging=judgement.judging)
     predicted = tuple(map(_on_a_step, rules.predicted, judgement.steps))
-    outcomes = {check.outcome for check in predicted}
-    stated = judgement.stated if "verified" in outcomes else frozenset()
-    is_complete = judgement.is_complete and outcomes >= {"verified"} and "rejected" not in outcomes
+    confirms = any(check.outcome == "verified" for check in predicted)
+    stated = judgement.stated if confirms else frozenset()
+    is_complete = judgement.is_complete and confirms
     reference = [_on_a_fact(check, position in stated, is_complete) for position, check in enumerate(rules.reference)]
     if is_complete and not any(check.concludes for check in reference):
         reference[-1] = StepCheck("verified", "the steps lead to the answer", concludes=True, by=BY_JUDGE)
-    return Findings(rules.chain, predicted, tuple(reference), judging=judgement.judging)
+    return Findings(rules.chain, predicted, tuple(reference), judging=judgement.judging, required=judgement.required)
+
+
+def _is_a_false_equation(check: StepCheck) -> bool:
+    return check.outcome == "rejected" and check.kind == "false calculation"
 
 
 def _on_a_step(rules: StepCheck, judge: StepCheck) -> StepCheck:
-    """A proof of falsehood stands. True arithmetic does not prove a step right, so the judge may still reject it."""
-    if rules.outcome == "rejected" or (rules.outcome == "verified" and judge.outcome != "rejected"):
-        return rules
-    return rules if judge.outcome == "ignored" and rules.kind == "filler" else judge
+    """Where the judge has nothing to say, a confirmation stands, but not an accusation."""
+    is_uncontested = judge.outcome == "ignored" and (rules.outcome == "verified" or rules.kind == "filler")
+    return rules if _is_a_false_equation(rules) or is_uncontested else judge
 
 
 def _on_a_fact(rules: StepCheck, is_stated: bool, is_complete: bool) -> StepCheck:
-    if rules.outcome != "rejected":
+    if rules.outcome == "ignored":
         return rules
     if is_stated or (is_complete and rules.concludes):
         weight = max(1.0, rules.owed or 1)
@@ -79,7 +85,5 @@ def _on_a_fact(rules: StepCheck, is_stated: bool, is_complete: bool) -> StepChec
             "verified", "the response states it", 0, rules.concludes, owed=weight, earned=weight, by=BY_JUDGE
         )
     if is_complete:
-        return replace(
-            rules, outcome="ignored", reason="the chain takes another route", kind=None, owed=rules.earned, by=BY_JUDGE
-        )
-    return rules
+        return StepCheck("ignored", "the chain takes another route", owed=0, by=BY_JUDGE)
+    return replace(rules, outcome="rejected", reason="the response does not state it", earned=0, by=BY_JUDGE)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from crystal_bench.records import Alignment, Attempt, Graded, Parsed, Prediction, SampleScore
 from crystal_bench.scoring.matching import align, match_f1
 from crystal_bench.scoring.order import kendall_share
-from crystal_bench.scoring.verdicts import diagnose, first_error, verified_f1
+from crystal_bench.scoring.verdicts import cause, diagnose, first_error, verified_f1
 
 PAPER_ALPHA = 0.3
 
@@ -41,6 +41,8 @@ def measure(attempt: Attempt, chain: int | None, alignment: Alignment, order: Or
         found_by=attempt.parsed.found_by,
         first_error=error,
         first_error_is_suspected=is_suspected,
+        checks={result.name: result.outcome for result in alignment.required},
+        cause=cause(alignment),
         **scores,
     )
 

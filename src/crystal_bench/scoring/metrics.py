@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from crystal_bench.records import Question, SampleScore
+from crystal_bench.scoring.verdicts import share_of_checks_done
 from crystal_bench.scoring.voting import majority_accuracy, pass_at_k
 
 
@@ -19,6 +20,8 @@ class Metric:
     of_sample: Callable[[SampleScore], float | None] | None = None
     of_question: Callable[[Sequence[SampleScore]], float | None] | None = None
     """Takes all of a question's samples, and is used only when there are several."""
+    parts: Callable[[SampleScore], Sequence[float]] | None = None
+    """Gives the values that are averaged, where a sample has several."""
     always: bool = False
     """A summary has its key even when there is no value."""
     usual: bool = True
@@ -72,6 +75,15 @@ METRICS = {
             "Verified F1",
             "How much of the needed reasoning is confirmed, less what is shown to be false.",
             attrgetter("verified_f1"),
+            headline=True,
+            tested=True,
+        ),
+        Metric(
+            "checks_done",
+            "Checks done",
+            "The share of required checks that the response makes, and gets right.",
+            lambda sample: share_of_checks_done(sample.alignment),
+            parts=lambda sample: [outcome == "done" for outcome in sample.checks.values()],
             headline=True,
             tested=True,
         ),
@@ -144,6 +156,8 @@ def clustered_values(metric: Metric, questions: Sequence[Sequence[SampleScore]])
     of_question = metric.of_question if samples_per_question(questions) > 1 else None
     for samples in questions:
         values = map(metric.of_sample, samples) if metric.of_sample else [of_question(samples)] if of_question else []
+        if metric.parts:
+            values = [value for sample in samples for value in metric.parts(sample)]
         if known := [float(value) for value in values if value is not None]:
             clusters[cluster(samples[0].reference)] += known
     return clusters

@@ -32,6 +32,7 @@ class Pipeline:
                         reference_checks=found.reference,
                         departure=found.departure,
                         judging=found.judging,
+                        required=found.required,
                     )
                     for found in findings
                 }

@@ -39,7 +39,7 @@ class Scorer:
         device: where the encoder and the verifier run. The default is CUDA, then MPS, then the CPU.
         judge: decides free-text answers that the rules reject. See docs/running.md.
         checker: a step checker of your own, in place of the one that `verify` stands for. See docs/development.md.
-        step_judge: a `StepJudge`, which checks what the rules cannot, with the pictures. It implies `verify`.
+        step_judge: a `StepJudge`, which checks the steps with the pictures, in the reader's place. It implies `verify`.
         verifier: the inference model that reads facts, as a Hub id or folder. It implies `verify`.
     """
 
@@ -68,7 +68,7 @@ class Scorer:
         self._embedder = Embedder(encoder, device, int8)
         self._int8, self._judge = int8, judge
         if verify or verifier or (step_judge and not checker):
-            checker = FactChecker(self._embedder, verifier, device)
+            checker = FactChecker(self._embedder, verifier, device, for_a_judge=bool(step_judge))
         # A judge's calls overlap within a chunk. The reader needs seconds for a few samples.
         self._first_chunk = SOME_STEPS if step_judge else FEW_STEPS if isinstance(checker, FactChecker) else MOST_STEPS
         self._pipeline = Pipeline(

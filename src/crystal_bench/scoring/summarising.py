@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain
 from statistics import fmean
-from typing import cast
+from typing import cast, get_args
 
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.difficulty import LEVELS
-from crystal_bench.records import Question, SampleScore
+from crystal_bench.records import CheckOutcome, Question, SampleScore
 from crystal_bench.scoring.metrics import METRICS, by_question, clustered_values, samples_per_question
 from crystal_bench.scoring.notes import notes
 from crystal_bench.scoring.statistics import rate_intervals
@@ -44,6 +44,9 @@ def summarise(samples: Sequence[SampleScore], signature: str, by: Sequence[str] 
     }
     if values["verified_f1"]:
         summary["errors"] = _errors(samples)
+        summary["causes"] = _counts(sample.cause for sample in samples)
+    if values["checks_done"]:
+        summary["checks"] = _checks(samples)
     if judged := [sample.alignment.judging for sample in samples if sample.alignment.judging]:
         agreements = [one.agreement for one in judged if one.agreement is not None]
         summary["step_judge"] = {
@@ -126,6 +129,13 @@ def _errors(samples: Sequence[SampleScore]) -> Errors:
         "position": {name: thirds[position] for position, name in enumerate(_THIRDS)},
         "mean_position": fmean(shares) if shares else None,
     }
+
+
+def _checks(samples: Sequence[SampleScore]) -> dict[str, dict[str, int]]:
+    counts: dict[str, dict[str, int]] = {}
+    for name, outcome in chain.from_iterable(sample.checks.items() for sample in samples):
+        counts.setdefault(name, dict.fromkeys(get_args(CheckOutcome), 0))[outcome] += 1
+    return counts
 
 
 def _counts(names: Iterable[str | None]) -> dict[str, int]:

@@ -1,6 +1,8 @@
-"""What follows from a checker's findings: Verified F1, the first error, and the diagnosis."""
+"""What follows from a checker's findings: Verified F1, the first error and its cause, and the diagnosis."""
 
-from crystal_bench.records import Alignment, Diagnosis, Graded, StepCheck
+from statistics import fmean
+
+from crystal_bench.records import Alignment, Cause, Diagnosis, Graded, StepCheck
 from crystal_bench.scoring.matching import match_f1
 from crystal_bench.scoring.repeats import repeats
 
@@ -10,12 +12,20 @@ SOUND_SHARE = 0.1
 PARTIAL_F1 = 0.4
 
 _REPEAT_COST = 0.1
+# A bare conflict with the reference shows no cause.
+_CAUSES: dict[str | None, Cause] = {
+    "misread fact": "perception",
+    "wrong knowledge": "knowledge",
+    "false calculation": "calculation",
+    "invalid deduction": "logic",
+}
 
 
 def verified_f1(alignment: Alignment) -> float | None:
     """With v of m owed facts established, and b false sentences, F1 is 2v / (v + b + m).
 
     A chain gets half if it has a false step, or does not end where the reference does. A loop adds to b, a little.
+    Required checks that are not done take up to another half.
     """
     if not alignment.reference_checks:
         return None
@@ -23,7 +33,20 @@ def verified_f1(alignment: Alignment) -> float | None:
     faults = sum(max(1, check.faults) for check in alignment.predicted_checks if check.outcome == "rejected")
     f1 = 2 * earned / (earned + owed + faults + _REPEAT_COST * repeats(alignment.predicted)) if earned else 0.0
     ends_elsewhere = any(check.concludes and check.outcome == "rejected" for check in alignment.reference_checks)
-    return f1 / 2 if faults or ends_elsewhere else f1
+    done = share_of_checks_done(alignment)
+    return (f1 / 2 if faults or ends_elsewhere else f1) * (1 if done is None else (1 + done) / 2)
+
+
+def share_of_checks_done(alignment: Alignment) -> float | None:
+    return fmean(result.outcome == "done" for result in alignment.required) if alignment.required else None
+
+
+def cause(alignment: Alignment) -> Cause | None:
+    """The first false step decides. Without one, a skipped check is the fault, unless a check is also wrong."""
+    if rejected := [check for check in alignment.predicted_checks if check.outcome == "rejected"]:
+        return _CAUSES.get(rejected[0].kind)
+    outcomes = {result.outcome for result in alignment.required}
+    return "skipped check" if alignment.predicted and "skipped" in outcomes and "wrong" not in outcomes else None
 
 
 def first_error(alignment: Alignment, graded: Graded) -> tuple[int | None, bool]:
@@ -47,7 +70,7 @@ def diagnose(alignment: Alignment, graded: Graded) -> Diagnosis | None:
     elif any(check.outcome == "rejected" for check in alignment.predicted_checks):
         is_sound, is_guess = False, score < PARTIAL_F1
     else:
-        is_sound = _supports(alignment, graded.exact_correct)
+        is_sound = _supports(alignment, graded.exact_correct) and share_of_checks_done(alignment) in (None, 1)
         is_guess = all(check.kind == "filler" for check in alignment.predicted_checks)
     if graded.exact_correct:
         return "sound" if is_sound else "lucky guess" if is_guess else "partial"

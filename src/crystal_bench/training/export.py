@@ -15,6 +15,7 @@ import pyarrow.parquet
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.files import replacing
 from crystal_bench.images import page_within_pixels, question_pages
+from crystal_bench.inputs.required_checks import as_cell
 from crystal_bench.prompt import build_prompt
 from crystal_bench.records import Parsed, Prediction, Question
 from crystal_bench.scoring.attempts import graded
@@ -31,7 +32,7 @@ _TEXTS = pa.list_(pa.string())
 _MESSAGES = pa.list_(pa.struct({"role": pa.string(), "content": pa.string()}))
 _VERL_EXTRA_INFO = {
     "index": pa.int64(),
-    **dict.fromkeys(("id", "question", "context", "answer_type"), pa.string()),
+    **dict.fromkeys(("id", "question", "context", "answer_type", "required_checks"), pa.string()),
     **dict.fromkeys(("choices", "reference_steps"), _TEXTS),
     "other_references": pa.list_(_TEXTS),
 }
@@ -132,4 +133,5 @@ def _gold(question: Question) -> dict[str, Any]:
         "answer_type": question.answer_type,
         "reference_steps": question.steps,
         "other_references": question.other_chains,
+        "required_checks": as_cell(question.required_checks),
     }

@@ -47,7 +47,7 @@ class StepScores:
             cosines = Cosines(embedder, store_predicted=False)
             self._pipeline = Pipeline(cosines, PAPER_THRESHOLD if threshold is None else threshold)
         else:
-            rules = FactChecker(embedder, verifier, device, store=False)
+            rules = FactChecker(embedder, verifier, device, store=False, for_a_judge=bool(step_judge))
             checker = JudgedChecker(rules, step_judge) if step_judge else rules
             # Verified F1 does not read the alignment, so the kind that needs no model will do.
             self._pipeline = Pipeline(WordOverlap(), overlap_threshold, checker)
