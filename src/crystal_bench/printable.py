@@ -1,10 +1,23 @@
-"""Keep text that others wrote from steering a terminal."""
+"""Keep text that others wrote from steering a terminal, or a page that shows Markdown."""
 
 import re
 
 # Control characters but for tabs and line feeds, and the marks that reverse the order of what follows.
 _STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# GitHub makes links and mentions of these even when they are escaped. An invisible joiner after them prevents that.
+_OPENS_A_LINK = re.compile(r"@|#(?=\w)|:(?=//)|\bwww(?=\.)|\bgh-(?=\d)", re.IGNORECASE)
 
 
 def printable(value: object) -> str:
     return _STEERING.sub("\ufffd", str(value).replace("\r\n", "\n"))
+
+
+def markdown_text(text: object) -> str:
+    """Keep a text as text in Markdown, inside a table too."""
+    escaped = re.sub(r"([\\`*_<>\[\]|&$~])", r"\\\1", printable(" ".join(str(text).split())))
+    return _OPENS_A_LINK.sub("\\g<0>\u2060", escaped)
+
+
+def markdown_code(text: str) -> str:
+    """For a text that people copy, which must gain no joiner."""
+    return f"`{printable(' '.join(text.replace('`', ' ').split()))}`"

@@ -42,6 +42,8 @@ class Errors(TypedDict):
     """In which third of its chain the first error comes. Suspected ones are left out."""
     mean_position: float | None
     """The mean share of a chain's steps that come before its first shown error."""
+    steps_unchecked: float
+    """The share of predicted steps that are neither confirmed nor shown to be false."""
 
 
 class JudgeTotals(TypedDict):

@@ -3,12 +3,15 @@
 import io
 import logging
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
-from crystal_bench.cli import audit, compare, dataset, gate, pages, references, run, score, train
-from crystal_bench.cli.output import WarningFormatter, tell
+from crystal_bench.cli import audit, compare, dataset, gate, pages, publish, references, run, score, train
+from crystal_bench.cli.output import WarningFormatter, say, tell
 from crystal_bench.errors import FormulaCheckerError, InputError, MissingExtraError
+from crystal_bench.scoring.scorer import RULES_VERSION
 
 app = typer.Typer(
     help="Score a model's reasoning steps, not only its answer.",
@@ -17,6 +20,23 @@ app = typer.Typer(
     # Tracebacks with local variables could print an API key.
     pretty_exceptions_enable=False,
 )
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        say(f"crystal-bench {version('crystal-bench')}, rules {RULES_VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(score.demo)
 app.command()(score.score)
 app.command()(dataset.setup)
@@ -24,6 +44,7 @@ app.command()(run.run)
 app.command()(compare.compare)
 app.command()(compare.report)
 app.command()(gate.gate)
+app.command()(publish.publish)
 app.command()(compare.sweep)
 app.command()(audit.audit)
 app.command()(train.train)

@@ -26,7 +26,7 @@ from crystal_bench.reporting import comparison, leaderboard, wording
 from crystal_bench.reporting.explorer import explorer_page
 from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, short_name, sweep_cell, with_rank_agreement
 from crystal_bench.reporting.terminal import as_text, table
-from crystal_bench.running.runs import Run, check_comparable, open_run, score_together
+from crystal_bench.running.runs import Run, check_comparable, open_run
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.notes import TOPICS_NOTE
 
@@ -69,11 +69,9 @@ def compare(
         raise InputError("Give at least two runs. For one, use `crystal score`.")
     if as_json and layout not in ("table", "json"):
         raise InputError("Give either --json or --format.")
-    scorer = scoring.scorer()
     runs = given.open(source)
-    result = comparison.compare(
-        score_together(runs, scorer, by or ()), scorer, next(iter(runs.values())).references, rank_by, all_metrics
-    )
+    reports, scorer = scoring.reports(runs, by or ())
+    result = comparison.compare(reports, scorer, next(iter(runs.values())).references, rank_by, all_metrics)
     if as_json or layout == "json":
         say(json.dumps(result, indent=2))
     elif layout == "table":
@@ -94,9 +92,9 @@ def report(
     images: Annotated[bool, typer.Option(help="Put thumbnails of the questions' pictures in the page.")] = True,
 ) -> None:
     """Write scores, breakdowns and every alignment as one HTML file that needs no network."""
-    scorer = scoring.scorer()
     runs = given.open(source)
-    reports, questions = score_together(runs, scorer, by or ()), next(iter(runs.values())).references
+    reports, scorer = scoring.reports(runs, by or ())
+    questions = next(iter(runs.values())).references
     page = explorer_page(
         reports, comparison.compare(reports, scorer, questions, rank_by, all_metrics), questions if images else ()
     )

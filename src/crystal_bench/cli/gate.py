@@ -12,7 +12,7 @@ from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
 from crystal_bench.inputs.columns import PREDICTIONS
 from crystal_bench.reporting.gate import as_markdown, check_gate
-from crystal_bench.running.runs import open_run, score_together
+from crystal_bench.running.runs import open_run
 
 
 @with_option_groups
@@ -27,11 +27,20 @@ def gate(
     max_drop: Annotated[
         list[str] | None, typer.Option(metavar="METRIC=RATE", help="How far a metric may fall below the baseline's.")
     ] = None,
+    max_missing: Annotated[
+        float,
+        typer.Option(
+            min=0,
+            max=1,
+            metavar="SHARE",
+            help="Allow this share of samples to lack a gated metric, or to be failed calls of the baseline.",
+        ),
+    ] = 0,
     markdown: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the Markdown here.")] = None,
     column: PredictionColumns = None,
     as_json: Json = False,
 ) -> None:
-    """Exit with 1 if a run is below a floor, or has dropped too far from a baseline."""
+    """Exit with 1 if a run is below a floor, has dropped too far from a baseline, or lacks evidence."""
     floors, drops = _limits(floor or []), _limits(max_drop or [])
     if not floors and not drops:
         raise InputError("Give a limit: --min METRIC=RATE, or --max-drop METRIC=RATE with --baseline.")
@@ -41,8 +50,8 @@ def gate(
     runs = {
         name: open_run([path], source.location(), PREDICTIONS.renamed(column or ())) for name, path in paths.items()
     }
-    reports = score_together(runs, scoring.scorer())
-    result = check_gate(reports["the run"], reports.get("the baseline"), floors, drops)
+    reports = scoring.reports(runs)[0]
+    result = check_gate(reports["the run"], reports.get("the baseline"), floors, drops, max_missing)
     text = as_markdown(result)
     if markdown:
         markdown.parent.mkdir(parents=True, exist_ok=True)

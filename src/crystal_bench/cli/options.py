@@ -1,8 +1,8 @@
 """Options that several commands share, declared once as the fields of a dataclass."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,11 +11,14 @@ import typer
 
 from crystal_bench.datasets.location import Location
 from crystal_bench.encoding import PAPER_ENCODER
+from crystal_bench.encoding.reader import DEFAULT_READER
 from crystal_bench.errors import InputError
 from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.io.config_file import merge_settings
 from crystal_bench.judging.answer_judge import ModelJudge
 from crystal_bench.judging.step_judge import DEFAULT_CONCURRENCY, StepJudge
+from crystal_bench.records import Report
+from crystal_bench.running.runs import Run, score_together
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA
@@ -98,6 +101,15 @@ class ScoringOptions:
         judge = ModelJudge(self.judge, self.judge_url, self.judge_key_env) if self.judge and self.judge_url else None
         settings = (self.encoder, self.threshold, self.alpha, self.order, self.verify, self.int8, self.device)
         return Scorer(*settings, judge=judge, step_judge=self._step_judge(), verifier=self.verifier)
+
+    def reports(self, runs: dict[str, Run], by: Sequence[str] = ()) -> tuple[dict[str, Report], Scorer]:
+        """Unless an option asks for something else, stored scores stand, and other runs are verified as they were."""
+        is_default = replace(self, device=None) == ScoringOptions()
+        stored = [run.stored.summary["signature"] for run in runs.values() if run.stored]
+        was_verified = any(f"|verify:{DEFAULT_READER}@" in signature for signature in stored)
+        verifies = is_default and was_verified and len(stored) < len(runs)
+        scorer = (replace(self, verify=True) if verifies else self).scorer()
+        return score_together(runs, scorer, by, prefers_stored=is_default), scorer
 
     def _step_judge(self) -> StepJudge | None:
         if self.step_judge:

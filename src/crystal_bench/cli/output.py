@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rich.console import Console, RenderableType
+from typer import Exit
 
 from crystal_bench.printable import printable
 from crystal_bench.reporting.terminal import as_text, summary_view
@@ -47,3 +48,9 @@ def show_summary(summary: Mapping[str, Any], as_json: bool, all_metrics: bool) -
     else:
         show(summary_view(showing(summary, METRICS if all_metrics else ())))
         show_footer(summary["signature"], summary["notes"])
+
+
+def exit_if_a_judge_failed(summary: Mapping[str, Any]) -> None:
+    if failed := summary["statuses"].get("judge_failed"):
+        tell(f"Error: the judge gave no verdict on {failed:,} sample(s). Run the same command again to retry them.")
+        raise Exit(1)

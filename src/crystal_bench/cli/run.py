@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from crystal_bench.cli.options import AllMetrics, By, Json, ReferenceOptions, ScoringOptions, with_option_groups
-from crystal_bench.cli.output import show_summary, tell
+from crystal_bench.cli.output import exit_if_a_judge_failed, show_summary, tell
 from crystal_bench.datasets.references import load_references
 from crystal_bench.errors import InputError
 from crystal_bench.images import DEFAULT_SENT_EDGE
@@ -122,6 +122,7 @@ def run(
         unit = "question" if report.summary["samples_per_question"] == 1 else "sample"
         tell(f"Error: {unanswered:,} {unit}(s) failed and score 0. Run the same command again to retry them.")
         raise typer.Exit(1)
+    exit_if_a_judge_failed(report.summary)
 
 
 def _read_prompt(path: Path | None) -> str:

@@ -14,7 +14,7 @@ from crystal_bench.cli.options import (
     ScoringOptions,
     with_option_groups,
 )
-from crystal_bench.cli.output import say, show, show_footer, show_summary, tell
+from crystal_bench.cli.output import exit_if_a_judge_failed, say, show, show_footer, show_summary, tell
 from crystal_bench.datasets.sample import SAMPLE_SIZE, STYLES, sample_question, sample_rows, scripted_response
 from crystal_bench.inputs.columns import PREDICTIONS
 from crystal_bench.io.results import check_results_folder, write_results
@@ -71,3 +71,4 @@ def score(
         write_results(report, out)
         tell(f"Wrote {out / 'samples.jsonl'} and {out / 'summary.json'}.")
     show_summary(report.summary, as_json, all_metrics)
+    exit_if_a_judge_failed(report.summary)

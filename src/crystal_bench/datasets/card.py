@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from crystal_bench.datasets.folder import MANIFEST_KEY, Manifest
 from crystal_bench.datasets.schema import Layout, Statistics
 from crystal_bench.inputs.rows import text_columns
-from crystal_bench.printable import printable
+from crystal_bench.printable import markdown_text
 
 _TITLES = {
     "benchmark": "CRYSTAL",
@@ -40,11 +40,6 @@ def render_card(manifest: Manifest, statistics: Mapping[str, Statistics], layout
         title=_TITLES[manifest.kind], manifest=manifest, statistics=statistics, configs=configs, layout=layout
     )
     return f"---\n{yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True)}---\n\n{body}"
-
-
-def markdown_text(text: object) -> str:
-    """Keep a text as text in Markdown, inside a table too."""
-    return re.sub(r"([\\`*_<>\[\]|&$~])", r"\\\1", printable(" ".join(str(text).split())))
 
 
 def _configs(manifest: Manifest, statistics: Mapping[str, Statistics], layout: Layout) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from crystal_bench.datasets.mapping import ColumnMapping
 from crystal_bench.datasets.pictures import row_pictures, warn_of_outside_pictures
 from crystal_bench.datasets.references import check_references, doubtful_date, load_references, warn_of_absent_steps
 from crystal_bench.datasets.schema import REVIEW_STATES, Layout, Statistics, free_name
-from crystal_bench.datasets.writer import Origin, write_dataset
+from crystal_bench.datasets.writer import Origin, building, write_dataset
 from crystal_bench.errors import InputError, first_few, some_of
 from crystal_bench.grading.gold import is_a_spreadsheet_error, read_gold
 from crystal_bench.images import pages, question_pages, read_pictures
@@ -87,6 +87,11 @@ def build_own(data: OwnData, folder: Path, split: str = "test", origin: Origin |
     if not re.fullmatch(r"\w+", split, re.ASCII) or split == "all":
         raise InputError(f"{split!r} cannot name a split. Use letters and digits, such as 'test' or 'train'.")
     data.refuse_problems("built")
+    with building(folder):
+        return _replace_split(data, folder, split, origin)
+
+
+def _replace_split(data: OwnData, folder: Path, split: str, origin: Origin | None) -> dict[str, Statistics]:
     manifest = read_manifest(folder)
     others = [name for name in manifest.rows if name != split] if manifest and manifest.kind == "own" else []
     kept = {name: load_references(Location(str(folder), name)) for name in others}

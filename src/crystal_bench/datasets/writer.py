@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -16,6 +17,7 @@ from crystal_bench.datasets.card import render_card
 from crystal_bench.datasets.folder import CARD, FORMAT_VERSION, Kind, Manifest, read_manifest
 from crystal_bench.datasets.schema import Layout, Statistics
 from crystal_bench.errors import InputError
+from crystal_bench.files import naming
 from crystal_bench.inputs.rows import picture_cells
 
 _ROWS_IN_A_GROUP = 100
@@ -32,23 +34,33 @@ class Origin:
     revision: str | None = None
 
 
+@contextmanager
+def building(folder: Path) -> Iterator[None]:
+    """Hold the folder's lock. Whoever keeps splits of the folder must take it before reading them."""
+    folder = folder.resolve()
+    lock = FileLock(folder.with_name(f".{folder.name}.lock"), is_singleton=True)
+    try:
+        held = lock.acquire(timeout=0)
+    except Timeout as error:
+        raise InputError(f"Another process is building {folder}. Wait for it to finish.") from error
+    with held:
+        yield
+
+
 def write_dataset(
     splits: Mapping[str, Iterable[_Row]], folder: Path, origin: Origin, layout: Layout
 ) -> dict[str, Statistics]:
     folder = folder.resolve()
-    _check_replaceable(folder, origin)
     staging = folder.with_name(f".{folder.name}.building")
-    try:
-        with FileLock(folder.with_name(f".{folder.name}.lock"), timeout=0):
+    with building(folder), naming(folder):
+        _check_replaceable(folder, origin)
+        shutil.rmtree(staging, ignore_errors=True)
+        (staging / "data").mkdir(parents=True)
+        try:
+            statistics = _write_staged(splits, staging, origin, layout)
+            _publish(staging, folder)
+        finally:
             shutil.rmtree(staging, ignore_errors=True)
-            (staging / "data").mkdir(parents=True)
-            try:
-                statistics = _write_staged(splits, staging, origin, layout)
-                _publish(staging, folder)
-            finally:
-                shutil.rmtree(staging, ignore_errors=True)
-    except Timeout as error:
-        raise InputError(f"Another process is building {folder}. Wait for it to finish.") from error
     return statistics
 
 

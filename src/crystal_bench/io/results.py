@@ -49,6 +49,8 @@ def sample_scores(sample: SampleScore) -> dict[str, Any]:
         "sample": sample.sample,
         "chain": sample.chain,
         "first_error": sample.first_error,
+        # Positions count from 0, and the pages number steps from 1.
+        "first_error_step": None if sample.first_error is None else sample.first_error + 1,
         "first_error_is_suspected": sample.first_error_is_suspected,
         "cause": sample.cause,
         **asdict(sample.usage),

@@ -32,7 +32,16 @@ def compare(
     rank_by: str | None = None,
     all_metrics: bool = False,
 ) -> dict[str, Any]:
-    """The reports must be of the same questions, scored by `scorer`. The default ranking is by Match F1, if any."""
+    """The reports must be of the same questions, scored by `scorer`."""
+    comparison = ranked_with_tests(reports, rank_by, all_metrics)
+    baselines = _baselines(reports[comparison["runs"][0]["name"]], scorer, questions)
+    return comparison | {"baselines": [{"name": name, **report.summary} for name, report in baselines.items()]}
+
+
+def ranked_with_tests(
+    reports: Mapping[str, Report], rank_by: str | None = None, all_metrics: bool = False
+) -> dict[str, Any]:
+    """The default ranking is by Match F1, if there is any."""
     has_steps = any(report.summary["match_f1"] is not None for report in reports.values())
     rank_by = rank_by or ("match_f1" if has_steps else "exact_accuracy")
     scores = {name: mean_of(report, rank_by) for name, report in reports.items()}
@@ -51,7 +60,7 @@ def compare(
         "samples": len(best.samples),
         "questions": best.summary["questions"],
         "runs": [{"name": name, **showing(report.summary, shown)} for name, report in ranked.items()],
-        "baselines": [{"name": name, **report.summary} for name, report in _baselines(best, scorer, questions).items()],
+        "baselines": [],
         "tests": [test for metric in tested for test in _tests(ranked, metric)],
     }
 
@@ -68,7 +77,7 @@ def mean_of(report: Report, key: str) -> float:
 
 def _baselines(best: Report, scorer: Scorer, questions: Sequence[Question]) -> dict[str, Report]:
     if best.summary["signature"] != scorer.signature:
-        # Stored scores of older rules cannot stand beside baselines scored today.
+        # Stored scores cannot stand beside baselines that were scored in another way.
         return {}
     firsts = [samples[0] for samples in by_question(best.samples)]
     predictions: dict[str, list[Any]] = {}

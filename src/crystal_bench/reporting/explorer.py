@@ -9,13 +9,11 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from crystal_bench.errors import InputError
-from crystal_bench.images import question_pages, thumbnail_url
 from crystal_bench.prompt import with_options, with_pictures_named
 from crystal_bench.records import Question, Report, SampleScore
 from crystal_bench.reporting import conclusions, leaderboard, wording
 from crystal_bench.reporting.charts import charts
-from crystal_bench.reporting.html import STYLE, message_view, question_view, render, sample_view
+from crystal_bench.reporting.html import STYLE, message_view, pictures_view, question_view, render, sample_view
 from crystal_bench.scoring.metrics import METRICS, Metric
 
 _ROWS_IN_A_BLOCK = 32
@@ -74,12 +72,9 @@ class _Pictures:
             return ""
         if self._room <= 0:
             return message_view("Pictures are left out from here on: the page has reached its 100 MB for them.")
-        try:
-            urls = [thumbnail_url(page, _THUMBNAIL_EDGE) for page in question_pages(self._questions[key])]
-        except InputError:
-            return message_view("This question's pictures cannot be read.")
-        self._room -= sum(map(len, urls))
-        return question_view("", urls, {})
+        view = pictures_view(self._questions[key], _THUMBNAIL_EDGE)
+        self._room -= len(view)
+        return view
 
 
 def _question(samples: Sequence[SampleScore | None]) -> Question:

@@ -1,10 +1,11 @@
 """Decide whether a run may ship: floors on its metrics, and limits on their drop from a baseline run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from statistics import fmean
 from typing import Any, TypedDict
 
-from crystal_bench.datasets.card import markdown_text
+from crystal_bench.printable import markdown_code, markdown_text
 from crystal_bench.records import Report, SampleScore
 from crystal_bench.reporting.comparison import mean_of
 from crystal_bench.scoring.metrics import METRICS, by_question
@@ -34,12 +35,20 @@ class Regression(TypedDict):
 class Gate(TypedDict):
     passed: bool
     checks: list[Check]
+    missing_evidence: list[str]
+    """Each gap that is larger than allowed. One is enough to fail."""
     regressions: list[Regression]
     signature: str
     notes: list[str]
 
 
-def check_gate(run: Report, baseline: Report | None, floors: Mapping[str, float], drops: Mapping[str, float]) -> Gate:
+def check_gate(
+    run: Report,
+    baseline: Report | None,
+    floors: Mapping[str, float],
+    drops: Mapping[str, float],
+    most_missing: float = 0,
+) -> Gate:
     checks = [_check(run, key, None, floor) for key, floor in floors.items()]
     regressions: list[Regression] = []
     if baseline:
@@ -48,9 +57,15 @@ def check_gate(run: Report, baseline: Report | None, floors: Mapping[str, float]
         ]
         for key in dict.fromkeys(["exact_accuracy", *drops]):
             regressions += sorted(_regressions(run, baseline, key), key=lambda one: one["after"] - one["before"])
+    gaps = [
+        *_gaps("This run", run, [*floors, *drops], False),
+        *(_gaps("The baseline", baseline, drops, True) if baseline else ()),
+    ]
+    missing = [sentence for share, sentence in gaps if share > most_missing + _ROUNDING]
     return {
-        "passed": all(check["passed"] for check in checks),
+        "passed": all(check["passed"] for check in checks) and not missing,
         "checks": checks,
+        "missing_evidence": missing,
         "regressions": regressions,
         "signature": run.summary["signature"],
         "notes": [*run.summary["notes"], *(f"Baseline: {note}" for note in _notes_of_its_own(baseline, run))],
@@ -72,6 +87,8 @@ def as_markdown(gate: Gate) -> str:
         f"## The gate {'passed' if gate['passed'] else 'failed'}",
         _table(("Metric", "This run", "Baseline", "At least", "Result"), checks),
     ]
+    if missing := gate["missing_evidence"]:
+        parts += ["### Evidence is missing", *missing, "Mend that, or allow a share of it with `--max-missing`."]
     if regressions := gate["regressions"]:
         rows = [
             (
@@ -90,8 +107,22 @@ def as_markdown(gate: Gate) -> str:
         ]
         if len(rows) < len(regressions):
             parts.append(f"These are {len(rows)} of {len(regressions):,} rows. `--json` lists them all.")
-    footer = [*(f"Note: {note}" for note in gate["notes"]), f"Signature: {gate['signature']}"]
-    return "\n\n".join([*parts, *map(markdown_text, footer)]) + "\n"
+    notes = (markdown_text(f"Note: {note}") for note in gate["notes"])
+    return "\n\n".join([*parts, *notes, f"Signature: {markdown_code(gate['signature'])}"]) + "\n"
+
+
+def _gaps(owner: str, report: Report, keys: Iterable[str], counts_failures: bool) -> Iterator[tuple[float, str]]:
+    """A failed call scores 0. That counts against a run, but would make a baseline easy to beat."""
+    samples = report.samples
+    for key in dict.fromkeys(keys):
+        metric = METRICS[key]
+        expected = [one for one in samples if one.reference.required_checks] if key == "checks_done" else samples
+        of_sample = metric.of_sample or attrgetter("exact_correct")
+        if count := sum(of_sample(sample) is None for sample in expected):
+            yield count / len(expected), f"{owner} has no {metric.label} for {count:,} of {len(expected):,} samples."
+    failures = ("failed", "missing", "judge_failed") if counts_failures else ()
+    if count := sum(sample.status in failures for sample in samples):
+        yield count / len(samples), f"{owner} has a failed or missing call for {count:,} of {len(samples):,} samples."
 
 
 def _notes_of_its_own(baseline: Report | None, run: Report) -> list[str]:
@@ -130,6 +161,5 @@ def _value(samples: Sequence[SampleScore], key: str) -> float | None:
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
-    # A joiner after @ keeps a model's answer from notifying someone in a pull request.
-    lines = (f"| {' | '.join(markdown_text(cell).replace('@', '@' + chr(0x2060)) for cell in row)} |" for row in rows)
+    lines = (f"| {' | '.join(map(markdown_text, row))} |" for row in rows)
     return "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines])

@@ -8,7 +8,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from crystal_bench.records import Report, SampleScore
+from crystal_bench.errors import InputError
+from crystal_bench.images import question_pages, thumbnail_url
+from crystal_bench.records import Question, Report, SampleScore
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.maths import with_maths
 from crystal_bench.scoring.cpr import sample_reward
@@ -62,6 +64,18 @@ def question_view(
     question: str, image_urls: Sequence[str], facts: Mapping[str, str], steps: tuple[str, ...] = ()
 ) -> str:
     return _view("question", question, image_urls, facts, steps)
+
+
+def pictures_view(question: Question, longest_edge: int) -> str:
+    try:
+        urls = [thumbnail_url(page, longest_edge) for page in question_pages(question)]
+    except InputError:
+        return message_view("This question's pictures cannot be read.")
+    return question_view("", urls, {}) if urls else ""
+
+
+def summary_view(summary: Mapping[str, Any]) -> str:
+    return _view("summary", summary)
 
 
 def list_view(title: str, items: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rich.console import Group, RenderableType
 
-from crystal_bench.datasets.card import markdown_text
+from crystal_bench.printable import markdown_code, markdown_text
 from crystal_bench.reporting import conclusions, wording
 from crystal_bench.reporting.spreadsheet import to_csv
 from crystal_bench.reporting.terminal import as_text, table
@@ -44,7 +44,9 @@ def as_markdown(comparison: _Comparison) -> str:
         "\n".join([line(grid.header), "|---" * len(grid.header) + "|", *map(line, grid.rows)])
         for grid in _grids(comparison)
     )
-    return "\n\n".join([*tables, *map(markdown_text, _footer(comparison))]) + "\n"
+    *sentences, _ = _footer(comparison)
+    signature = f"Signature: {markdown_code(comparison['signature'])}"
+    return "\n\n".join([*tables, *map(markdown_text, sentences), signature]) + "\n"
 
 
 def as_latex(comparison: _Comparison) -> str:
@@ -169,6 +171,6 @@ def _footer(comparison: _Comparison) -> list[str]:
         f"Runs are ranked by {METRICS[comparison['ranked_by']].label}.",
         *conclusions.differences(comparison),
         *(f"Warning: {warning}" for warning in conclusions.warnings(comparison)),
-        f"Signature: {comparison['signature']}",
         *notes,
+        f"Signature: {comparison['signature']}",
     ]

@@ -8,12 +8,16 @@ from crystal_bench.records import SampleScore, StepCheck
 from crystal_bench.scoring.metrics import METRICS, Metric
 from crystal_bench.scoring.verdicts import facts_established
 
+# Without checks, a diagnosis rests on topics alone, and must not read as if facts had been checked.
 _BY_TOPIC = {
-    "sound": "the answer is right, and the steps cover the reference's topics",
-    "partial": "the answer is right, but the steps cover the reference's topics only in part",
-    "lucky guess": "the answer is right, but the steps cover few of the reference's topics",
-    "sound but wrong": "the steps cover the reference's topics, but the answer is wrong",
-    "failure": "the answer is wrong, and the steps miss some of the reference's topics",
+    "sound": ("right, on topic", "The answer is right, and the steps cover the reference's topics"),
+    "partial": (
+        "right, partly on topic",
+        "The answer is right, but the steps cover the reference's topics only in part",
+    ),
+    "lucky guess": ("right, off topic", "The answer is right, but the steps cover few of the reference's topics"),
+    "sound but wrong": ("wrong, on topic", "The steps cover the reference's topics, but the answer is wrong"),
+    "failure": ("wrong, topics missed", "The answer is wrong, and the steps miss some of the reference's topics"),
 }
 _CRYSTAL_SOURCES = {"mathvision", "scienceqa", "realwordqa", "realworldqa", "mmvp", "plotqa"}
 NO_CAUSE = "not shown"
@@ -73,20 +77,28 @@ def counts(by_name: Mapping[str, int]) -> str:
 
 
 def diagnoses(summary: Mapping[str, Any]) -> dict[str, int]:
-    return {**summary["diagnoses"], **({"no steps": count} if (count := summary["without_steps"]) else {})}
+    named = {name if "errors" in summary else _BY_TOPIC[name][0]: n for name, n in summary["diagnoses"].items()}
+    return {**named, **({"no steps": count} if (count := summary["without_steps"]) else {})}
+
+
+def diagnosis_name(sample: SampleScore) -> str | None:
+    return (
+        sample.diagnosis
+        if sample.alignment.reference_checks or not sample.diagnosis
+        else _BY_TOPIC[sample.diagnosis][0]
+    )
 
 
 def facts(summary: Mapping[str, Any]) -> dict[str, str]:
     """The counts that stand under a summary's table. Those with nothing to say are left out."""
     errors = summary.get("errors")
     lines = {
-        "Diagnoses" if errors else "Diagnoses, by topic only": counts(diagnoses(summary))
-        if summary["diagnoses"]
-        else "",
+        "Diagnoses" if errors else "Answers and topics": counts(diagnoses(summary)) if summary["diagnoses"] else "",
         "Samples with each kind of error": counts(errors["kinds"]) if errors else "",
         "Causes of first errors": counts(causes(summary)),
         **{f"Required check {name}": check_counts(one) for name, one in summary.get("checks", {}).items()},
         "First errors": _first_errors(errors) if errors and (errors["shown"] or errors["suspected"]) else "",
+        "Steps not checked": f"{errors['steps_unchecked']:.0%}" if errors and "steps_unchecked" in errors else "",
         "Step judge": judge_totals(summary["step_judge"]) if "step_judge" in summary else "",
         "Statuses": counts(summary["statuses"]),
         "Tokens": counts(summary.get("tokens", {})).replace("_tokens", ""),
@@ -135,11 +147,7 @@ def diagnosis_sentence(sample: SampleScore) -> str:
         answer = {None: "", True: "the answer is right, and ", False: "the answer is wrong, and "}[sample.exact_correct]
         return f"{verdict}: {answer}{_what_the_checks_show(sample)}.{_what_to_fix(sample)}{chain}"
     matched = f"{len(alignment.matches)} of {len(alignment.reference)} reference steps are matched."
-    verdict = (
-        f"{sample.diagnosis.capitalize()}: {_BY_TOPIC[sample.diagnosis]}."
-        if sample.diagnosis
-        else "There is no gold answer."
-    )
+    verdict = f"{_BY_TOPIC[sample.diagnosis][1]}." if sample.diagnosis else "There is no gold answer."
     return f"{verdict} {matched}{chain} Only topics were compared, and no fact was checked."
 
 

@@ -2,20 +2,21 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import fingerprint, load_references
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.columns import PREDICTIONS, REFERENCES, Columns
 from crystal_bench.io.prediction_files import numbered_files, read_predictions
-from crystal_bench.io.results import RESULTS_FORMAT, SAMPLES, SUMMARY, stored_pair, stored_sample
-from crystal_bench.llm.journal import Journal, read_header
-from crystal_bench.records import Prediction, Question, Report, SampleScore
+from crystal_bench.io.results import stored_pair, stored_sample
+from crystal_bench.records import Prediction, Question, Report
 from crystal_bench.running.run_folder import PARTIAL_NOTE, read_run, run_folders
+from crystal_bench.running.stored import has_results, load_results, read_results
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.scorer import RULES_VERSION
 from crystal_bench.scoring.summarising import breakdown_columns, summarise
@@ -31,7 +32,17 @@ class Run:
     signature: str | None = None
     notes: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
-    stored: list[SampleScore] = field(default_factory=list)
+    stored: Report | None = None
+    """The scores that are stored for these very responses and references."""
+    location: Location | None = None
+    revision: str | None = None
+    """Where the references came from, and their revision when the model was asked."""
+
+    @classmethod
+    def of(cls, report: Report) -> Self:
+        answered = [Prediction(sample.id) for sample in report.samples if sample.status != "missing"]
+        references = sorted({sample.reference for sample in report.samples}, key=lambda question: question.id)
+        return cls(answered, references, report.summary["signature"])
 
     def score(self, scorer: Scorer, by: Sequence[str] = ()) -> Report:
         notes = []
@@ -40,14 +51,15 @@ class Run:
         return self._with_facts(scorer.score(self.predictions, self.references, by=by), notes)
 
     def as_stored(self, by: Sequence[str] = ()) -> Report:
-        summary = summarise(self.stored, self.signature or "", breakdown_columns(by, self.references))
+        assert self.stored
+        samples, signature = self.stored.samples, self.stored.summary["signature"]
+        summary = summarise(samples, signature, breakdown_columns(by, self.references))
         note = "These are stored scores of older rules, so no scoring option applies. `crystal score` renews them."
-        return self._with_facts(Report(self.stored, summary), [note])
+        return self._with_facts(Report(samples, summary), [note] * self.has_older_rules)
 
     @property
     def has_older_rules(self) -> bool:
-        version = re.search(r"\|rules:(\d+)", self.signature or "")
-        return version is not None and int(version[1]) < RULES_VERSION
+        return _is_older(self.signature or "")
 
     def _with_facts(self, report: Report, notes: list[str]) -> Report:
         summary = {**self.facts, **report.summary, "notes": self.notes + notes + report.summary["notes"]}
@@ -61,27 +73,26 @@ class Run:
 def open_run(paths: Sequence[Path], location: Location, columns: Columns = PREDICTIONS) -> Run:
     """Several paths are the parts of one run."""
     if all(map(run_folders, paths)):
-        return _from_run_folders([folder for path in paths for folder in run_folders(path)], location)
-    if (
-        len(paths) == 1
-        and (paths[0] / SAMPLES).is_file()
-        and (paths[0] / SUMMARY).is_file()
-        and not numbered_files(paths[0])
-    ):
+        run = _from_run_folders([folder for path in paths for folder in run_folders(path)], location)
+        return _with_current_results(run, paths[0]) if len(paths) == 1 and has_results(paths[0]) else run
+    if len(paths) == 1 and has_results(paths[0]) and not numbered_files(paths[0]):
         return _from_results(paths[0], location)
     if absent := [path for path in paths if not path.exists()]:
         raise InputError(f"{absent[0]}: no such file or folder.")
     references = load_references(location)
     notes: list[str] = []
     rows = [row for path in paths for row in read_predictions(path, references, columns, say=notes.append)]
-    return Run(rows, references, notes=notes)
+    return Run(rows, references, notes=notes, location=location)
 
 
-def score_together(runs: dict[str, Run], scorer: Scorer, by: Sequence[str] = ()) -> dict[str, Report]:
-    """Results that were all stored under the same older rules keep their own scores and signature."""
-    first, *_ = runs.values()
-    if first.has_older_rules and all(run.signature == first.signature for run in runs.values()):
-        check_comparable(runs, first.signature)
+def score_together(
+    runs: dict[str, Run], scorer: Scorer, by: Sequence[str] = (), prefers_stored: bool = False
+) -> dict[str, Report]:
+    """Runs that are all stored under one signature keep their scores, if that is preferred or their rules are older."""
+    signatures = {run.stored and run.stored.summary["signature"] for run in runs.values()}
+    stored = signatures.pop() if len(signatures) == 1 else None
+    if stored and stored != scorer.signature and (prefers_stored or _is_older(stored)):
+        check_comparable(runs, stored)
         return {name: run.as_stored(by) for name, run in runs.items()}
     check_comparable(runs, scorer.signature)
     return {name: run.score(scorer, by) for name, run in runs.items()}
@@ -127,9 +138,30 @@ def _from_run_folders(folders: list[Path], location: Location) -> Run:
         "partial": len(stored.ids) < len(references),
         "tokens": {"prompt_tokens": 0, "completion_tokens": 0},
     }
-    return Run(
-        stored.predictions, [reference for reference in references if reference.id in stored.ids], None, notes, facts
-    )
+    asked = [reference for reference in references if reference.id in stored.ids]
+    revision = stored.header["references"].get("revision")
+    return Run(stored.predictions, asked, None, notes, facts, location=location, revision=revision)
+
+
+def _with_current_results(run: Run, folder: Path) -> Run:
+    """A run folder's results may be older than its replies, its references or the rules, or may be damaged."""
+    try:
+        stored = load_results(folder)
+    except InputError:
+        return run
+    scored = [(one.id, one.sample, one.response) for one in stored.samples]
+    has_all = Counter(scored) == Counter((one.id, one.sample, one.text) for one in run.predictions)
+    is_current = has_all and _is_about(stored, run.references) and not _is_older(stored.summary["signature"])
+    return replace(run, stored=stored) if is_current else run
+
+
+def _is_about(stored: Report, references: Sequence[Question]) -> bool:
+    return {sample.reference for sample in stored.samples} == set(references)
+
+
+def _is_older(signature: str) -> bool:
+    version = re.search(r"\|rules:(\d+)", signature)
+    return version is not None and int(version[1]) < RULES_VERSION
 
 
 def _recorded_location(folder: Path, recorded: dict[str, Any], given: Location) -> Location:
@@ -141,13 +173,7 @@ def _recorded_location(folder: Path, recorded: dict[str, Any], given: Location) 
 
 
 def _from_results(folder: Path, location: Location) -> Run:
-    summary = read_header(folder / SUMMARY, RESULTS_FORMAT, ["signature", "notes"])
-    rows = list(Journal(folder / SAMPLES))
-    if len(rows) != summary.get("samples", len(rows)):
-        raise InputError(
-            f"{folder / SAMPLES} has {len(rows)} whole lines, and its summary counts {summary['samples']} samples. "
-            "Restore the file, with its last line break, or score the responses again."
-        )
+    summary, rows = read_results(folder)
     pairs = list(map(stored_pair, rows))
     references = list(dict.fromkeys(question for question, _ in pairs))
     if location.name:
@@ -156,4 +182,14 @@ def _from_results(folder: Path, location: Location) -> Run:
     predictions = [prediction for _, prediction in pairs]
     facts: dict[str, Any] = {name: summary[name] for name in ("model", "partial", "tokens") if name in summary}
     notes = [note for note in summary["notes"] if note.startswith(PARTIAL_NOTE)]
-    return Run(predictions, references, summary["signature"], notes, facts, list(map(stored_sample, rows)))
+    stored = Report(list(map(stored_sample, rows)), cast(Summary, summary))
+    is_usable = _is_about(stored, references) or _is_older(summary["signature"])
+    return Run(
+        predictions,
+        references,
+        summary["signature"],
+        notes,
+        facts,
+        stored if is_usable else None,
+        location if location.name else None,
+    )

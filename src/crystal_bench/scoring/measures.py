@@ -25,7 +25,7 @@ def measure(attempt: Attempt, chain: int | None, alignment: Alignment, order: Or
     scores = dict.fromkeys(_STEP_SCORES) if chain is None else _step_scores(alignment, order)
     error, is_suspected = first_error(alignment, graded)
     return SampleScore(
-        reference=replace(question, pictures=None) if question.pictures else question,
+        reference=question,
         status="judge_failed" if alignment.judging and alignment.judging.failed else graded.status,
         answer=attempt.parsed.answer,
         correct=graded.correct,

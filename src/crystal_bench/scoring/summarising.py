@@ -78,6 +78,13 @@ def breakdown_columns(wanted: Iterable[str], questions: Sequence[Question]) -> l
     return [column if column in present else by_lower[column.strip().casefold()] for column in wanted]
 
 
+def third_of_the_error(sample: SampleScore) -> str | None:
+    """Name the third of its chain in which a sample's first shown error comes."""
+    if sample.first_error is None or sample.first_error_is_suspected:
+        return None
+    return _THIRDS[len(_THIRDS) * sample.first_error // len(sample.alignment.predicted)]
+
+
 def _columns(question: Question) -> dict[str, str]:
     own = {
         "source": question.source,
@@ -121,13 +128,15 @@ def _errors(samples: Sequence[SampleScore]) -> Errors:
 
     shown = (one for one in samples if not one.first_error_is_suspected)
     shares = [one.first_error / len(one.alignment.predicted) for one in shown if one.first_error is not None]
-    thirds = Counter(int(len(_THIRDS) * share) for share in shares)
+    thirds = Counter(map(third_of_the_error, samples))
+    outcomes = [check.outcome for sample in samples for check in sample.alignment.predicted_checks]
     return {
         "kinds": _counts(kind for sample in samples for kind in kinds(sample)),
         "shown": len(shares),
         "suspected": sum(sample.first_error_is_suspected for sample in samples),
-        "position": {name: thirds[position] for position, name in enumerate(_THIRDS)},
+        "position": {name: thirds[name] for name in _THIRDS},
         "mean_position": fmean(shares) if shares else None,
+        "steps_unchecked": outcomes.count("ignored") / len(outcomes) if outcomes else 0.0,
     }
 
 
