@@ -80,7 +80,8 @@ def _check(case: _Case, vectors: Vectors) -> Asking[Findings]:
     owed = reference_checks(credits, guesses, case.steps, traced, reference, ends_wrong)
     departure = suspect(predicted, case.steps, live, traced, credits, reference)
 
-    required = yield from read_required(case.attempt.question.required_checks, live, case.steps, checks, vectors)
+    wanted = case.attempt.question.required_checks
+    required = yield from read_required(wanted, live, case.steps, checks, reference.task.words, vectors)
     return Findings(case.chain, predicted, owed, departure, required=required)
 
 

@@ -11,7 +11,7 @@ from crystal_bench.checking.claims import Claim
 from crystal_bench.checking.conflicts import conflict, suspects
 from crystal_bench.checking.coverage import IN_PART, Credit
 from crystal_bench.checking.reference import Fact, Reference
-from crystal_bench.checking.rules import SUPPOSES
+from crystal_bench.checking.rules import DISCLAIMS, SUPPOSES
 from crystal_bench.checking.values import Value
 
 # A reference of CRYSTAL's usual length fits whole. Of a longer one, the sentences nearest in meaning are read.
@@ -48,7 +48,11 @@ def read_sentences(claims: Mapping[int, Claim], reference: Reference, vectors: V
         readings[position] = Reading(
             "too long" if not answer else "agrees" if answer.entailment > _LIKELY else "neither"
         )
-        if answer and answer.contradiction > _LIKELY and not SUPPOSES.search(claims[position].plain):
+        if (
+            answer
+            and answer.contradiction > _LIKELY
+            and not any(rule.search(claims[position].plain) for rule in (SUPPOSES, DISCLAIMS))
+        ):
             doubts[position] = answer.contradiction
     alone = {
         at: {fact: (f"{fact.claim.plain}.", pairs[at][1]) for fact in suspects(claims[at], reference, vectors)}

@@ -57,8 +57,8 @@ DISCLAIMS = _rule(
     "disclaims a check",
     "I did not check whether it matches",
     r"(?:\bnot|n't|\bcannot|\bnever|\bunable to|\bwithout|\bskip\w*|\b(?:should|must|needs? to)) (?:\w+ ){0,2}"
-    r"(?:check|verif|confirm|compar|look|review|tell\b|assess|examin)|\bwhether\b|\b(?:assum|presum)\w+"
-    r"|\bun(?:checked|verified)",
+    r"(?:check(?:ed|ing)?\b|verif|confirm|compar|review|assess|examin)|\bwhether\b|\bun(?:checked|verified)"
+    r"|\b(?:i|we)(?:'ll| \w+)? (?:assum|presum)",
 )
 NAMES_THE_ANSWER = _rule(
     "names the answer", "So the answer is B", r"\banswer\b|\b(?:correct|best|right) (?:option|choice)\b|\\boxed"

@@ -22,7 +22,9 @@ _ABBREVIATION = re.compile(
     r"|^\(?[A-Z]|(?:: |\*\*)\(?[A-Z])\.$"
 )
 _NUMBER_SIGN = re.compile(r"\bNo\. \d")
-_INITIAL = re.compile(r"\b(?:[A-Z][a-z]++|[a-z]{2,},) [A-Z]\. (?!The\b|It\b|This\b|So\b|Th[eu]\w++|Hence|However)[A-Z][a-z]++(?:[.,]|'s)")
+_INITIAL = re.compile(
+    r"\b(?:[A-Z][a-z]++|[a-z]{2,},) [A-Z]\. (?!The\b|It\b|This\b|So\b|Th[eu]\w++|Hence|However)[A-Z][a-z]++(?:[.,]|'s)"
+)
 
 
 def split_sentences(text: str) -> Iterator[str]:
