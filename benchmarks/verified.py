@@ -4,6 +4,7 @@ import os
 import re
 import time
 import zlib
+from collections import Counter
 from pathlib import Path
 from random import Random
 
@@ -77,13 +78,26 @@ def sample_of(data, name, half=1):
 def labelled(scorer, data):
     keys = ["false_alarms", "first_error_f1", "shown_error_f1", "sound_called_sound", "faulty_called_sound"]
     keys += ["wrong_steps_found", "wrong_steps_confirmed", "true_steps_rejected", "steps_unchecked"]
+    keys += ["cause_right", "cause_wrong"]
     print("| Set | Chains | " + " | ".join(keys) + " | Baseline of first_error_f1 |")
     sets = {"invoices": read_labelled(CASES / "invoices" / "cases.jsonl", [])}
     for name, chains in (sets | {name: sample_of(data, name) for name in SAMPLES}).items():
         found = figures(scorer, chains)
-        cells = [cell(found[key]) for key in keys if key in found]
+        cells = [cell(found[key]) if key in found else "–" for key in keys]
         cells += map(cell, found["first_error_f1"]["baselines"].values())
         print(f"| {name} | {len(chains)} | {' | '.join(cells)} |", flush=True)
+
+
+def checks(scorer, _):
+    """The even scenarios were not tuned on."""
+    rows = [row for row in read_jsonl(CASES / "required-checks.jsonl") if int(row["group"][1:]) % 2 == 0]
+    samples = scorer.score([row["response"] for row in rows], rows).samples
+    found = Counter(
+        (row["checks"][name], one.checks[name]) for row, one in zip(rows, samples, strict=True) for name in one.checks
+    )
+    outcomes = ("done", "skipped", "wrong")
+    table = [[label, *(found[label, outcome] for outcome in outcomes)] for label in outcomes]
+    print_table(["Label", *(f"Reported as {outcome}" for outcome in outcomes)], table)
 
 
 def attacks(scorer, data):
@@ -147,7 +161,7 @@ def timing(scorer, _):
 
 
 def main():
-    parts = {part.__name__: part for part in (visual, labelled, attacks, timing)}
+    parts = {part.__name__: part for part in (visual, labelled, checks, attacks, timing)}
     parser = data_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--verifier", help="another reader than the default")

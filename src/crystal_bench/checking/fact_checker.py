@@ -81,7 +81,7 @@ def _check(case: _Case, vectors: Vectors) -> Asking[Findings]:
     departure = suspect(predicted, case.steps, live, traced, credits, reference)
 
     wanted = case.attempt.question.required_checks
-    required = yield from read_required(wanted, live, case.steps, checks, reference.task.words, vectors)
+    required = yield from read_required(wanted, live, case.steps, checks, reference, vectors)
     return Findings(case.chain, predicted, owed, departure, required=required)
 
 

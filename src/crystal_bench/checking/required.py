@@ -8,14 +8,15 @@ from itertools import chain
 from crystal_bench.checking.asking import NO_ANSWER, Asking, Vectors, cosine
 from crystal_bench.checking.claims import Claim, read_claim
 from crystal_bench.checking.reading import respelled
+from crystal_bench.checking.reference import Reference
 from crystal_bench.checking.rules import DISCLAIMS, SUPPOSES
 from crystal_bench.checking.values import among
-from crystal_bench.encoding.reader import Pair
+from crystal_bench.encoding.reader import Inference, Pair
 from crystal_bench.records import CheckResult, RequiredCheck, StepCheck
 
 _STEPS_FOR_A_CHECK = 3
 _SENTENCES_OF_A_STEP = 4
-_NEAR = 0.35
+_NEAR, _AS_NEAR = 0.3, 0.2
 _UNLIKELY, _LIKELY, _DENIED = 0.1, 0.5, 0.9
 
 
@@ -25,95 +26,105 @@ class _Passage:
 
     step: int
     claims: Mapping[int, Claim]
-    is_one_step: bool = True
-
-    def premise(self, statement: Claim) -> str:
-        """A calculation stays whole here: "the total is right" is shown by the sum, and not by its result."""
-        texts = (f"{one.plain}." if one.computes else respelled(one, statement.values) for one in self.claims.values())
-        return " ".join(texts)
-
-    def has_the_words_of(self, statement: Claim, question_words: frozenset[str]) -> bool:
-        """A checklist line leaves out what the question is about: "Signed by the budget owner"."""
-        news = statement.words - question_words
-        return (
-            self.is_one_step
-            and len(news) > 1
-            and any(
-                news <= one.words
-                and one.negates == statement.negates
-                and all(among(value, one.values) for value in statement.values)
-                for one in self.claims.values()
-            )
-        )
+    is_on_topic: bool = False
+    """It is about as near to this check as to anything else in the reference."""
 
     @property
     def quote(self) -> str:
         return "; ".join(claim.text for claim in self.claims.values())
 
 
+@dataclass(frozen=True)
+class _Check:
+    name: str
+    statement: Claim
+    reference: Reference
+    vectors: Vectors
+
+    def passages(self, claims: Mapping[int, Claim], steps: Sequence[int]) -> list[_Passage]:
+        """Return the few steps that are nearest to it, in meaning and in words."""
+        words = (self.statement.words | read_claim(self.name).words) - self.reference.task.words
+        nearness = {
+            at: cosine(self.statement, claim, self.vectors) + len(claim.words & words) / max(1, len(words))
+            for at, claim in claims.items()
+        }
+        by_step = defaultdict(list)
+        for position in sorted((at for at in claims if nearness[at] > _NEAR), key=lambda at: -nearness[at]):
+            by_step[steps[position]].append(position)
+        return [
+            _Passage(
+                step, {at: claims[at] for at in sorted(near[:_SENTENCES_OF_A_STEP])}, self._is_about(claims[near[0]])
+            )
+            for step, near in list(by_step.items())[:_STEPS_FOR_A_CHECK]
+        ]
+
+    def pair(self, passage: _Passage, denied: bool = False) -> Pair:
+        """A calculation stays whole here: "the total is right" is shown by the sum, and not by its result."""
+        claims, text = passage.claims.values(), self.statement.plain
+        premise = " ".join(f"{one.plain}." if one.computes else respelled(one, self.statement.values) for one in claims)
+        return premise, f"It is not true that {text[:1].lower()}{text[1:]}." if denied else f"{text}."
+
+    def is_stated_by(self, passage: _Passage, answers: Mapping[Pair, Inference]) -> bool:
+        answer = answers.get(self.pair(passage), NO_ANSWER)
+        if answer.entailment > _LIKELY:
+            return True
+        # The reader finds a statement entailed only if its every detail is told. It is quicker to reject its denial.
+        rejects_the_denial = answers.get(self.pair(passage, denied=True), NO_ANSWER).contradiction > _LIKELY
+        has_its_words = any(map(self._has_its_words, passage.claims.values()))
+        return passage.is_on_topic and answer.contradiction < _UNLIKELY and (rejects_the_denial or has_its_words)
+
+    def _is_about(self, claim: Claim) -> bool:
+        nearest = max(cosine(claim, fact.claim, self.vectors) for fact in self.reference.facts)
+        return cosine(claim, self.statement, self.vectors) > nearest - _AS_NEAR
+
+    def _has_its_words(self, claim: Claim) -> bool:
+        """A line of a checklist leaves out what the question is about: "Signed by the budget owner"."""
+        news = self.statement.words - self.reference.task.words
+        has_its_numbers = all(among(value, claim.values) for value in self.statement.values)
+        return len(news) > 1 and news <= claim.words and claim.negates == self.statement.negates and has_its_numbers
+
+
 def read_required(
     required: Sequence[RequiredCheck],
     claims: Mapping[int, Claim],
     steps: Sequence[int],
-    checks: Mapping[int, StepCheck],
-    question_words: frozenset[str],
+    verdicts: Mapping[int, StepCheck],
+    reference: Reference,
     vectors: Vectors,
 ) -> Asking[tuple[CheckResult, ...]]:
-    """`claims` are the sentences that assert something, and `checks` their verdicts."""
+    """`claims` are the sentences that assert something, and `verdicts` what the earlier stages made of them."""
     disclaiming = {at: claim for at, claim in claims.items() if DISCLAIMS.search(claim.plain)}
     asserting = {at: one for at, one in claims.items() if at not in disclaiming and not SUPPOSES.search(one.plain)}
-    statements = {check.name: read_claim(check.statement) for check in required}
-    near = {name: _passages(name, one, asserting, steps, vectors) for name, one in statements.items()}
-    pairs = {
-        name: [(one.premise(statements[name]), f"{statements[name].plain}.") for one in near[name]] for name in near
-    }
-    answers = yield chain(*pairs.values())
-    # The reader finds a statement entailed only if its every detail is told. It is quicker to reject its denial.
-    open_names = [name for name in pairs if all(max(answers.get(pair, NO_ANSWER)) < _LIKELY for pair in pairs[name])]
-    denials = yield [_denial(pair) for name in open_names for pair in pairs[name]]
+    checks = [_Check(name, read_claim(statement), reference, vectors) for name, statement in required]
+    near = [(check, check.passages(asserting, steps)) for check in checks]
+    answers = dict((yield [check.pair(passage) for check, passages in near for passage in passages]))
+    unstated = [(check, own) for check, own in near if not any(check.is_stated_by(one, answers) for one in own)]
+    denials = [check.pair(one, denied=True) for check, own in unstated for one in own if one.is_on_topic]
+    answers |= yield [*denials, *(check.pair(one) for check, own in unstated for one in _together(own))]
 
-    def result(name: str) -> CheckResult:
-        found = [
-            (passage, answers.get(pair, NO_ANSWER), pair) for passage, pair in zip(near[name], pairs[name], strict=True)
-        ]
-        # Of the further passages, one about a look-alike thing may seem to contradict it.
-        denying = [one for one, answer, _ in found if answer.contradiction > _DENIED and one.step == found[0][0].step]
-        stating = [
+    def result(check: _Check, passages: list[_Passage]) -> CheckResult:
+        stating = (one for one in chain(passages, _together(passages)) if check.is_stated_by(one, answers))
+        # A step about a look-alike thing also seems to contradict it.
+        denying = [
             one
-            for one, answer, pair in found
-            if answer.entailment > _LIKELY
-            or (name in open_names and denials.get(_denial(pair), NO_ANSWER).contradiction > _LIKELY)
-            or (answer.contradiction < _UNLIKELY and one.has_the_words_of(statements[name], question_words))
+            for one in passages
+            if one.is_on_topic and answers.get(check.pair(one), NO_ANSWER).contradiction > _DENIED
         ]
-        is_denied_in_all = bool(found) and found[-1][1].contradiction > _DENIED
-        denying = denying or [one for one, answer, _ in found if is_denied_in_all and answer.contradiction > _DENIED]
-        if not (shown := next(chain(denying, stating), None)):
-            excuse = _passages(name, statements[name], disclaiming, steps, vectors)[:1]
-            return CheckResult(name, "skipped", *((excuse[0].step, excuse[0].quote) if excuse else (None, "")))
-        is_false = denying or any(checks[at].outcome == "rejected" for at in shown.claims if steps[at] == shown.step)
-        return CheckResult(name, "wrong" if is_false else "done", shown.step, shown.quote)
+        if shown := next(chain(denying, stating), None):
+            is_false = denying or any(
+                verdicts[at].outcome == "rejected" for at in shown.claims if steps[at] == shown.step
+            )
+            return CheckResult(check.name, "wrong" if is_false else "done", shown.step, shown.quote)
+        excuses = (one for one in check.passages(disclaiming, steps) if one.is_on_topic)
+        return next(
+            (CheckResult(check.name, "skipped", one.step, one.quote) for one in excuses),
+            CheckResult(check.name, "skipped"),
+        )
 
-    return tuple(map(result, statements))
-
-
-def _passages(
-    name: str, statement: Claim, claims: Mapping[int, Claim], steps: Sequence[int], vectors: Vectors
-) -> list[_Passage]:
-    """Return the few steps that are about a check, and last all of them together, as a comparison may take several."""
-    words = statement.words | read_claim(name).words
-    nearness = {at: cosine(statement, claim, vectors) for at, claim in claims.items()}
-    by_step = defaultdict(list)
-    for position in sorted(claims, key=lambda at: -nearness[at]):
-        by_step[steps[position]].append(position)
-    passages = [
-        _Passage(step, {at: claims[at] for at in sorted(positions[:_SENTENCES_OF_A_STEP])})
-        for step, positions in by_step.items()
-        if any(claims[at].words & words or nearness[at] > _NEAR for at in positions[:_SENTENCES_OF_A_STEP])
-    ][:_STEPS_FOR_A_CHECK]
-    together = dict(sorted(item for passage in passages for item in passage.claims.items()))
-    return [*passages, _Passage(passages[0].step, together, is_one_step=False)] if len(passages) > 1 else passages
+    return tuple(result(check, passages) for check, passages in near)
 
 
-def _denial(pair: Pair) -> Pair:
-    premise, statement = pair
-    return premise, f"It is not true that {statement[0].lower()}{statement[1:]}"
+def _together(passages: Sequence[_Passage]) -> list[_Passage]:
+    """A comparison may take several steps."""
+    claims = dict(sorted(item for passage in passages for item in passage.claims.items()))
+    return [_Passage(passages[0].step, claims)] if len(passages) > 1 else []

@@ -113,7 +113,9 @@ def import_(
 @app.command()
 def export(
     references: Annotated[str, typer.Argument(metavar="REF", help="A file, dataset folder or Hub id.")],
-    trainer: Annotated[str, typer.Option("--for", metavar="TRAINER", help="verl, easyr1 or ms-swift.")],
+    trainer: Annotated[
+        str, typer.Option("--for", metavar="TRAINER", help="verl, easyr1, ms-swift, or sft for a warm start.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where train.parquet and validation.parquet go.")],
     split: Annotated[str | None, typer.Option(help="A dataset's split. The default is train.")] = None,
     validation_rows: Annotated[int, typer.Option(min=0, help="Rows to hold out of training.")] = 256,

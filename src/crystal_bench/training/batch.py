@@ -9,7 +9,7 @@ from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.inputs.questions import read_question
 from crystal_bench.inputs.rows import as_rows, is_picture_column
-from crystal_bench.parsing import parse_prediction
+from crystal_bench.parsing import message_text, parse_prediction
 from crystal_bench.records import Attempt, Graded, Parsed, Prediction, Question
 from crystal_bench.scoring.attempts import graded
 from crystal_bench.training.completions import to_predictions
@@ -17,6 +17,27 @@ from crystal_bench.training.completions import to_predictions
 _TRAINER_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra", "environments")
 # Where options may stand, apart from `choices`.
 _OPTIONS = ("prompt", *ascii_letters)
+
+
+def checked_mapping(mapping: Mapping[str, str] | None) -> dict[str, str]:
+    """`mapping` gives the dataset's column for some of our fields."""
+    if unknown := [field for field in mapping or () if field not in REFERENCES.names]:
+        raise InputError(
+            f"columns maps our fields to your columns, and {unknown[0]!r} is none of {some_of(REFERENCES.names, 20)}."
+        )
+    return dict(mapping or {})
+
+
+def under_our_names(columns: Mapping[str, Any], mapping: Mapping[str, str]) -> Mapping[str, Any]:
+    if not mapping:
+        return columns
+    # TRL hands over the column `prompt` as `prompts`.
+    offered = {"prompt": list(map(_asked, columns["prompts"])), **columns} if columns.get("prompts") else columns
+    if absent := [name for name in mapping.values() if name not in offered]:
+        present = [name for name in offered if name not in _TRAINER_ARGUMENTS]
+        raise InputError(f"columns names {absent[0]!r}, and the dataset has only {some_of(present, 12)}.")
+    others = {name: cells for name, cells in columns.items() if name not in mapping.values()}
+    return others | {field: offered[name] for field, name in mapping.items()}
 
 
 def parse_batch(completions: Sequence[Any], columns: Mapping[str, Any]) -> tuple[Parsed, ...]:
@@ -28,6 +49,11 @@ def batch_attempts(completions: Sequence[Any], columns: Mapping[str, Any], requi
     questions, predictions = _questions(len(completions), columns, required), to_predictions(completions, columns)
     rows = zip(questions, predictions, _grade(predictions, questions), strict=True)
     return [Attempt(question, prediction, *outcome) for question, prediction, outcome in rows]
+
+
+def _asked(prompt: Any) -> str:
+    said = [message for message in prompt if message.get("role") == "user"] if isinstance(prompt, list) else []
+    return message_text(said[-1]) if said else str(prompt)
 
 
 @lru_cache(maxsize=2)
@@ -49,7 +75,7 @@ def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str]) 
         if field not in found:
             raise InputError(
                 f"This reward needs the dataset column {field!r}, and got {some_of(cells, 12) or 'no columns'}. "
-                "Add or rename the column, and keep remove_unused_columns=False."
+                f"Name yours with columns={{{field!r}: NAME}}, and keep remove_unused_columns=False."
             )
     read = [name for name in cells if name in found.values() or is_picture_column(name) or name in _OPTIONS]
     for name in read:

@@ -1,12 +1,13 @@
 """CPR-Curriculum as one run of a stock trainer."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
 from crystal_bench.errors import InputError
+from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.inputs.questions import reference_steps
 from crystal_bench.training.rewards import AnswerReward, CPRReward, FormatReward
 from crystal_bench.training.rows import with_prompts
@@ -22,7 +23,8 @@ class Curriculum:
         phase1_steps, phase2_steps: optimiser steps in each phase.
         phase1_lr, phase2_lr: each phase's constant learning rate.
         ramp_steps: CPR's step weight rises linearly to its full value over this many steps of phase 2.
-        reward: phase 2's CPR reward.
+        reward: phase 2's CPR reward. Its `columns` also serve the answer reward and the order of the rows.
+        format_reward: your own, or None for no format reward. The default pays for the JSON object of our prompt.
 
     Example:
         trainer = GRPOTrainer(model=model, **Curriculum().trainer_arguments(dataset, GRPOConfig("outputs")))
@@ -34,6 +36,7 @@ class Curriculum:
     phase2_lr: float = 5e-6
     ramp_steps: int = 0
     reward: CPRReward = field(default_factory=CPRReward)
+    format_reward: Callable[..., Any] | None = field(default_factory=FormatReward)
 
     def __post_init__(self) -> None:
         if self.phase1_steps < 0 or self.phase2_steps < 1 or not 0 <= self.ramp_steps <= self.phase2_steps:
@@ -41,10 +44,13 @@ class Curriculum:
         if not (self.phase1_lr > 0 and self.phase2_lr > 0):
             raise InputError("phase1_lr and phase2_lr must be above 0.")
 
-    def trainer_arguments(self, dataset: Any, args: Any) -> dict[str, Any]:
+    def trainer_arguments(
+        self, dataset: Any, args: Any, *, reward_funcs: Any = (), callbacks: Sequence[Any] = ()
+    ) -> dict[str, Any]:
         """Return `args`, `train_dataset`, `reward_funcs` and `callbacks` for GRPOTrainer or RLOOTrainer.
 
         It sets `max_steps`, `learning_rate`, `lr_scheduler_type` and `shuffle_dataset` on `args`. Warm-up is kept.
+        Your own `reward_funcs` are paid in both phases, after ours, and `args.reward_weights` may weigh them alone.
         """
         from crystal_bench.training.learning_rate import LearningRateByStep
 
@@ -53,15 +59,19 @@ class Curriculum:
             raise InputError(
                 f"max_steps is {args.max_steps}, and the curriculum has {total} steps. Leave max_steps out."
             )
-        dataset = with_prompts(dataset)
+        dataset = with_prompts(dataset, columns=self.reward._mapping)
+        ours = [*filter(None, [self.format_reward]), AnswerReward(columns=self.reward._mapping), _PhasedCPR(self)]
+        theirs = list(reward_funcs) if isinstance(reward_funcs, list | tuple) else [reward_funcs]
         schedule = dataset.select(self._row_order(dataset, args))
         args.max_steps, args.shuffle_dataset = total, False
         args.learning_rate, args.lr_scheduler_type = self._learning_rate(0), "constant_with_warmup"
+        if args.reward_weights and len(args.reward_weights) == len(theirs):
+            args.reward_weights = [*[1.0] * len(ours), *args.reward_weights]
         return {
             "args": args,
             "train_dataset": schedule,
-            "reward_funcs": [FormatReward(), AnswerReward(), _PhasedCPR(self)],
-            "callbacks": [LearningRateByStep(self._learning_rate)],
+            "reward_funcs": [*ours, *theirs],
+            "callbacks": [LearningRateByStep(self._learning_rate), *callbacks],
         }
 
     def _learning_rate(self, step: int) -> float:
@@ -69,8 +79,12 @@ class Curriculum:
 
     def _row_order(self, dataset: Any, args: Any) -> list[int]:
         """Lay the whole run out as one epoch. Phase 2 sorts its draw, so every row is as likely as in phase 1."""
-        if "reference_steps" not in dataset.column_names or not len(dataset):
-            raise InputError("The curriculum needs rows with a 'reference_steps' column.")
+        found = REFERENCES.find(dataset.column_names) | self.reward._mapping
+        if (column := found.get("reference_steps")) not in dataset.column_names or not len(dataset):
+            raise InputError(
+                "The curriculum needs rows with a 'reference_steps' column. "
+                "Name yours with reward=CPRReward(columns={'reference_steps': NAME})."
+            )
         batches_in_a_generation = args.steps_per_generation * args.num_iterations
         first, second = (
             steps * args.gradient_accumulation_steps / batches_in_a_generation
@@ -86,9 +100,7 @@ class Curriculum:
         early, late = (
             _draw(len(dataset), math.ceil(count) * rows_in_a_generation, random) for count in (first, second)
         )
-        lengths = [
-            len(reference_steps(steps)) for steps in dataset.select_columns("reference_steps")["reference_steps"][:]
-        ]
+        lengths = [len(reference_steps(steps)) for steps in dataset.select_columns(column)[column][:]]
         return early + sorted(late, key=lengths.__getitem__)
 
 
@@ -106,6 +118,8 @@ class _PhasedCPR:
         if log_metric := columns.get("log_metric"):
             log_metric("curriculum/phase", 2 if step_in_phase > 0 else 1)
         if step_in_phase <= 0:
+            blank = [[value] * len(completions) for value in (None, "steps are not paid in phase 1", "")]
+            curriculum.reward._step_scores.log(columns, "cpr", *blank)
             return [0.0] * len(completions)
         step_scale = min(1.0, step_in_phase / max(1, curriculum.ramp_steps))
         return [reward for reward, _ in curriculum.reward._with_f1(completions, columns, step_scale)]

@@ -1,4 +1,4 @@
-"""Write a dataset as the Parquet files that verl, EasyR1 and ms-swift read."""
+"""Write a dataset as the Parquet files that verl, EasyR1, ms-swift and TRL's SFTTrainer read."""
 
 import json
 import logging
@@ -16,7 +16,7 @@ from crystal_bench.errors import InputError, some_of
 from crystal_bench.files import replacing
 from crystal_bench.images import page_within_pixels, question_pages
 from crystal_bench.inputs.required_checks import as_cell
-from crystal_bench.prompt import build_prompt
+from crystal_bench.prompt import build_prompt, format_reply
 from crystal_bench.records import Parsed, Prediction, Question
 from crystal_bench.scoring.attempts import graded
 from crystal_bench.training.splits import validation_positions
@@ -56,6 +56,11 @@ def _swift_row(question: Question, prompt: str, _position: int) -> dict[str, Any
     return {"messages": [{"role": "user", "content": prompt}], "solution": json.dumps(_gold(question))}
 
 
+def _sft_row(question: Question, prompt: str, _position: int) -> dict[str, Any]:
+    reply = format_reply(question.steps, question.gold[0])
+    return {"prompt": [{"role": "user", "content": prompt}], "completion": [{"role": "assistant", "content": reply}]}
+
+
 _LAYOUTS: dict[str, tuple[Callable[[Question, str, int], dict[str, Any]], dict[str, Any]]] = {
     "verl": (
         _verl_row,
@@ -68,6 +73,7 @@ _LAYOUTS: dict[str, tuple[Callable[[Question, str, int], dict[str, Any]], dict[s
     ),
     "easyr1": (_easyr1_row, {"problem": pa.string(), "answer": pa.string()}),
     "ms-swift": (_swift_row, {"messages": _MESSAGES, "solution": pa.string()}),
+    "sft": (_sft_row, {"prompt": _MESSAGES, "completion": _MESSAGES}),
 }
 
 
@@ -92,11 +98,13 @@ def export(
         logger.warning("A tag such as <video> in the text of %s is written in square brackets.", some_of(marked))
     make_row, columns = _LAYOUTS[trainer]
     schema = pa.schema(columns | ({"images": _PICTURES} if any(map(question_pages, usable)) else {}))
+    # TRL places the pictures itself, and wants them decoded by `datasets`.
+    mark, schema = ("", _with_image_feature(schema)) if trainer == "sft" else ("<image>", schema)
 
     def row(position: int, question: Question) -> dict[str, Any]:
         pictures = [{"bytes": page_within_pixels(page, max_pixels)} for page in question_pages(question)]
         prompt = _PLACEHOLDER.sub(r"[\1]", build_prompt(question.text, question.choices))
-        return make_row(question, "<image>" * len(pictures) + prompt, position) | {"images": pictures}
+        return make_row(question, mark * len(pictures) + prompt, position) | {"images": pictures}
 
     folder.mkdir(parents=True, exist_ok=True)
     filled = {path: part for path, part in parts.items() if part}
@@ -107,6 +115,15 @@ def export(
                 while group := list(islice(rows, _ROWS_IN_A_GROUP)):
                     writer.write_table(pa.Table.from_pylist(group, schema))
     return {path: len(part) for path, part in filled.items()}
+
+
+def _with_image_feature(schema: Any) -> Any:
+    import datasets
+
+    features = datasets.Features.from_arrow_schema(schema)
+    if "images" in features:
+        features["images"] = datasets.List(datasets.Image())
+    return features.arrow_schema
 
 
 def _rewardable(questions: Sequence[Question]) -> list[Question]:

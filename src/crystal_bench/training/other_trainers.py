@@ -14,7 +14,8 @@ from crystal_bench.training.rewards import AnswerReward, CPRReward, FormatReward
 
 logger = logging.getLogger(__name__)
 
-_OPTIONS = frozenset(inspect.signature(CPRReward).parameters)
+# These trainers pass rows in the layout of our export, so there are no columns to rename.
+_OPTIONS = frozenset(inspect.signature(CPRReward).parameters) - {"columns"}
 
 _Parts = dict[str, float | None]
 
@@ -44,6 +45,8 @@ def easyr1_scores(
 
 def swift_rewards(**options: Any) -> dict[str, type]:
     """Return classes for `swift.rewards.orms`: CPR and its parts. `options` are the arguments of `CPRReward`."""
+    if "columns" in options:
+        raise InputError("For ms-swift, rename the dataset's columns with its own --columns.")
     shared = {"batches": _SwiftBatches(CPRReward(**options))}
     names = {f"crystal_{part}": part for part in ("cpr", "answer", "format", "step_score")}
     # ms-swift logs a reward under its class's name.

@@ -1,8 +1,8 @@
 """The paper's rewards, as picklable, thread-safe callables for TRL.
 
 Each takes completions as strings or message lists, and reads the dataset's own columns: `answer`, `reference_steps`,
-and, if present, `other_references`, `question`, `context` and `choices`. A row whose gold is unusable gets None, which
-the trainer skips.
+and, if present, `other_references`, `required_checks`, `question`, `context` and `choices`. `columns` maps these
+names to yours, as in {"answer": "solution"}. A row whose gold is unusable gets None, which the trainer skips.
 """
 
 import math
@@ -15,7 +15,7 @@ from crystal_bench.encoding import Encoder
 from crystal_bench.scoring.cpr import ANSWER_WEIGHT, STEP_WEIGHT, WRONG_DISCOUNT, CPRWeights
 from crystal_bench.scoring.judged import StepJudging
 from crystal_bench.scoring.similarity import COMPOSITE_OVERLAP_THRESHOLD, CPR_OVERLAP_THRESHOLD
-from crystal_bench.training.batch import batch_attempts, parse_batch
+from crystal_bench.training.batch import batch_attempts, checked_mapping, parse_batch, under_our_names
 from crystal_bench.training.step_scores import StepScores
 
 
@@ -38,8 +38,11 @@ class AnswerReward:
 
     __name__ = "answer_reward"
 
+    def __init__(self, *, columns: Mapping[str, str] | None = None) -> None:
+        self._mapping = checked_mapping(columns)
+
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
-        attempts = batch_attempts(completions, columns, ["answer"])
+        attempts = batch_attempts(completions, under_our_names(columns, self._mapping), ["answer"])
         log_means(columns, {"answer/given": (bool(one.parsed.answer) for one in attempts)})
         return [None if one.graded.exact_correct is None else float(one.graded.exact_correct) for one in attempts]
 
@@ -62,15 +65,17 @@ class StepReward:
         device: str | None = None,
         step_judge: StepJudging | None = None,
         verifier: str | os.PathLike[str] | None = None,
+        columns: Mapping[str, str] | None = None,
     ) -> None:
+        self._mapping = checked_mapping(columns)
         self._step_scores = StepScores(
             steps, threshold, COMPOSITE_OVERLAP_THRESHOLD, encoder, int8, device, step_judge, verifier
         )
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
-        attempts = batch_attempts(completions, columns, ["reference_steps"])
+        attempts = batch_attempts(completions, under_our_names(columns, self._mapping), ["reference_steps"])
         log_means(columns, {"step/steps": (len(one.parsed.steps) for one in attempts)})
-        return self._step_scores(attempts)
+        return self._step_scores(attempts, columns, "step")
 
 
 class CPRReward:
@@ -82,6 +87,7 @@ class CPRReward:
         threshold: the similarity above which steps match: 0.35 by default, and 0.3 for "overlap".
         encoder, int8, device, verifier: as for `Scorer`.
         step_judge: a `StepJudge` with a `base_url`, for "verified". A completion that it fails on gets None.
+        columns: the dataset's own names for our fields, as in {"answer": "solution"}.
 
     >>> reply = '{"reasoning_steps": ["The bar is at 12."], "answer": "12"}'
     >>> CPRReward(steps="overlap")([reply], answer=["12"], reference_steps=[["The bar is at 12."]])
@@ -103,7 +109,9 @@ class CPRReward:
         device: str | None = None,
         step_judge: StepJudging | None = None,
         verifier: str | os.PathLike[str] | None = None,
+        columns: Mapping[str, str] | None = None,
     ) -> None:
+        self._mapping = checked_mapping(columns)
         self._weights = CPRWeights(answer_weight, step_weight, wrong_discount)
         self._step_scores = StepScores(
             steps, threshold, CPR_OVERLAP_THRESHOLD, encoder, int8, device, step_judge, verifier
@@ -116,8 +124,8 @@ class CPRReward:
         self, completions: Sequence[Any], columns: Mapping[str, Any], step_scale: float = 1.0
     ) -> list[tuple[float | None, float | None]]:
         """Return each reward with its F1. `step_scale` multiplies the step weight, for the curriculum's ramp."""
-        attempts = batch_attempts(completions, columns, ["answer", "reference_steps"])
-        verdicts, scores = [one.graded.exact_correct for one in attempts], self._step_scores(attempts)
+        attempts = batch_attempts(completions, under_our_names(columns, self._mapping), ["answer", "reference_steps"])
+        verdicts, scores = [one.graded.exact_correct for one in attempts], self._step_scores(attempts, columns, "cpr")
         steps = (len(one.parsed.steps) for one in attempts)
         log_means(columns, {"cpr/accuracy": verdicts, "cpr/step_f1": scores, "cpr/steps": steps})
         return [

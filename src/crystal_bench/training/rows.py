@@ -1,5 +1,6 @@
 """Give a dataset's rows the form that TRL trains on."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -9,22 +10,30 @@ from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.inputs.questions import read_question
 from crystal_bench.inputs.rows import is_picture_column, picture_cells
 from crystal_bench.prompt import build_prompt, with_pictures_named
+from crystal_bench.training.batch import checked_mapping
 
 
-def with_prompts(dataset: Any, *, max_pixels: int | None = None) -> Any:
+def with_prompts(dataset: Any, *, max_pixels: int | None = None, columns: Mapping[str, str] | None = None) -> Any:
     """Add a `prompt` column with the prompt that `crystal run` uses, unless there is one, and serve images as RGB.
 
     `max_pixels` shrinks larger pictures. A processor's own limit is not enough with vLLM, which never learns of it.
+    `columns` gives the dataset's own names for our fields, as for the rewards.
     """
     import datasets
 
     if not isinstance(dataset, datasets.Dataset):
         raise InputError(f"Training needs one split as a datasets.Dataset, not a {type(dataset).__name__}.")
     if "prompt" not in dataset.column_names:
-        dataset = dataset.add_column("prompt", _prompts(dataset))
+        dataset = dataset.add_column("prompt", _prompts(dataset, checked_mapping(columns)))
     elif _has_picture_marks(prompts := list(dataset.select_columns("prompt").with_format(None)["prompt"])):
         named = [[one | {"content": with_pictures_named(one["content"])} for one in prompt] for prompt in prompts]
         dataset = dataset.remove_columns("prompt").add_column("prompt", named)
+    return _with_rgb_pictures(dataset, max_pixels)
+
+
+def _with_rgb_pictures(dataset: Any, max_pixels: int | None) -> Any:
+    import datasets
+
     columns = list(filter(is_picture_column, dataset.column_names))
     if columns and max_pixels and dataset.format["type"] == "custom":
         raise InputError("The rows have a transform of their own, so max_pixels cannot apply. Shrink pictures in it.")
@@ -51,13 +60,17 @@ def _has_picture_marks(prompts: list[Any]) -> bool:
     return all(isinstance(text, str) for text in texts) and any(with_pictures_named(text) != text for text in texts)
 
 
-def _prompts(dataset: Any) -> list[list[dict[str, str]]]:
-    found = REFERENCES.find(dataset.column_names)
-    if "question" not in found:
-        raise InputError(f"The dataset needs a 'question' or 'prompt' column. It has {dataset.column_names}.")
-    shown = [found[field] for field in ("question", "context", "choices", "options", "answer") if field in found]
-    shown += [name for name in dataset.column_names if len(name) == 1]
-    questions = (read_question(row, "") for row in dataset.select_columns(shown).with_format(None))
+def _prompts(dataset: Any, mapping: Mapping[str, str]) -> list[list[dict[str, str]]]:
+    found = REFERENCES.find(name for name in dataset.column_names if name not in mapping.values()) | dict(mapping)
+    if "question" not in found or not set(found.values()) <= set(dataset.column_names):
+        raise InputError(
+            f"The dataset needs a 'question' or 'prompt' column, and those that `columns` names. It has "
+            f"{dataset.column_names}."
+        )
+    shown = {field: found[field] for field in ("question", "context", "choices", "options", "answer") if field in found}
+    shown |= {name: name for name in dataset.column_names if len(name) == 1 and name not in shown.values()}
+    rows = dataset.select_columns(list(set(shown.values()))).with_format(None)
+    questions = (read_question({field: row[name] for field, name in shown.items()}, "") for row in rows)
     return [[{"role": "user", "content": build_prompt(question.text, question.choices)}] for question in questions]
 
 

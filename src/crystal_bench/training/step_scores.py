@@ -1,12 +1,14 @@
 """The step score inside a reward."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from crystal_bench.checking import FactChecker
 from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.records import Attempt
+from crystal_bench.records import Attempt, SampleScore
+from crystal_bench.reporting import wording
 from crystal_bench.scoring.judged import JudgedChecker, StepJudging
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.pipeline import Pipeline
@@ -27,6 +29,7 @@ class StepScores:
         step_judge: StepJudging | None,
         verifier: str | os.PathLike[str] | None,
     ) -> None:
+        self._method = method
         if verifier and method != "verified":
             raise InputError("A verifier needs steps='verified'.")
         if step_judge and (method != "verified" or not getattr(step_judge, "is_served", True)):
@@ -52,7 +55,24 @@ class StepScores:
             # Verified F1 does not read the alignment, so the kind that needs no model will do.
             self._pipeline = Pipeline(WordOverlap(), overlap_threshold, checker)
 
-    def __call__(self, attempts: Sequence[Attempt]) -> list[float | None]:
+    def __call__(self, attempts: Sequence[Attempt], columns: Mapping[str, Any], owner: str) -> list[float | None]:
         """Return each completion's F1, with None where a row has no reference steps or the judge failed."""
         samples = self._pipeline.score(attempts)
-        return [sample.verified_f1 if self._pipeline.checker else sample.match_f1 for sample in samples]
+        scores = [sample.verified_f1 if self._pipeline.checker else sample.match_f1 for sample in samples]
+        diagnoses = [wording.diagnosis_name(sample) or sample.status for sample in samples]
+        self.log(columns, owner, scores, diagnoses, list(map(_first_error, samples)))
+        return scores
+
+    def log(self, columns: Mapping[str, Any], owner: str, *values: Sequence[Any]) -> None:
+        """Add to TRL's table of completions. The method is in the names, so two rewards can stand side by side."""
+        if log_extra := columns.get("log_extra"):
+            for name, cells in zip(("step_score", "diagnosis", "first_error"), values, strict=True):
+                log_extra(f"{owner}/{self._method}/{name}", list(cells))
+
+
+def _first_error(sample: SampleScore) -> str:
+    undone = [f"{name} is {outcome}" for name, outcome in sample.checks.items() if outcome != "done"]
+    if sample.first_error is None:
+        return "; ".join(undone)
+    step = f"step {sample.first_error + 1}{' is suspected' if sample.first_error_is_suspected else ''}"
+    return "; ".join([f"{step}: {sample.alignment.predicted_checks[sample.first_error].reason}", *undone])
