@@ -4,33 +4,32 @@
 import spaces  # isort: skip
 
 import os
-from collections.abc import Sequence
+from typing import Any
 
 import torch
 
+from crystal_bench import Scorer
 from crystal_bench.app.launching import launch
-from crystal_bench.app.remote import RemoteEncoder
-from crystal_bench.app.space import build_app
-from crystal_bench.encoding import PAPER_ENCODER
-from crystal_bench.encoding.model_id import identify
-from crystal_bench.encoding.transformer import TransformerEncoder
-from crystal_bench.records import Matrix
+from crystal_bench.app.space import build_app, load_models
+from crystal_bench.records import Report
 
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+SCORERS = {verify: Scorer(verify=verify, device=DEVICE) for verify in (True, False)}
 # Loaded at import: each GPU call runs in a forked worker, and whatever that loads is lost.
-MODEL = identify(PAPER_ENCODER)
-ENCODER = TransformerEncoder(MODEL, "cuda" if torch.cuda.is_available() else "cpu")
-
-# OpenMP's threads do not survive a fork, and a worker that waited for them would hang.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+load_models(SCORERS[True])
 
 
-@spaces.GPU(duration=20)
-def encode_batch(texts: Sequence[str]) -> tuple[Matrix, list[bool]]:
-    return ENCODER.encode_noting_cuts(texts)
+def seconds_needed(predictions: Any, references: Any, verify: bool) -> int:
+    """A visitor's quota must cover the time that is asked for, so one example asks for little."""
+    return min(120, 10 + len(predictions) // (5 if verify else 200))
 
 
-demo = build_app(os.environ.get("CRYSTAL_DATASET"), RemoteEncoder(str(MODEL), encode_batch))
+@spaces.GPU(duration=seconds_needed)
+def score_on_gpu(predictions: Any, references: Any, verify: bool) -> Report:
+    return SCORERS[verify].score(predictions, references)
+
+
+demo = build_app(os.environ.get("CRYSTAL_DATASET"), score_on_gpu)
 
 if __name__ == "__main__":
     launch(demo)

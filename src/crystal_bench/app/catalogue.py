@@ -3,15 +3,17 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from PIL.Image import Image
+
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import load_references
 from crystal_bench.datasets.sample import sample_question, sample_rows
 from crystal_bench.errors import InputError
-from crystal_bench.images import data_url, question_pages, read_pictures
+from crystal_bench.images import data_url, open_rgb, question_pages, read_pictures
 from crystal_bench.inputs.questions import to_question
 from crystal_bench.prompt import with_options
 from crystal_bench.records import Question
-from crystal_bench.reporting.html import list_view, message_view, question_view
+from crystal_bench.reporting.html import list_view, message_view, pictures_view, question_view
 
 _LONGEST_EDGE = 900
 
@@ -21,20 +23,23 @@ class Catalogue:
     title: str
     references: list[Question]
 
-    def view(self, position: int, with_steps: bool) -> str:
+    def view(self, position: int) -> str:
         row = self.references[position]
         difficulty = "Estimated difficulty" if row.difficulty_is_estimate else "Difficulty"
-        facts = {"Id": row.id, "Source": row.source, difficulty: row.difficulty, "Answer": " or ".join(row.gold)}
+        facts = {"Row": str(position + 1), "Id": row.id, "Source": row.source, difficulty: row.difficulty}
+        shown = {name: value for name, value in (facts | {"Answer": " or ".join(row.gold)}).items() if value}
+        text = question_view(with_options(row.text, row.choices), (), shown, row.steps)
+        others = "".join(list_view("Another valid chain", chain) for chain in row.other_chains)
+        return pictures_view(row, _LONGEST_EDGE) + text + others
+
+    def pictures(self, position: int) -> tuple[Image | None, str]:
+        """Return a row's first picture, and a view of the others."""
         try:
-            urls, warning = [data_url(page, _LONGEST_EDGE) for page in question_pages(row)], ""
+            pages = question_pages(self.references[position])
         except InputError:
-            urls, warning = [], message_view("This row's pictures cannot be read.")
-        shown = {name: value for name, value in facts.items() if value}
-        view = warning + question_view(
-            with_options(row.text, row.choices), urls, shown, row.steps if with_steps else ()
-        )
-        others = row.other_chains if with_steps else ()
-        return view + "".join(list_view("Another valid chain", chain) for chain in others)
+            return None, message_view("This row's pictures cannot be read.")
+        further = [data_url(page, _LONGEST_EDGE) for page in pages[1:]]
+        return open_rgb(pages[0]) if pages else None, question_view("", further, {})
 
 
 def open_catalogue(location: Location) -> Catalogue:

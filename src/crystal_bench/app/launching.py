@@ -1,5 +1,6 @@
 """Serve a page, with the project's look and limits."""
 
+from importlib.resources import files
 from typing import Any
 
 import gradio as gr
@@ -15,7 +16,7 @@ def launch(app: Any, **options: Any) -> None:
     )
     app.launch(
         theme=theme,
-        css=STYLE,
+        css=STYLE + (files("crystal_bench.app") / "app.css").read_text("utf-8"),
         max_file_size=f"{MOST_MEGABYTES}mb",
         ssr_mode=False,
         enable_monitoring=False,

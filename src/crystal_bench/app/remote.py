@@ -1,51 +1,38 @@
-"""Encode an upload with one call to a GPU that is lent by the call, as on ZeroGPU."""
+"""Score on a GPU that is lent by the call, as on ZeroGPU, and on the CPU when it is refused."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from typing import Any
 
-import numpy as np
-
-from crystal_bench.encoding import PAPER_ENCODER, Embedder
-from crystal_bench.encoding.embedder import Embedding
-from crystal_bench.records import Matrix
+from crystal_bench.records import Report
+from crystal_bench.scoring import Scorer
 
 logger = logging.getLogger(__name__)
 
-# What one call can finish in its time, and a Space can hold in memory.
-_MOST_TEXTS_IN_A_CALL = 100_000
+# Takes the predictions, the references, and whether to check facts. A visitor's calls are counted, so it does it all.
+ScoreOnGpu = Callable[[Any, Any, bool], Report]
+
+GPU_REFUSED = "The GPU was refused, so this was scored on the CPU, which is slower."
 
 
-@dataclass(frozen=True)
-class RemoteEncoder:
-    """An encoder that runs elsewhere, as a ZeroGPU function does. Only texts and arrays cross over."""
+class LentGpuScorer(Scorer):
+    def __init__(self, on_gpu: ScoreOnGpu, verify: bool) -> None:
+        # Outside a GPU call, ZeroGPU only pretends to have CUDA.
+        super().__init__(verify=verify, device="cpu")
+        self._on_gpu, self._verify = on_gpu, verify
 
-    name: str
-    encode_noting_cuts: Callable[[Sequence[str]], tuple[Matrix, list[bool]]]
-
-    def encode(self, texts: list[str], /) -> Matrix:
-        return self.encode_noting_cuts(texts)[0]
-
-
-class UploadEncoder:
-    """Sends `texts` to the GPU at once. Any other text, or all if the GPU is refused, is encoded on the CPU."""
-
-    def __init__(self, remote: RemoteEncoder, texts: Iterable[str]) -> None:
-        self.name, self.was_refused = remote.name, False
-        self._local = Embedder(PAPER_ENCODER, "cpu")
-        self._known: dict[str, Embedding] = {}
-        wanted = list(dict.fromkeys(texts))[:_MOST_TEXTS_IN_A_CALL]
+    def score(
+        self,
+        predictions: Any,
+        references: Any,
+        *,
+        by: Sequence[str] = (),
+        progress: Callable[[int, int], object] | None = None,
+    ) -> Report:
         try:
-            if wanted:
-                self._known = dict(zip(wanted, map(Embedding, *remote.encode_noting_cuts(wanted)), strict=True))
+            return self._on_gpu(predictions, references, self._verify)
         except Exception as error:  # noqa: BLE001  A spent quota, a full queue and a time-out differ in type.
             logger.warning("The GPU was refused: %s", error)
-            self.was_refused = True
-
-    def encode_noting_cuts(self, texts: Sequence[str]) -> tuple[Matrix, list[bool]]:
-        others = self._local.embed(text for text in texts if text not in self._known)
-        found = [self._known.get(text) or others[text] for text in texts]
-        return np.stack([one.vector for one in found]), [one.was_cut for one in found]
-
-    def encode(self, texts: list[str], /) -> Matrix:
-        return self.encode_noting_cuts(texts)[0]
+        report = super().score(predictions, references, by=by, progress=progress)
+        report.summary["notes"].insert(0, GPU_REFUSED)
+        return report

@@ -1,8 +1,10 @@
-"""The page on which a person approves, edits or rejects drafted chains."""
+"""The page on which a person approves, edits or rejects drafted chains.
+
+Its boxes and buttons are plain HTML, driven by `review.js`. Gradio's own events neither keep their order, nor survive a
+restart of the server.
+"""
 
 from collections import Counter
-from contextlib import suppress
-from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -16,148 +18,92 @@ from crystal_bench.errors import InputError
 from crystal_bench.images import data_url
 from crystal_bench.prompt import with_options
 from crystal_bench.reporting import wording
-from crystal_bench.reporting.html import list_view, message_view, question_view
-
-SHORTCUTS = f"<script>{(files('crystal_bench.app') / 'shortcuts.js').read_text('utf-8')}</script>"
+from crystal_bench.reporting.html import list_view, question_view
+from crystal_bench.reporting.maths import has_maths
 
 _Json = dict[str, Any]
 
 _LONGEST_EDGE = 1_200
-_UNDECIDED = ("validated by a model", "failed validation")
 
 
 def build_review(workspace: Workspace) -> Any:
+    review = Review(workspace)
+    layout, script = ((files("crystal_bench.app") / f"review.{kind}").read_text("utf-8") for kind in ("html", "js"))
+
+    def act(request: dict[str, Any]) -> dict[str, Any]:
+        """Carry out one action of the page, and return what it shows next."""
+        if request["action"] == "show":
+            return _page(review, request.get("id"), request.get("step", 0))
+        seen = Seen(request["seen"]["id"], request["seen"]["version"], Text(**request["seen"]["text"]))
+        try:
+            return _change(review, seen, request)
+        except (InputError, OSError) as error:
+            return _page(review, seen.id) | {"refusal": str(error), "is_stale": isinstance(error, StaleError)}
+
     with gr.Blocks(title="Review reference chains", analytics_enabled=False) as app:
         gr.Markdown("# Review reference chains")
         with gr.Tab("Chains"):
-            _add_chains(app, Review(workspace))
+            gr.HTML(layout, js_on_load=script, padding=False)
         with gr.Tab("Agreement study"):
             add_agreement(app, Study(workspace))
+        gr.api(act, api_name="act", queue=False, api_visibility="undocumented")
     return app
 
 
-def _add_chains(app: Any, review: Review) -> None:
-    workspace = review.workspace
-    generators = len(workspace.header["settings"]["generators"])
-
-    def show(key: str | None, move: int = 0) -> dict[Any, Any]:
-        """Without a key, open the first draft that no person has decided on."""
-        entries = workspace.entries()
-        drafted = [name for name, entry in entries.items() if entry.drafts]
-        left = [name for name in drafted if entries[name].state in _UNDECIDED]
-        position = (drafted.index(key if key in drafted else (left or drafted)[0]) + move) % len(drafted)
-        entry = entries[drafted[position]]
-        state = entry.state + (", with an edit that is not approved yet" if review.is_edited(entry) else "")
-        where = f"{position + 1} of {len(drafted)}, " + (f"{len(left)} left" if left else "and all are reviewed")
-        states = wording.counts(Counter(one.state for one in entries.values()))
-        return {
-            seen: Seen(entry.row.id, entry.version)._asdict(),
-            chooser: gr.Dropdown([(f"{name}: {entries[name].state}", name) for name in drafted], value=entry.row.id),
-            progress: question_view("", (), {"Question": where, "States": states}),
-            message: "",
-            question: question_view(
-                with_options(entry.row.text, entry.row.choices),
-                [data_url(page, _LONGEST_EDGE) for page in workspace.pictures(entry)],
-                {"Id": entry.row.id, "Answer": entry.row.gold[0], "State": state},
-            ),
-            evidence: _evidence(entry, generators),
-            **dict(zip((chain, note), review.text(entry), strict=True)),
-        }
-
-    def refuse(error: InputError, shown: _Json, text: Text) -> dict[Any, Any]:
-        """Show how things stand now, and leave the person's text in its boxes."""
-        page = show(shown["id"])
-        other = f" Your text is still here. The saved chain reads:\n{page[chain]}" if page[chain] != text.chain else ""
-        said = str(error) + (other if isinstance(error, StaleError) else "")
-        return page | {message: message_view(said), chain: text.chain, note: text.note}
-
-    def keep(was_typed: bool, shown: _Json, *text: str) -> None:
-        # A keystroke's save may arrive after the decision that followed it.
-        with suppress(StaleError):
-            review.keep(Seen(**shown), Text(*text), was_typed)
-
-    def go(move: int, key: str | None, shown: _Json, *text: str) -> dict[Any, Any]:
-        try:
-            review.keep(Seen(**shown), Text(*text))
-        except StaleError as error:
-            if Text(*text) != review.text(workspace.entries()[shown["id"]]):
-                return refuse(error, shown, Text(*text))
-        return show(key or shown["id"], move)
-
-    def decide(approved: bool, shown: _Json, *text: str) -> dict[Any, Any]:
-        try:
-            decided = review.decide(Seen(**shown), approved, Text(*text))
-        except InputError as error:
-            return refuse(error, shown, Text(*text))
-        entries = workspace.entries()
-        keys = list(entries)
-        following = keys[keys.index(decided.id) :] + keys
-        page = show(next((key for key in following if entries[key].state in _UNDECIDED), decided.id))
-        return page | {last_decision: decided._asdict()}
-
-    def undo(decided: _Json | None, shown: _Json, *text: str) -> dict[Any, Any]:
-        if not decided:
-            return {message: message_view("This page has made no decision that can be undone.")}
-        keep(False, shown, *text)
-        try:
-            review.undo(Seen(**decided))
-        except StaleError as error:
-            return {message: message_view(str(error))}
-        return show(decided["id"]) | {last_decision: None}
-
-    def discard(shown: _Json, *text: str) -> dict[Any, Any]:
-        try:
-            review.discard(Seen(**shown))
-        except StaleError as error:
-            return refuse(error, shown, Text(*text))
-        return show(shown["id"])
-
-    # These two travel with the text. A gr.State lives on the server, which may be a step ahead of the screen.
-    seen, last_decision = gr.JSON(visible=False), gr.JSON(visible=False)
-    progress, message = gr.HTML(elem_id="progress"), gr.HTML(elem_id="message", padding=False)
-    with gr.Row():
-        with gr.Column(min_width=280):
-            chooser = gr.Dropdown(label="Question", interactive=True, allow_custom_value=True)
-            question = gr.HTML(elem_id="question")
-        with gr.Column(min_width=280):
-            evidence = gr.HTML(elem_id="evidence")
-            chain = gr.Textbox(
-                label="Chain, one step on each line",
-                info="Edits are kept as you type. Alt+↑ and Alt+↓ move a line.",
-                lines=10,
-                max_lines=40,
-                elem_id="chain",
-            )
-            note = gr.Textbox(label="Note", info="After a rejection, the generators read it.")
-            with gr.Row():
-                approve = gr.Button("Approve (Alt+A)", variant="primary", elem_id="key-a")
-                reject = gr.Button("Reject (Alt+R)", variant="stop", elem_id="key-r")
-            with gr.Row():
-                moves = {
-                    gr.Button("Previous (Alt+P)", elem_id="key-p"): -1,
-                    gr.Button("Next (Alt+N)", elem_id="key-n"): 1,
-                }
-            with gr.Row():
-                undo_button = gr.Button("Undo the last decision (Alt+U)", elem_id="key-u")
-                discard_button = gr.Button("Discard the edit")
-    shown = [seen, chain, note]
-    in_order: dict[str, Any] = {"api_visibility": "private", "concurrency_id": "review", "show_progress": "hidden"}
-    page = in_order | {"outputs": [*shown, last_decision, chooser, progress, message, question, evidence]}
-    app.load(partial(show, None), **page)
-    gr.on([chain.input, note.input], partial(keep, True), shown, trigger_mode="always_last", **in_order)
-    chooser.input(partial(go, 0), [chooser, *shown], trigger_mode="always_last", **page)
-    for button, approved in ((approve, True), (reject, False)):
-        button.click(partial(decide, approved), shown, **page)
-    for button, move in moves.items():
-        button.click(partial(go, move, None), shown, **page)
-    undo_button.click(undo, [last_decision, *shown], **page)
-    discard_button.click(discard, shown, **page)
+def _change(review: Review, seen: Seen, request: _Json) -> _Json:
+    match request["action"]:
+        case "keep":
+            review.keep(seen, Text(**request["text"]))
+            return _page(review, seen.id, with_pictures=False)
+        case "decide":
+            decided = review.decide(seen, request["approved"])
+            keys, left = list(review.workspace.entries()), review.left()
+            following = (key for key in keys[keys.index(seen.id) :] + keys if key in left)
+            return _page(review, next(following, seen.id)) | {"decided": _as_json(decided)}
+        case "undo":
+            review.undo(seen)
+        case "discard":
+            review.discard(seen)
+    return _page(review, seen.id)
 
 
-def _evidence(entry: Entry, generators: int) -> str:
-    draft = entry.drafts[-1]
+def _page(review: Review, key: str | None, step: int = 0, with_pictures: bool = True) -> _Json:
+    """Without a key, open the first draft that needs a decision."""
+    workspace, left = review.workspace, review.left()
+    entries = workspace.entries()
+    drafted = [name for name, entry in entries.items() if entry.drafts]
+    position = (drafted.index(key if key in drafted else (left or drafted)[0]) + step) % len(drafted)
+    entry, edited = entries[drafted[position]], review.edited()
+    states = {
+        name: entries[name].state + ", with an edit that is not approved yet" * (name in edited) for name in drafted
+    }
+    where = f"{position + 1} of {len(drafted)}, " + (f"{len(left)} left" if left else "and all are reviewed")
+    counts = Counter(one.state for one in entries.values()) + Counter({"with an unapproved edit": len(edited)})
+    text = review.text(entry)
+    pictures = [data_url(page, _LONGEST_EDGE) for page in workspace.pictures(entry)] if with_pictures else []
+    facts = {"Id": entry.row.id, "Answer": entry.row.gold[0], "State": states[entry.row.id]}
+    return {
+        "seen": _as_json(Seen(entry.row.id, entry.version, text)),
+        "states": states,
+        "views": {
+            "progress": question_view("", (), {"Question": where, "States": wording.counts(counts)}),
+            "question": question_view(with_options(entry.row.text, entry.row.choices), pictures, facts),
+            "evidence": _evidence(review, entry),
+            "typeset": list_view("The chain, typeset", text.chain.splitlines()) if has_maths(text.chain) else "",
+        },
+    }
+
+
+def _as_json(seen: Seen) -> _Json:
+    return seen._asdict() | {"text": seen.text._asdict()}
+
+
+def _evidence(review: Review, entry: Entry) -> str:
+    draft, generators = entry.drafts[-1], len(review.workspace.header["settings"]["generators"])
     supported = [
         f"{step} ({count} of {generators} generators)" for step, count in zip(draft.steps, draft.support, strict=True)
     ]
     verdict = f"The validator {'passed' if draft.valid else 'failed'} it"
-    return list_view(f"Draft {draft.attempt}, with each step's support", supported) + list_view(verdict, draft.notes)
+    views = list_view(f"Draft {draft.attempt}, with each step's support", supported) + list_view(verdict, draft.notes)
+    earlier = review.edit_of_an_earlier_draft(entry)
+    return views + (list_view("Your edit of an earlier draft", earlier.chain.splitlines()) if earlier else "")

@@ -1,17 +1,18 @@
 """The "Score a file" tab."""
 
 import html
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 from crystal_bench.app.catalogue import Catalogue
-from crystal_bench.app.remote import RemoteEncoder
-from crystal_bench.app.uploads import MOST_MEGABYTES, MOST_ROWS, score_uploads
+from crystal_bench.app.uploads import MOST_CHECKED, MOST_MEGABYTES, MOST_ROWS, score_uploads
 from crystal_bench.errors import InputError
 from crystal_bench.io.tables import FILE_TYPES
 from crystal_bench.reporting.html import message_view
+from crystal_bench.scoring import Scorer
 
 _FRAME = (
     """<iframe title="The results" sandbox="allow-scripts allow-downloads" class="explorer" srcdoc="{}"></iframe>"""
@@ -19,16 +20,16 @@ _FRAME = (
 _SECONDS_KEPT = 3_600
 
 
-def add_score_file(catalogue: Catalogue, remote: RemoteEncoder | None) -> None:
+def add_score_file(catalogue: Catalogue, scorers: Mapping[bool, Scorer]) -> None:
     gr.Markdown(
-        f"Predictions need `id` and `response` columns. References need `id`, `reference_steps` and `answer`; without "
-        f"them, {catalogue.title} is used. "
-        f"Files: {', '.join(FILE_TYPES)}, up to {MOST_MEGABYTES} MB and {MOST_ROWS:,} rows."
+        "Upload a model's responses, with the columns `id` and `response`. Upload your references too, with `id`, "
+        f"`reference_steps` and `answer`, and optionally `required_checks`. Without them, {catalogue.title} is used. "
+        f"A file may be {', '.join(FILE_TYPES)}, with up to {MOST_MEGABYTES} MB and {MOST_ROWS:,} rows."
     )
     with gr.Row():
         predictions = _upload("Predictions", "multiple", "predictions")
         references = _upload("References (optional)", "single", "references")
-    verify = gr.Checkbox(True, label="Check facts, for Verified F1", container=False)
+    verify = gr.Checkbox(True, label=f"Check facts, for Verified F1 (up to {MOST_CHECKED} responses)", container=False)
     button = gr.Button("Score the files", variant="primary")
     summary = gr.HTML(elem_id="file-summary", padding=False, min_height=70)
     # Only so that the downloads' folder lives as long as the visit.
@@ -44,14 +45,21 @@ def add_score_file(catalogue: Catalogue, remote: RemoteEncoder | None) -> None:
         paths = [Path(file) for file in files or ()]
         try:
             scored = score_uploads(
-                paths, Path(own) if own else None, catalogue.references, verified, remote, report_progress
+                paths, Path(own) if own else None, catalogue, scorers[verified], verified, report_progress
             )
         except InputError as error:
             return message_view(str(error)), None, gr.File(visible=False)
         return _FRAME.format(html.escape(scored.page)), scored, gr.File(scored.downloads(), visible=True)
 
     outputs = [summary, results, downloads]
-    button.click(submit, [predictions, references, verify], outputs, show_progress_on=summary, api_visibility="private")
+    button.click(
+        submit,
+        [predictions, references, verify],
+        outputs,
+        show_progress_on=summary,
+        scroll_to_output=True,
+        api_visibility="private",
+    )
 
 
 def _upload(label: str, file_count: str, element: str) -> Any:

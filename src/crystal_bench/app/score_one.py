@@ -1,134 +1,170 @@
 """The "Score one" tab, and the /score route."""
 
-import time
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import gradio as gr
 
 from crystal_bench.app.catalogue import Catalogue
-from crystal_bench.datasets.sample import SAMPLE_SIZE, STYLES, sample_question, scripted_response
-from crystal_bench.datasets.sample.rows import with_a_wrong_step
+from crystal_bench.app.examples import EXAMPLES, Example, Texts
+from crystal_bench.app.remote import GPU_REFUSED
 from crystal_bench.errors import InputError
-from crystal_bench.images import data_url, image_bytes
+from crystal_bench.inputs.questions import to_question
 from crystal_bench.io.results import sample_row
+from crystal_bench.parsing import parse
 from crystal_bench.prompt import with_options
 from crystal_bench.records import Question, SampleScore
-from crystal_bench.reporting.html import message_view, question_view, sample_view
+from crystal_bench.reporting.html import message_view, note_view, sample_view
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.cpr import sample_reward
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA, rescore
 
-_FIRST_EXAMPLE = 3
-_WRONG_STEP = "wrong step"
 _LONGEST_REFERENCE = 50_000
+_MOST_STEPS = 200
 _CONCURRENT_SCORES = 4
+# On a phone the result is below the boxes, and on a desktop it starts above the button.
+_SHOW_THE_RESULT = """() => {
+  const result = document.getElementById("one-result");
+  const { top } = result.getBoundingClientRect();
+  if (top < 0 || top > innerHeight * 0.6) result.scrollIntoView();
+}"""
 
 
 class Form(NamedTuple):
-    """The visitor's own boxes, which Browse fills in."""
+    """The parts of the tab that an example, or a row from Browse, fills in. The first five are those of `Texts`."""
 
     question: Any
+    response: Any
     steps: Any
     answer: Any
-    opened: Any
+    required_checks: Any
     picture: Any
-    result: Any
+    further_pictures: Any
+    opened: Any
     sample: Any
+    result: Any
 
 
-def add_score_one(scorer: Scorer, catalogue: Catalogue) -> Form:
-    def scored(response: str, reference_steps: str, answer: str, question: str) -> SampleScore:
-        if not (reference_steps or "").strip():
-            raise InputError("Write at least one reference step, each on its own line.")
-        if sum(len(text or "") for text in (reference_steps, answer, question)) > _LONGEST_REFERENCE:
-            raise InputError(
-                f"The question, gold answer and reference together may have {_LONGEST_REFERENCE:,} characters."
-            )
-        row = {"reference_steps": reference_steps, "answer": answer, "question": question}
-        return scorer.score([response or ""], [row]).samples[0]
+def add_score_one(scorer: Scorer, local: Scorer, catalogue: Catalogue) -> Form:
+    ready = {one.texts: local.score([one.texts.response], [_reference(one.texts)]).samples[0] for one in EXAMPLES}
+
+    def scored(texts: Texts, row: Question | None = None) -> tuple[SampleScore, str]:
+        """Return the sample, and a note for the visitor."""
+        if texts in ready:
+            return ready[texts], ""
+        if len(parse(texts.response).steps) > _MOST_STEPS:
+            raise InputError(f"A response may have {_MOST_STEPS} steps on this page.")
+        # A row has more than its boxes show, such as other valid chains.
+        is_unedited = row and form_texts(row) == texts._replace(response="")
+        report = scorer.score([texts.response], [row if is_unedited else _reference(texts)])
+        return report.samples[0], note_view(GPU_REFUSED) * (GPU_REFUSED in report.summary["notes"])
 
     def show(sample: SampleScore | None, threshold: float, alpha: float) -> Any:
         return sample_view(rescore(sample, threshold, alpha)) if sample else gr.skip()
 
-    def submit(
-        response: str, steps: str, answer: str, question: str, opened: int | None, threshold: float, alpha: float
-    ) -> tuple[Any, str, str]:
-        row = catalogue.references[opened] if opened is not None else None
+    def submit(opened: int | None, threshold: float, alpha: float, *boxes: str) -> Iterator[tuple[Any, str]]:
+        yield None, note_view("Checking the facts. Each new sentence takes about a second on a CPU.", is_busy=True)
         try:
-            if row and form_texts(row) == (question, steps, answer):
-                sample = scorer.score([response or ""], [row]).samples[0]
-                return sample, catalogue.view(opened or 0, with_steps=False), show(sample, threshold, alpha)
-            sample = scored(response, steps, answer, question)
+            row = None if opened is None else catalogue.references[opened]
+            sample, note = scored(Texts(*(text or "" for text in boxes)), row)
         except InputError as error:
-            return None, "", message_view(str(error))
-        return sample, "", show(sample, threshold, alpha)
+            yield None, message_view(str(error))
+        else:
+            yield sample, note + show(sample, threshold, alpha)
 
-    def load(style: str, advance: int, position: int, threshold: float, alpha: float) -> tuple[Any, ...]:
-        position = (position + advance) % SAMPLE_SIZE
-        example = sample_question(position)
-        response = with_a_wrong_step(example) if style == _WRONG_STEP else scripted_response(example, style)
-        text = with_options(example.text, example.choices)
-        sample = scored(response, "\n".join(step for step, _ in example.steps), example.answer, text)
-        picture = question_view(text, [data_url(image_bytes(example.draw()) or b"")], {"Scripted example": style})
-        return position, sample, picture, show(sample, threshold, alpha)
+    def load(example: Example, threshold: float, alpha: float) -> Form:
+        sample = ready[example.texts]
+        return Form(*example.texts, example.draw(), "", None, sample, show(sample, threshold, alpha))
 
     def score(response: str, reference_steps: str, answer: str = "") -> dict[str, Any]:
         """Score a raw response against reference steps, one on each line, and an optional gold answer."""
         try:
-            sample = scored(response, reference_steps, answer, "")
+            sample, _ = scored(Texts("", response or "", reference_steps or "", answer or ""))
         except InputError as error:
             raise gr.Error(str(error), print_exception=False) from None
         return sample_row(sample) | {"cpr": sample_reward(sample), "signature": scorer.signature}
 
-    # The example may be cached. Text that cannot be makes the models load now, and not on a visitor's first click.
-    scored(f"The door is shut at {time.time()}.", "The door is closed.", "", "")
-    first = load(_WRONG_STEP, 0, _FIRST_EXAMPLE, PAPER_THRESHOLD, PAPER_ALPHA)
-    position, sample, opened = gr.State(first[0]), gr.State(first[1]), gr.State()
-    with gr.Row():
-        with gr.Column(scale=3, min_width=280):
-            with gr.Row():
-                loaders = [
-                    (gr.Button(style.capitalize(), size="sm", min_width=110), style, 0)
-                    for style in (_WRONG_STEP, *STYLES)
-                ]
-                loaders.append((gr.Button("Next question", size="sm", min_width=110), _WRONG_STEP, 1))
-            picture = gr.HTML(first[2], elem_id="one-question", padding=False)
-            result = gr.HTML(first[3], elem_id="one-result", padding=False)
-            with gr.Row():
-                sliders = [
-                    gr.Slider(0, 1, PAPER_THRESHOLD, step=0.01, label="τ: match above this cosine", min_width=240),
-                    gr.Slider(0, 1, PAPER_ALPHA, step=0.05, label="α: weight of order", min_width=240),
-                ]
-        with gr.Column(scale=2, min_width=280):
-            gr.Markdown("### Score your own")
-            question = gr.Textbox(label="Question, with any options", max_lines=8)
-            response = gr.Textbox(label="Model response, in any format", lines=3, max_lines=10)
-            steps = gr.Textbox(label="Reference steps: one on each line, or a JSON list", lines=3, max_lines=13)
-            answer = gr.Textbox(label="Gold answer", max_lines=1)
-            button = gr.Button("Score", variant="primary")
-    shared: dict[str, Any] = {"concurrency_id": "one", "concurrency_limit": _CONCURRENT_SCORES}
-    page = shared | {"api_visibility": "private", "show_progress": "minimal"}
-    own = [response, steps, answer, question, opened]
-    gr.on(
-        [button.click, answer.submit],
-        submit,
-        [*own, *sliders],
-        [sample, picture, result],
-        scroll_to_output=True,
-        **page,
+    gr.Markdown(
+        "Each example is a scripted response with the right answer and one kind of fault. Mend it, and press Score."
     )
-    gr.on([slider.change for slider in sliders], show, [sample, *sliders], result, trigger_mode="always_last", **page)
-    for loader, style, advance in loaders:
-        loader.click(partial(load, style, advance), [position, *sliders], [position, sample, picture, result], **page)
+    with gr.Row():
+        loaders = [(gr.Button(example.title, size="sm", min_width=90), example) for example in EXAMPLES]
+    form, button, sliders = _lay_out(load(EXAMPLES[0], PAPER_THRESHOLD, PAPER_ALPHA))
+    shared: dict[str, Any] = {"concurrency_id": "one", "concurrency_limit": _CONCURRENT_SCORES}
+    page: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
+    scoring, inputs = [button.click, form.answer.submit], [form.opened, *sliders, *form[: len(Texts._fields)]]
+    gr.on(scoring, None, js=_SHOW_THE_RESULT)
+    gr.on(scoring, submit, inputs, [form.sample, form.result], **shared, **page).then(None, js=_SHOW_THE_RESULT)
+    moved = [slider.change for slider in sliders]
+    gr.on(moved, show, [form.sample, *sliders], form.result, trigger_mode="always_last", **page)
+    for loader, example in loaders:
+        loader.click(partial(load, example), sliders, list(form), **page)
     gr.api(score, api_name="score", **shared)
-    return Form(question, steps, answer, opened, picture, result, sample)
+    return form
 
 
-def form_texts(row: Question) -> tuple[str, str, str]:
-    return (
+def form_texts(row: Question) -> Texts:
+    return Texts(
         with_options(row.text, row.choices),
+        "",
         "\n".join(" ".join(step.split()) for step in row.steps),
         "".join(row.gold[:1]),
+        "\n".join(f"{name}: {statement}" for name, statement in row.required_checks),
     )
+
+
+def _lay_out(first: Form) -> tuple[Form, Any, list[Any]]:
+    with gr.Row():
+        with gr.Column(scale=2, min_width=280):
+            # No handler takes the picture, so the server never opens or fetches what a visitor puts here.
+            picture = gr.Image(
+                first.picture,
+                label="Picture",
+                sources=["upload", "clipboard"],
+                interactive=True,
+                buttons=[],
+                height=250,
+                format="png",
+                elem_id="one-question",
+            )
+            further_pictures = gr.HTML(padding=False)
+            question = gr.Textbox(first.question, label="Question, with any options", max_lines=8)
+            response = gr.Textbox(first.response, label="Model response, in any format", lines=3, max_lines=10)
+            steps = gr.Textbox(
+                first.steps,
+                label="Reference steps",
+                info="One on each line. Facts are checked against these, and not against the picture.",
+                lines=3,
+                max_lines=13,
+            )
+            answer = gr.Textbox(first.answer, label="Gold answer", max_lines=1)
+            checks = gr.Textbox(
+                first.required_checks,
+                label="Required checks (optional)",
+                info="One on each line, as Name: statement.",
+                lines=2,
+                max_lines=8,
+            )
+            button = gr.Button("Score", variant="primary", elem_id="score")
+        with gr.Column(scale=3, min_width=280):
+            result = gr.HTML(first.result, elem_id="one-result", padding=False)
+            with gr.Accordion("Settings of Match F1 and Ordered F1", open=False):
+                sliders = [
+                    gr.Slider(0, 1, PAPER_THRESHOLD, step=0.01, label="τ: steps match above this similarity"),
+                    gr.Slider(0, 1, PAPER_ALPHA, step=0.05, label="α: the weight of order"),
+                ]
+    boxes = question, response, steps, answer, checks
+    return Form(*boxes, picture, further_pictures, gr.State(), gr.State(first.sample), result), button, sliders
+
+
+def _reference(texts: Texts) -> Question:
+    if not (texts.steps.strip() or texts.required_checks.strip()):
+        raise InputError("Write at least one reference step, each on its own line.")
+    if sum(map(len, texts._replace(response=""))) > _LONGEST_REFERENCE:
+        raise InputError(
+            f"The question, gold answer and reference together may have {_LONGEST_REFERENCE:,} characters."
+        )
+    row = {"reference_steps": texts.steps, "answer": texts.answer, "question": texts.question}
+    return to_question(row | {"required_checks": texts.required_checks}, 1)

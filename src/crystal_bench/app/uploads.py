@@ -8,16 +8,15 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from crystal_bench.app.remote import RemoteEncoder, UploadEncoder
-from crystal_bench.checking import FactChecker
+from crystal_bench.app.catalogue import Catalogue
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import load_references
-from crystal_bench.encoding import Embedder
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
+from crystal_bench.inputs.columns import PREDICTIONS, REFERENCES, Columns
 from crystal_bench.io.prediction_files import read_predictions, run_names
 from crystal_bench.io.results import RESULTS_FORMAT, sample_scores
-from crystal_bench.parsing import parse_prediction
+from crystal_bench.io.tables import read_table
 from crystal_bench.records import Question, Report
 from crystal_bench.reporting.comparison import compare
 from crystal_bench.reporting.explorer import explorer_page
@@ -28,12 +27,10 @@ from crystal_bench.scoring.notes import TOPICS_NOTE
 MOST_MEGABYTES = 50
 MOST_ROWS = 10_000
 MOST_FILES = 8
+MOST_CHECKED = 500
 
-
+_OR_A_FLAG = re.compile(r", or (?:name|pick) \w+ with --.*")
 _NAMES_A_FLAG = re.compile(r"(?<=\.) (?:(?!\. ).)*(?: --[a-z]|`crystal ).*")
-_GPU_REFUSED = (
-    "The GPU was refused, so these files were scored on the CPU. That is slower, and the scores are the same."
-)
 
 
 @dataclass(frozen=True)
@@ -50,30 +47,28 @@ class Scored:
 def score_uploads(
     files: Sequence[Path],
     references_file: Path | None,
-    loaded: list[Question],
-    verify: bool,
-    remote: RemoteEncoder | None,
+    catalogue: Catalogue,
+    scorer: Scorer,
+    verifies: bool,
     progress: Callable[[str, int, int], object],
 ) -> Scored:
     if not 0 < len(files) <= MOST_FILES:
         raise InputError(f"Upload 1 to {MOST_FILES} prediction files.")
-    notes: list[str] = []
+    notes = [] if references_file else [f"No references were uploaded, so {catalogue.title} is used."]
     try:
-        references = load_references(Location(str(references_file)), MOST_ROWS) if references_file else loaded
+        references = _references(references_file) if references_file else catalogue.references
         rows = [read_predictions(file, references, most_rows=MOST_ROWS, say=notes.append) for file in files]
     except InputError as error:
         message = str(error)
         for file in filter(None, (*files, references_file)):
             message = message.replace(str(file), file.name)
-        raise InputError(for_the_page(message)) from None
-    scorer = Scorer(verify=verify)
-    if remote:
-        predicted = (step for given in rows for row in given for step in parse_prediction(row).steps)
-        wanted = (step for question in references for chain in question.chains for step in chain)
-        encoder = UploadEncoder(remote, [*wanted, *predicted])
-        # Outside a GPU call, ZeroGPU only pretends to have CUDA.
-        scorer = Scorer(encoder, checker=FactChecker(Embedder(encoder), None, "cpu") if verify else None)
-        notes += [_GPU_REFUSED] * encoder.was_refused
+        raise InputError(
+            for_the_page(message) + _likely_mistake(files[0], references_file, message, catalogue)
+        ) from None
+    if verifies and (count := sum(map(len, rows))) > MOST_CHECKED:
+        raise InputError(
+            f'Facts are checked here for up to {MOST_CHECKED} responses, and these are {count:,}. Upload fewer, or untick "Check facts".'
+        )
     named = zip(run_names([Path(file.name) for file in files]), rows, strict=True)
     reports = {name: scorer.score(given, references, progress=partial(progress, name)) for name, given in named}
     for report in reports.values():
@@ -85,13 +80,39 @@ def score_uploads(
 
 def for_the_page(message: str) -> str:
     """A visitor has no command line, so a mend is put in the page's terms."""
-    if message == TOPICS_NOTE:
-        return 'Only topics were compared, and no fact was checked. Tick "Check facts", and score the files again.'
-    return _NAMES_A_FLAG.sub(" Mend the file, and upload it again.", message, count=1)
+    if message == TOPICS_NOTE or "--verify" in message:
+        return 'No fact and no required check was looked at. Tick "Check facts", and score the files again.'
+    return _NAMES_A_FLAG.sub(" Mend the file, and upload it again.", _OR_A_FLAG.sub(".", message), count=1)
+
+
+def _references(file: Path) -> list[Question]:
+    return load_references(Location(str(file)), MOST_ROWS)
+
+
+def _likely_mistake(file: Path, references_file: Path | None, message: str, catalogue: Catalogue) -> str:
+    if _fits(file, REFERENCES) and not _fits(file, PREDICTIONS):
+        if references_file and _fits(references_file, PREDICTIONS):
+            return " The two files seem to be swapped: upload each in the other's box."
+        return f" If {file.name} holds your references, upload it under References."
+    is_about_references = not references_file and re.search(r"\b(?:ids?|references?)\b", message)
+    return f" No references were uploaded, so {catalogue.title} was used. Upload yours under References." * bool(
+        is_about_references
+    )
+
+
+def _fits(file: Path, columns: Columns) -> bool:
+    try:
+        return bool(read_table(file, columns, MOST_ROWS))
+    except InputError:
+        return False
 
 
 def _write_downloads(reports: Mapping[str, Report], page: str) -> TemporaryDirectory[str]:
-    rows = [{"run": name, **sample_scores(sample)} for name, report in reports.items() for sample in report.samples]
+    rows = [
+        {"run": name, **sample_scores(sample), **{f"check_{check}": how for check, how in sample.checks.items()}}
+        for name, report in reports.items()
+        for sample in report.samples
+    ]
     summaries = {"format": RESULTS_FORMAT, "runs": {name: report.summary for name, report in reports.items()}}
     texts = {
         "samples.csv": to_csv(rows),

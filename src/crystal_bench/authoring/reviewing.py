@@ -1,20 +1,17 @@
-"""A person's work on a drafting folder. Every change names the version that they saw, and is refused if it is stale."""
+"""A person's work on a drafting folder. Every change names what they saw, and is refused if that is stale."""
 
 import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crystal_bench.authoring.workspace import EDITS, Entry, Workspace
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
 from crystal_bench.inputs.questions import reference_steps
 
-
-class Seen(NamedTuple):
-    id: str
-    version: int
+_UNDECIDED = ("validated by a model", "failed validation")
 
 
 class Text(NamedTuple):
@@ -22,6 +19,14 @@ class Text(NamedTuple):
 
     chain: str
     note: str
+
+
+class Seen(NamedTuple):
+    """`version` counts drafts and decisions. An edit's version is its text."""
+
+    id: str
+    version: int
+    text: Text
 
 
 class StaleError(InputError):
@@ -35,53 +40,67 @@ class Review:
         self._lock = threading.Lock()
 
     def text(self, entry: Entry) -> Text:
-        """Return the undecided edit, or else the person's last words on this draft, or else the draft."""
+        """Return the undecided edit of this draft, or else the person's last words on it, or else the draft."""
         edit = self._read_edits().get(entry.row.id)
-        return Text(*edit) if edit else _saved_text(entry)
+        return Text(*edit[:2]) if edit and _is_of_this_draft(edit, entry) else _saved_text(entry)
 
-    def is_edited(self, entry: Entry) -> bool:
-        return self.text(entry) != _saved_text(entry)
+    def edit_of_an_earlier_draft(self, entry: Entry) -> Text | None:
+        edit = self._read_edits().get(entry.row.id)
+        return Text(*edit[:2]) if edit and not _is_of_this_draft(edit, entry) else None
 
-    def keep(self, seen: Seen, text: Text, was_typed: bool = False) -> None:
-        """Typing the saved text back ends an edit. A tab that only shows it must not erase another tab's."""
+    def edited(self) -> set[str]:
+        entries = self.workspace.entries()
+        return {key for key in self._read_edits() if self.text(entries[key]) != _saved_text(entries[key])}
+
+    def left(self) -> list[str]:
+        """Return the questions that need a decision. A correction to a decided one needs its own."""
+        edited = self.edited()
+        return [key for key, entry in self.workspace.entries().items() if entry.state in _UNDECIDED or key in edited]
+
+    def keep(self, seen: Seen, text: Text) -> None:
         with self._current(seen) as entry:
-            if was_typed or text != _saved_text(entry):
-                self._set_edit(seen.id, text if text != _saved_text(entry) else None)
+            self._set_edit(entry, text)
 
     def discard(self, seen: Seen) -> None:
-        with self._current(seen):
-            self._set_edit(seen.id, None)
-
-    def decide(self, seen: Seen, approved: bool, text: Text) -> Seen:
-        """Return the version that `undo` takes."""
         with self._current(seen) as entry:
-            steps = list(reference_steps(text.chain))
-            self.workspace.decide(seen.id, entry.drafts[-1].attempt, approved, steps, text.note.strip())
-            self._set_edit(seen.id, None)
-        return Seen(seen.id, seen.version + 1)
+            self._set_edit(entry, None)
+
+    def decide(self, seen: Seen, approved: bool) -> Seen:
+        """Decide on the text that was seen, and return what `undo` takes."""
+        with self._current(seen) as entry:
+            steps = list(reference_steps(seen.text.chain))
+            self.workspace.decide(seen.id, entry.drafts[-1].attempt, approved, steps, seen.text.note.strip())
+            self._set_edit(entry, None)
+            return Seen(seen.id, seen.version + 1, self.text(self.workspace.entries()[seen.id]))
 
     def undo(self, seen: Seen) -> None:
-        """The undone decision's text stays, as an edit."""
-        with self._current(seen) as entry:
+        """The text that was there stays, as an edit."""
+        with self._current(seen, keeps_the_text=True) as entry:
             text = self.text(entry)
             self.workspace.undo(seen.id)
-            self._set_edit(seen.id, text)
+            self._set_edit(self.workspace.entries()[seen.id], text)
 
     @contextmanager
-    def _current(self, seen: Seen) -> Iterator[Entry]:
+    def _current(self, seen: Seen, keeps_the_text: bool = False) -> Iterator[Entry]:
         with self._lock:
             entry = self.workspace.entries().get(seen.id)
-            if entry is None or entry.version != seen.version:
-                raise StaleError(f"Nothing was saved: {seen.id} has changed since this page showed it.")
+            if entry is None or entry.version != seen.version or not (keeps_the_text or self.text(entry) == seen.text):
+                raise StaleError(f"Nothing was saved: another tab or a new draft has changed {seen.id}.")
             yield entry
 
-    def _read_edits(self) -> dict[str, list[str]]:
-        edits: dict[str, list[str]] = json.loads(self._edits.read_text("utf-8")) if self._edits.exists() else {}
+    def _read_edits(self) -> dict[str, list[Any]]:
+        edits: dict[str, list[Any]] = json.loads(self._edits.read_text("utf-8")) if self._edits.exists() else {}
         return edits
 
-    def _set_edit(self, key: str, text: Text | None) -> None:
-        edits = {name: edit for name, edit in (self._read_edits() | {key: text}).items() if edit}
+    def _set_edit(self, entry: Entry, text: Text | None) -> None:
+        edit = [*text, entry.drafts[-1].attempt] if text and text != _saved_text(entry) else None
+        edits = {key: one for key, one in (self._read_edits() | {entry.row.id: edit}).items() if one}
         write_whole(self._edits, json.dumps(edits))
+
+
+def _is_of_this_draft(edit: list[Any], entry: Entry) -> bool:
+    """An edit is its chain, its note and its draft's number. One that was stored without a number is of the newest."""
+    return edit[2:] in ([], [entry.drafts[-1].attempt])
 
 
 def _saved_text(entry: Entry) -> Text:

@@ -19,13 +19,16 @@ def app(
         str | None,
         typer.Option(metavar="REF", help="The dataset to browse and score against. The default is the sample."),
     ] = None,
+    verifier: Annotated[
+        str | None, typer.Option(help="The inference model that reads facts: Hub id or folder.")
+    ] = None,
 ) -> None:
     """Run the Space on this computer."""
     require_extra("app")
     from crystal_bench.app.launching import launch
     from crystal_bench.app.space import build_app
 
-    launch(build_app(references), server_name="127.0.0.1", server_port=port)
+    launch(build_app(references, verifier=verifier), server_name="127.0.0.1", server_port=port)
 
 
 @space.command()

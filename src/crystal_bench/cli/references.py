@@ -56,8 +56,8 @@ def review(folder: Annotated[Path, typer.Argument(help="The folder that `draft` 
     if not any(entry.drafts for entry in workspace.entries().values()):
         raise InputError(f"{folder} has no drafts yet. Run `crystal references draft` first.")
     from crystal_bench.app.launching import launch
-    from crystal_bench.app.review import SHORTCUTS, build_review
+    from crystal_bench.app.review import build_review
 
     with locked(folder, ".review.lock"):
         workspace.export()
-        launch(build_review(workspace), server_name="127.0.0.1", server_port=port, head=SHORTCUTS)
+        launch(build_review(workspace), server_name="127.0.0.1", server_port=port)

@@ -98,7 +98,7 @@ class Columns:
             expected = f"The columns {some_of(named, 30)} were expected. " if named[1:] else ""
             raise InputError(
                 f"no {self.names[field][0]!r} column among {some_of(header, 30) or 'no columns'}. {expected}"
-                f"Rename the column, or name it with {self.flag} {field}=COLUMN."
+                f"Rename yours to {self.names[field][0]!r}, or name it with {self.flag} {field}=COLUMN."
             )
 
 

@@ -1,78 +1,129 @@
-"""A comparison's bar charts, as SVG for the page and PDF for a paper."""
+"""A comparison's bar charts. The page draws them itself, and offers each as SVG and PDF for a paper."""
 
 import base64
 import io
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from crystal_bench.reporting import wording
 
 _MOST_GROUPS = 20
 _LONGEST_LABEL = 32
 
+_Summary = Mapping[str, Any]
 
-class Chart(NamedTuple):
+
+@dataclass(frozen=True)
+class Chart:
     title: str
-    svg: str
-    pdf: str
-    """Both are data URLs."""
+    axis: str
+    """What a bar's length is, with the number of samples."""
+    values: Mapping[str, Mapping[str, float | None]]
+    """By run, and then by group."""
+    tag: str | None = None
+    """With a group's name, this gives the filter that leads to the bar's samples."""
+
+    @cached_property
+    def groups(self) -> list[str]:
+        return list(dict.fromkeys(group for by_group in self.values.values() for group in by_group))[:_MOST_GROUPS]
+
+    @property
+    def caption(self) -> str:
+        total = len({group for by_group in self.values.values() for group in by_group})
+        return self.title + (f": the first {_MOST_GROUPS} of {total:,}" if total > _MOST_GROUPS else "")
+
+    @cached_property
+    def longest(self) -> float:
+        return max([1, *(value or 0 for by_group in self.values.values() for value in by_group.values())])
+
+    @staticmethod
+    def label(value: float | None) -> str:
+        return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.2f}"
+
+    def files(self) -> dict[str, str]:
+        """Return a data URL for each file type."""
+        from matplotlib import rc_context
+
+        with rc_context(
+            {"text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "crystal"}
+        ):
+            figure = _figure(self)
+            return {
+                "svg": _data_url(figure, "svg", "image/svg+xml"),
+                "pdf": _data_url(figure, "pdf", "application/pdf"),
+            }
 
 
-def charts(comparison: Mapping[str, Any]) -> Iterator[Chart]:
-    runs = {run["name"]: run for run in comparison["runs"]}
+def charts(comparison: Mapping[str, Any]) -> list[Chart]:
+    return [chart for chart in _all_charts(comparison) if any(any(one.values()) for one in chart.values.values())]
+
+
+def _all_charts(comparison: Mapping[str, Any]) -> Iterator[Chart]:
     top = comparison["runs"][0]
+    samples = f"Samples (n = {top['samples']:,})"
+
+    def by_run(values: Callable[[_Summary], Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
+        return {run["name"]: values(run) for run in comparison["runs"]}
+
+    yield Chart(
+        "Diagnoses" if "errors" in top else "Answers and topics", samples, by_run(wording.diagnoses), "diagnosis"
+    )
+    yield Chart("The cause of the first error", samples, by_run(wording.causes), "cause")
+    yield Chart("Required checks that are not done", samples, by_run(_undone_checks), "check")
+    positions = by_run(lambda run: run.get("errors", {}).get("position", {}))
+    yield Chart("Where in the chain the first shown error comes", samples, positions, "first error")
+    yield Chart(
+        "Samples with each kind of error", samples, by_run(lambda run: run.get("errors", {}).get("kinds", {})), "error"
+    )
     metrics = wording.headline_metrics(top)
     step_score = [metric for metric in metrics if metric.key in ("match_f1", "verified_f1")][-1:]
-    bars = {
-        "Samples with each diagnosis": {name: wording.diagnoses(run) for name, run in runs.items()},
-        "Samples with each kind of error": {name: run.get("errors", {}).get("kinds", {}) for name, run in runs.items()},
-        "Tokens": {name: run.get("tokens", {}) for name, run in runs.items()},
-    }
     for title in wording.breakdowns(top):
         for metric in dict.fromkeys([*metrics[:1], *step_score]):
-            bars[f"{metric.label} by {title.lower()}"] = {
-                name: {group: means.get(metric.key) for group, means in wording.breakdowns(run).get(title, {}).items()}
-                for name, run in runs.items()
+            means = {
+                run["name"]: {
+                    group: one.get(metric.key) for group, one in wording.breakdowns(run).get(title, {}).items()
+                }
+                for run in comparison["runs"]
             }
-    for title, values in bars.items():
-        if any(any(by_group.values()) for by_group in values.values()):
-            yield _bar_chart(title, values)
+            yield Chart(
+                f"{metric.label} by {title.lower()}", f"Mean {metric.label} (n = {top['samples']:,} in all)", means
+            )
+    tokens = by_run(lambda run: {name.removesuffix("_tokens"): count for name, count in run.get("tokens", {}).items()})
+    yield Chart("Tokens", f"Tokens in all (n = {top['samples']:,})", tokens)
 
 
-def _bar_chart(title: str, values: Mapping[str, Mapping[str, float | None]]) -> Chart:
-    from matplotlib import rc_context
+def _undone_checks(run: _Summary) -> dict[str, int]:
+    checks = run.get("checks", {}).items()
+    return {f"{name} is {how}": counts[how] for name, counts in checks for how in ("skipped", "wrong") if counts[how]}
+
+
+def _figure(chart: Chart) -> Any:
     from matplotlib.figure import Figure
 
-    groups = list(dict.fromkeys(group for by_group in values.values() for group in by_group))
-    if len(groups) > _MOST_GROUPS:
-        title, groups = f"{title}: the first {_MOST_GROUPS} of {len(groups):,}", groups[:_MOST_GROUPS]
-    height = 0.8 / len(values)
-    with rc_context({"text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "crystal"}):
-        figure = Figure(figsize=(5, 1 + 0.2 * (len(groups) * (len(values) + 0.6) + len(values))), layout="constrained")
-        panel = figure.subplots()
-        drawn = []
-        for position, by_group in enumerate(values.values()):
-            sizes = [by_group.get(group) for group in groups]
-            bars = panel.barh(
-                [row + position * height for row in range(len(groups))], [size or 0 for size in sizes], height
-            )
-            labels = ["" if size is None else f"{size:,}" if isinstance(size, int) else f"{size:.2f}" for size in sizes]
-            panel.bar_label(bars, labels, padding=2, fontsize=8)
-            drawn.append(bars)
-        middles = [row + 0.4 - height / 2 for row in range(len(groups))]
-        panel.set_yticks(middles, [group.replace("_tokens", "")[:_LONGEST_LABEL] for group in groups])
-        panel.invert_yaxis()
-        panel.margins(x=0.15)
-        panel.spines[["top", "right"]].set_visible(False)
-        figure.suptitle(title, fontsize=11)
-        figure.legend(
-            [bars.patches[0] for bars in drawn],
-            [name[: 2 * _LONGEST_LABEL] for name in values],
-            loc="outside lower center",
-            frameon=False,
-            fontsize=9,
+    groups, runs = chart.groups, len(chart.values)
+    height = 0.8 / runs
+    figure = Figure(figsize=(5, 1.3 + 0.2 * (len(groups) * (runs + 0.6) + runs)), layout="constrained")
+    panel = figure.subplots()
+    drawn = []
+    for position, by_group in enumerate(chart.values.values()):
+        sizes = [by_group.get(group) for group in groups]
+        bars = panel.barh(
+            [row + position * height for row in range(len(groups))], [size or 0 for size in sizes], height
         )
-        return Chart(title, _data_url(figure, "svg", "image/svg+xml"), _data_url(figure, "pdf", "application/pdf"))
+        panel.bar_label(bars, list(map(chart.label, sizes)), padding=2, fontsize=8)
+        drawn.append(bars.patches[0])
+    panel.set_yticks([row + 0.4 - height / 2 for row in range(len(groups))], [one[:_LONGEST_LABEL] for one in groups])
+    panel.set_xlabel(chart.axis)
+    panel.locator_params(axis="x", integer=chart.longest > 1)
+    panel.invert_yaxis()
+    panel.margins(x=0.15)
+    panel.spines[["top", "right"]].set_visible(False)
+    figure.suptitle(chart.caption, fontsize=11)
+    names = [name[: 2 * _LONGEST_LABEL] for name in chart.values]
+    figure.legend(drawn, names, loc="outside lower center", frameon=False, fontsize=9)
+    return figure
 
 
 def _data_url(figure: Any, suffix: str, media_type: str) -> str:

@@ -11,6 +11,13 @@ SIGNIFICANCE = 0.05
 _Comparison = Mapping[str, Any]
 
 
+def leader(comparison: _Comparison) -> str:
+    top, key = comparison["runs"][0], comparison["ranked_by"]
+    tied = [run["name"] for run in comparison["runs"] if run[key] == top[key]]
+    who = f"{' and '.join(tied)} share the first rank" if tied[1:] else f"{top['name']} ranks first"
+    return f"{who} by {METRICS[key].label}, with {wording.rate(top[key])}."
+
+
 def differences(comparison: _Comparison) -> Iterator[str]:
     """One sentence for the top run against each of the others."""
     top, *others = (run["name"] for run in comparison["runs"])

@@ -14,10 +14,13 @@ from crystal_bench.records import Question, Report, SampleScore
 from crystal_bench.reporting import conclusions, leaderboard, wording
 from crystal_bench.reporting.charts import charts
 from crystal_bench.reporting.html import STYLE, message_view, pictures_view, question_view, render, sample_view
+from crystal_bench.reporting.maths import has_maths, with_maths
 from crystal_bench.scoring.metrics import METRICS, Metric
+from crystal_bench.scoring.summarising import error_kinds, third_of_the_error
 
 _ROWS_IN_A_BLOCK = 32
 _THUMBNAIL_EDGE = 480
+_LISTED_CHARACTERS = 400
 _MOST_THUMBNAIL_CHARACTERS = 100_000_000
 
 
@@ -39,6 +42,7 @@ def explorer_page(reports: Mapping[str, Report], comparison: Mapping[str, Any], 
             {
                 "id": f"{key}, sample {number}" if several else key,
                 "question": with_pictures_named(_question(samples).question),
+                **_typeset("questionHtml", with_pictures_named(_question(samples).question)[:_LISTED_CHARACTERS]),
                 "samples": [sample and _listed(sample, metrics) for sample in samples],
             }
             for (key, number), samples in rows.items()
@@ -53,7 +57,7 @@ def explorer_page(reports: Mapping[str, Report], comparison: Mapping[str, Any], 
         "explorer.html",
         comparison=comparison,
         reports={name: reports[name] for name in names},
-        charts=list(charts(comparison)),
+        charts=charts(comparison),
         conclusions=conclusions,
         leaderboard=leaderboard,
         index=_packed(index),
@@ -82,22 +86,31 @@ def _question(samples: Sequence[SampleScore | None]) -> Question:
 
 
 def _listed(sample: SampleScore, metrics: Sequence[Metric]) -> dict[str, Any]:
-    kinds = {check.kind for check in sample.alignment.predicted_checks if check.outcome == "rejected"}
+    diagnosis = wording.diagnosis_name(sample) if sample.alignment.predicted else "no steps"
+    third = third_of_the_error(sample)
     tags = [
         {True: "right answer", False: "wrong answer", None: None}[sample.exact_correct],
-        sample.diagnosis and f"diagnosis: {sample.diagnosis}",
-        *(f"error: {kind}" for kind in sorted(filter(None, kinds))),
+        diagnosis and f"diagnosis: {diagnosis}",
+        (sample.cause or third) and f"cause: {sample.cause or wording.NO_CAUSE}",
+        *(f"check: {name} is {outcome}" for name, outcome in sample.checks.items()),
+        third and f"first error: {third}",
+        *(f"error: {kind}" for kind in error_kinds(sample)),
         sample.status != "ok" and f"status: {sample.status}",
         sample.reference.source and f"source: {sample.reference.source}",
     ]
     scores = (metric.of_sample and metric.of_sample(sample) for metric in metrics)
     return {
-        "verdict": sample.diagnosis or sample.status,
+        "verdict": wording.diagnosis_name(sample) or sample.status,
         "answer": sample.answer[:80],
+        **_typeset("answerHtml", sample.answer[:_LISTED_CHARACTERS]),
         "right": sample.exact_correct,
         "tags": list(filter(None, tags)),
         "scores": [None if score is None else round(float(score), 3) for score in scores],
     }
+
+
+def _typeset(key: str, text: str) -> dict[str, str]:
+    return {key: with_maths(text)} if has_maths(text) else {}
 
 
 def _views(samples: Sequence[SampleScore | None], pictures: _Pictures) -> dict[str, Any]:

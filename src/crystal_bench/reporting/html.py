@@ -86,6 +86,10 @@ def message_view(text: str) -> str:
     return _view("message", text)
 
 
+def note_view(text: str, is_busy: bool = False) -> str:
+    return _view("note", text, is_busy)
+
+
 def render(template: str, **values: Any) -> str:
     return _templates.get_template(template).render(**values)
 

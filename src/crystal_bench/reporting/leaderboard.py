@@ -169,6 +169,7 @@ def _footer(comparison: _Comparison) -> list[str]:
     return [
         f"{comparison['questions']:,} questions, with 95% intervals. "
         f"Runs are ranked by {METRICS[comparison['ranked_by']].label}.",
+        conclusions.leader(comparison),
         *conclusions.differences(comparison),
         *(f"Warning: {warning}" for warning in conclusions.warnings(comparison)),
         *notes,

@@ -10,10 +10,16 @@ from markupsafe import Markup, escape
 
 # Between single dollars there must be no price: "$5 and $7".
 _FORMULA = re.compile(
-    r"\$\$([^$]{1,600})\$\$|\\\[(.{1,600}?)\\\]|\\\((.{1,600}?)\\\)|(?<!\\)\$(?=\S)([^$\n]{1,600})(?<=[^\s\\])\$(?!\d)",
+    r"\$\$([^$]{1,600})\$\$|\\\[(.{1,600}?)\\\]|\\\((.{1,600}?)\\\)|(?<!\\)\$(?=\S)([^$\n]{1,600})(?<=[^\s\\])\$(?!\d)"
+    # An answer, and a formula that a reason quotes, come without delimiters.
+    r"|(?<![^\s(\"'])([\w^{}()=+/-]{0,40}\\[a-zA-Z]{2,}(?:\{(?:[^{}]|\{[^{}]{0,99}\}){0,199}\}|[\w^=+/\\-]|\.\d){0,99})",
     re.DOTALL,
 )
 _ATTRIBUTES = ("accent", "columnalign", "linethickness", "mathvariant", "stretchy", "width")
+
+
+def has_maths(text: str) -> bool:
+    return with_maths(text) != escape(text)
 
 
 def with_maths(text: str) -> Markup:
@@ -30,9 +36,11 @@ def _mathml(latex: str) -> Markup | None:
     if re.search(r"\\(?:(?:re)?new|def|Declare)", latex):
         return None
     try:
-        return _written(convert_to_element(latex))
+        written = _written(convert_to_element(latex))
     except Exception:  # noqa: BLE001  The library's errors have no common base.
         return None
+    # An unknown command, as in the path C:\temp, is no formula.
+    return None if re.search(r"<mi>\\[a-zA-Z]", written) else written
 
 
 def _written(element: Element) -> Markup:

@@ -21,6 +21,19 @@ _BY_TOPIC = {
 }
 _CRYSTAL_SOURCES = {"mathvision", "scienceqa", "realwordqa", "realworldqa", "mmvp", "plotqa"}
 NO_CAUSE = "not shown"
+TERMS = {
+    "Sound": "The answer is right, no step is shown to be false, and confirmed steps support the answer.",
+    "Partial": "The answer is right, but a step is false, a required check is not done, or too little is confirmed.",
+    "Lucky guess": "The answer is right, but the steps say nothing, or one is false and little is confirmed.",
+    "Sound but wrong": "The steps reach the reference's result, but the answer is another.",
+    "Failure": "The answer is wrong, and the steps are not sound.",
+    "Perception": "The first false step misreads the picture or the question.",
+    "Knowledge": "It uses a wrong definition, formula or fact about the world. Only a step judge names this cause.",
+    "Calculation": "Its arithmetic is false.",
+    "Logic": "It does not follow from the steps before it. Only a step judge names this cause.",
+    "Not shown": "A step conflicts with the reference, but nothing shows why.",
+    "Missing step": "No confirmed step states a fact of the reference. That is no false step.",
+}
 OUTCOMES = {"verified": "confirmed", "rejected": "false", "ignored": "not checked"}
 REFERENCE_OUTCOMES = {"verified": "established", "rejected": "not established", "ignored": "not owed"}
 

@@ -64,7 +64,7 @@ METRICS = {
         Metric(
             "match_f1",
             "Match F1",
-            "How far the steps cover the reference's topics. It does not see wrong facts.",
+            "How far the steps cover the reference's topics, whether or not they are true.",
             attrgetter("match_f1"),
             always=True,
             headline=True,
@@ -73,7 +73,7 @@ METRICS = {
         Metric(
             "verified_f1",
             "Verified F1",
-            "How much of the needed reasoning is confirmed, less what is shown to be false.",
+            "How many of the reference's facts the steps state correctly. A false step halves it.",
             attrgetter("verified_f1"),
             headline=True,
             tested=True,

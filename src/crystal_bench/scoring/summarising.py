@@ -78,6 +78,12 @@ def breakdown_columns(wanted: Iterable[str], questions: Sequence[Question]) -> l
     return [column if column in present else by_lower[column.strip().casefold()] for column in wanted]
 
 
+def error_kinds(sample: SampleScore) -> list[str]:
+    alignment = sample.alignment
+    checks = (*alignment.predicted_checks, *alignment.reference_checks) if alignment.predicted else ()
+    return list(dict.fromkeys(check.kind for check in checks if check.outcome == "rejected" and check.kind))
+
+
 def third_of_the_error(sample: SampleScore) -> str | None:
     """Name the third of its chain in which a sample's first shown error comes."""
     if sample.first_error is None or sample.first_error_is_suspected:
@@ -121,17 +127,12 @@ def _breakdown(questions: _Questions, column: str) -> dict[str, Means]:
 
 
 def _errors(samples: Sequence[SampleScore]) -> Errors:
-    def kinds(sample: SampleScore) -> list[str | None]:
-        alignment = sample.alignment
-        checks = (*alignment.predicted_checks, *alignment.reference_checks) if alignment.predicted else ()
-        return list(dict.fromkeys(check.kind for check in checks if check.outcome == "rejected"))
-
     shown = (one for one in samples if not one.first_error_is_suspected)
     shares = [one.first_error / len(one.alignment.predicted) for one in shown if one.first_error is not None]
     thirds = Counter(map(third_of_the_error, samples))
     outcomes = [check.outcome for sample in samples for check in sample.alignment.predicted_checks]
     return {
-        "kinds": _counts(kind for sample in samples for kind in kinds(sample)),
+        "kinds": _counts(kind for sample in samples for kind in error_kinds(sample)),
         "shown": len(shares),
         "suspected": sum(sample.first_error_is_suspected for sample in samples),
         "position": {name: thirds[name] for name in _THIRDS},

@@ -13,13 +13,28 @@ index.rows.forEach((row, position) => (row.position = position));
 
 const currentView = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-function go(changes) {
+// Where each view was left, so that Back returns there.
+const places = new Map();
+let shownView = null;
+let isTyping = false;
+
+function go(changes, replaces = false) {
   const kept = Object.entries({ ...currentView(), ...changes }).filter(([, value]) => value !== "");
-  location.hash = new URLSearchParams(kept).toString();
+  const hash = new URLSearchParams(kept).toString();
+  isTyping = "search" in changes;
+  if (replaces) location.replace(`${location.href.split("#")[0]}#${hash}`);
+  else location.hash = hash;
 }
 
 function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
+}
+
+// The page's writer has escaped `html`. It is there only for a text with a formula.
+function withText(tag, before, text, html) {
+  const made = element(tag, before + (html ? "" : text));
+  if (html) made.insertAdjacentHTML("beforeend", html);
+  return made;
 }
 
 function setOptions(select, options, value = "") {
@@ -54,12 +69,12 @@ function chosenRows(view, runs) {
 function rowButton(row, runs, view) {
   const metric = view.sort ? Number.parseInt(view.sort) : index.metrics.indexOf(index.stepScore);
   const button = element("button", "", "row");
-  button.append(element("b", `${row.id} · ${row.question}`));
+  button.append(withText("b", `${row.id} · `, row.question, row.questionHtml));
   for (const run of runs.filter((run) => row.samples[run])) {
-    const { verdict, right, answer, scores } = row.samples[run];
+    const { verdict, right, answer, answerHtml, scores } = row.samples[run];
     const score = scores[metric] == null ? "" : ` · ${index.metrics[metric]} ${scores[metric].toFixed(3)}`;
     const mark = right === null ? "" : right ? "✓" : "✕";
-    button.append(element("span", `${runs.length > 1 ? `${index.runs[run]}: ` : ""}${verdict}${score} · ${mark} ${answer}`));
+    button.append(withText("span", `${runs.length > 1 ? `${index.runs[run]}: ` : ""}${verdict}${score} · ${mark} `, answer, answerHtml));
   }
   button.onclick = () => go({ open: row.position });
   return button;
@@ -99,6 +114,14 @@ async function drawSample(row, runs, rows) {
   if (!document.activeElement.checkVisibility() || document.activeElement === document.body) byId("sample-id").focus();
 }
 
+async function drawInPlace() {
+  const left = shownView;
+  if (left !== null) places.set(left, scrollY);
+  shownView = new URLSearchParams(Object.entries(currentView()).sort()).toString();
+  await draw();
+  if (left !== null && document.activeElement !== controls.search) scrollTo(0, places.get(shownView) ?? 0);
+}
+
 function draw() {
   const view = currentView();
   const opened = index.rows[view.open];
@@ -116,7 +139,7 @@ function draw() {
   setOptions(controls.run, [...index.runs.entries()], view.run);
   setOptions(controls.beside, [["", "no other run"], ...index.runs.entries()], view.beside);
   setOptions(controls.sort, [["", "the dataset's order"], ...orders], view.sort);
-  if (document.activeElement !== controls.search) controls.search.value = view.search ?? "";
+  if (!isTyping || !view.search) controls.search.value = view.search ?? "";
   const rows = chosenRows(view, runs);
   return opened ? drawSample(opened, runs, rows) : drawList(view, runs, rows);
 }
@@ -124,10 +147,15 @@ function draw() {
 byId("controls").onsubmit = (event) => event.preventDefault();
 byId("controls").oninput = ({ target }) => {
   const staysOpen = ["run", "beside"].includes(target.name);
-  go({ [target.name]: target.value, page: "", ...(staysOpen ? {} : { open: "" }) });
+  go({ [target.name]: target.value, page: "", ...(staysOpen ? {} : { open: "" }) }, isTyping && target.name === "search");
 };
+controls.search.onblur = () => (isTyping = false);
+for (const bar of document.querySelectorAll(".bar:enabled")) {
+  bar.onclick = () => go({ tab: "samples", ...bar.dataset, beside: "", search: "", page: "", open: "" });
+}
 leadTo("to-overview", { tab: "" });
 leadTo("to-samples", { tab: "samples", open: "" });
 leadTo("to-list", { open: "" });
-addEventListener("hashchange", draw);
-draw();
+history.scrollRestoration = "manual";
+addEventListener("hashchange", drawInPlace);
+drawInPlace();
