@@ -4,6 +4,7 @@ import pytest
 from support.commands import cases
 
 from crystal_bench import Scorer
+from crystal_bench.app.examples import EXAMPLES
 from crystal_bench.checking.reading import PREMISE_CHARACTERS
 from crystal_bench.encoding.reader import DEFAULT_READER
 from crystal_bench.prompt import format_reply
@@ -120,3 +121,38 @@ def test_the_reader_is_in_the_signature_and_is_not_loaded_without_verify(scorer,
     assert f"verify:{DEFAULT_READER}@" in Scorer(verifier=DEFAULT_READER).signature
     monkeypatch.delattr("crystal_bench.encoding.reader.Reader.read")
     assert "verify:no" in scorer.score([["It is wet."]], [SCENE]).summary["signature"]
+
+
+def test_each_skipped_check_of_the_invoices_is_named():
+    rows = [row for row in cases("invoices/cases") if "required_checks" in row and row["kind"] != "perception"]
+    report = Scorer(verifier=DEFAULT_READER).score([row["response"] for row in rows], rows)
+    for row, sample in zip(rows, report.samples, strict=True):
+        skipped = row.get("skipped_check")
+        assert sample.checks == {
+            name: "skipped" if text == skipped else "done" for name, text in row["required_checks"].items()
+        }
+        assert (sample.diagnosis == "sound", sample.cause) == (not skipped, skipped and "skipped check")
+    assert report.summary["checks"]["PO match"] == {"done": 3, "skipped": 3, "wrong": 0}
+    assert report.summary["checks_done"] == pytest.approx(25 / 30)
+    assert "I did not check" in report.samples[3].alignment.required[1].evidence
+
+
+def test_a_check_that_is_got_wrong_is_not_sound_and_pays_less():
+    row = SCENE | {"required_checks": "Light: The light is red."}
+    done, skipped, wrong = (
+        check([first, "The road is wet."], row)
+        for first in ("The light is red.", "A woman in a red coat waits.", "The light is green.")
+    )
+    assert [one.checks["Light"] for one in (done, skipped, wrong)] == ["done", "skipped", "wrong"]
+    assert [one.cause for one in (done, skipped, wrong)] == [None, "skipped check", "perception"]
+    assert done.verified_f1 == 2 * skipped.verified_f1 > wrong.verified_f1
+
+
+def test_the_spaces_examples_show_their_faults():
+    rows = [
+        {"question": t.question, "reference_steps": t.steps, "answer": t.answer, "required_checks": t.required_checks}
+        for _, _, t in EXAMPLES
+    ]
+    samples = Scorer(verifier=DEFAULT_READER).score([one.texts.response for one in EXAMPLES], rows).samples
+    assert [(one.exact_correct, one.cause) for one in samples] == [(True, "perception")] * 2 + [(True, "skipped check")]
+    assert samples[2].checks == {"Total": "done", "Signature": "skipped"}

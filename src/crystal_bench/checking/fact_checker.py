@@ -13,6 +13,7 @@ from crystal_bench.checking.interface import Findings
 from crystal_bench.checking.reading import is_readable, read_facts, read_sentences
 from crystal_bench.checking.reference import Reference, read_reference
 from crystal_bench.checking.required import read_required
+from crystal_bench.checking.rules import WEIGHS_AN_OPTION
 from crystal_bench.checking.sentences import sentences
 from crystal_bench.checking.steps import agreeing, filler, sentence_checks, step_checks
 from crystal_bench.checking.suspicion import suspect
@@ -43,6 +44,14 @@ class _Case:
         return [*own, *self.reference.claims, *required] if own else []
 
     @property
+    def about_options(self) -> set[int]:
+        """Where both chains go through the options, "it is not" said of one seems to deny what is said of another."""
+        if sum(bool(WEIGHS_AN_OPTION.search(step)) for step in self.attempt.question.chains[self.chain]) < 2:
+            return set()
+        weighing = [bool(WEIGHS_AN_OPTION.search(step)) for step in self.attempt.parsed.steps]
+        return {position for position, step in enumerate(self.steps) if weighing[step]}
+
+    @property
     def live(self) -> dict[int, Claim]:
         return {position: claim for position, claim in enumerate(self.claims) if position not in self.asides}
 
@@ -59,7 +68,7 @@ def _check(case: _Case, vectors: Vectors) -> Asking[Findings]:
     reference, live = case.reference, case.live
     ends_wrong = bool(case.attempt.parsed.answer) and case.attempt.graded.exact_correct is False
 
-    readings = yield from read_sentences(live, reference, vectors)
+    readings = yield from read_sentences(live, case.about_options, reference, vectors)
     agrees, false = agreeing(live, readings, reference), {at for at, reading in readings.items() if reading.against}
 
     standing = {at: claim for at, claim in enumerate(case.claims) if case.asides.get(at, ONLY_ANSWERS) == ONLY_ANSWERS}

@@ -31,8 +31,14 @@ class Reading:
     """The sentence of the reference that it conflicts with."""
 
 
-def read_sentences(claims: Mapping[int, Claim], reference: Reference, vectors: Vectors) -> Asking[dict[int, Reading]]:
-    """A sentence that the reference has word for word needs no reader, and one with a formula gets none."""
+def read_sentences(
+    claims: Mapping[int, Claim], spared: set[int], reference: Reference, vectors: Vectors
+) -> Asking[dict[int, Reading]]:
+    """A sentence that the reference has word for word needs no reader, and one with a formula gets none.
+
+    The sentences in `spared` can agree with the reference, but are never held to conflict with it.
+    """
+    spared = spared | {at for at, one in claims.items() if SUPPOSES.search(one.plain) or DISCLAIMS.search(one.plain)}
     own = {fact.claim.statement for fact in reference.facts}
     readings = {position: Reading("agrees") for position, claim in claims.items() if claim.statement in own}
     known = [value for fact in reference.facts for value in fact.claim.values]
@@ -48,11 +54,7 @@ def read_sentences(claims: Mapping[int, Claim], reference: Reference, vectors: V
         readings[position] = Reading(
             "too long" if not answer else "agrees" if answer.entailment > _LIKELY else "neither"
         )
-        if (
-            answer
-            and answer.contradiction > _LIKELY
-            and not any(rule.search(claims[position].plain) for rule in (SUPPOSES, DISCLAIMS))
-        ):
+        if answer and answer.contradiction > _LIKELY and position not in spared:
             doubts[position] = answer.contradiction
     alone = {
         at: {fact: (f"{fact.claim.plain}.", pairs[at][1]) for fact in suspects(claims[at], reference, vectors)}

@@ -60,6 +60,7 @@ DISCLAIMS = _rule(
     r"(?:check(?:ed|ing)?\b|verif|confirm|compar|review|assess|examin)|\bwhether\b|\bun(?:checked|verified)"
     r"|\b(?:i|we)(?:'ll| \w+)? (?:assum|presum)",
 )
+WEIGHS_AN_OPTION = _rule("weighs an option", "Option B is too small", r"\b(?:choice|option)s?[ _]\(?(?-i:[A-J])\b")
 NAMES_THE_ANSWER = _rule(
     "names the answer", "So the answer is B", r"\banswer\b|\b(?:correct|best|right) (?:option|choice)\b|\\boxed"
 )
