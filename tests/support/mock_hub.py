@@ -19,6 +19,8 @@ class Repository:
     private: bool = False
     gate: int = 0
     hardware: str | None = None
+    proposed: dict = field(default_factory=dict)
+    """The files of open pull requests."""
 
 
 @contextmanager
@@ -28,7 +30,9 @@ def mock_hub(repositories):
     class Hub(Handler):
         def do_GET(self):
             path = unquote(urlparse(self.path).path)
-            found = re.fullmatch(r"(?:/api)?/(?:datasets|spaces)/([^/]+/[^/]+)(?:/([^/]+)(?:/[^/]+(?:/(.*))?)?)?", path)
+            found = re.fullmatch(
+                r"(?:/api)?/(?:datasets|spaces|models)/([^/]+/[^/]+)(?:/([^/]+)(?:/[^/]+(?:/(.*))?)?)?", path
+            )
             payload = self.body()
             if path == "/api/validate-yaml":
                 return self.reply(200, {})
@@ -86,12 +90,14 @@ def mock_hub(repositories):
             )
 
         def commit(self, repository, _, payload):
+            files = repository.proposed if "create_pr=1" in self.path else repository.files
             for line in map(json.loads, payload.splitlines()):
                 if line["key"] == "file":
-                    repository.files[line["value"]["path"]] = base64.b64decode(line["value"]["content"])
+                    files[line["value"]["path"]] = base64.b64decode(line["value"]["content"])
                 elif line["key"] == "deletedFile":
                     del repository.files[line["value"]["path"]]
-            self.reply(200, {"commitUrl": f"{address}/datasets/a/b/commit/{COMMIT}", "commitOid": COMMIT})
+            proposal = {"pullRequestUrl": f"{address}/a/b/discussions/1"} if files is repository.proposed else {}
+            self.reply(200, {"commitUrl": f"{address}/datasets/a/b/commit/{COMMIT}", "commitOid": COMMIT, **proposal})
 
         def hardware(self, repository, _, payload):
             repository.hardware = json.loads(payload)["flavor"]
