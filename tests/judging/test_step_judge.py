@@ -7,14 +7,20 @@ import subprocess
 import threading
 from random import Random
 
+import evaluate
 import pytest
+from datasets import Dataset
 from PIL import Image
-from support.commands import BIN, read_jsonl, write_jsonl
+from support.commands import BIN, ROOT, SMALL_READER, read_jsonl, write_jsonl
 from support.mock_api import completion, mock_api
+from support.scripted_judge import shown, verdicts
 from support.servers import wait_until
 
 from crystal_bench import Scorer, StepJudge
+from crystal_bench.errors import InputError
+from crystal_bench.judging.answer_judge import read_verdict
 from crystal_bench.prompt import format_reply
+from crystal_bench.records import Prediction
 from crystal_bench.training import CPRReward
 
 REFERENCE = ["The two chords are parallel.", "So the arcs are equal."]
@@ -22,26 +28,12 @@ ROW = {"question": "How long is the arc?", "answer": "5", "reference_steps": REF
 STEPS = ["Neither line ever meets its partner.", "Both curved pieces match."]
 
 
-def shown(request):
-    return json.loads(request.text.splitlines()[3])
-
-
-def verdicts(request, first_error=None, **changes):
-    steps = [
-        {"step": n, "reason": "Scripted.", "outcome": "verified", "kind": None}
-        | ({"outcome": "rejected", "kind": "invalid deduction"} if n == first_error else {})
-        for n in map(int, shown(request)["response"])
-    ]
-    reply = {"steps": steps, "reference": 1, "stated": [1], "complete": not first_error, "first_error": first_error}
-    return json.dumps(reply | changes)
-
-
 @pytest.fixture
 def judged(tmp_path):
-    def score(respond, steps=STEPS, **options):
+    def score(respond, steps=STEPS, row=ROW, verifier=None, **options):
         with mock_api(respond) as api:
             judge = StepJudge("j", api.url, replies=tmp_path / "replies.jsonl", **options)
-            report = Scorer(step_judge=judge).score([format_reply(steps, "5")], [ROW])
+            report = Scorer(step_judge=judge, verifier=verifier).score([format_reply(steps, "5")], [row])
         return report.samples[0], report.summary, api.requests
 
     return score
@@ -114,7 +106,7 @@ def test_a_step_cannot_leave_the_data(judged):
         lambda request: verdicts(request, steps=[]),
         lambda request: verdicts(request, stated=[9]),
         lambda request: verdicts(request, complete="yes"),
-        lambda request: verdicts(request).replace('"first_error": null', '"first_error": 1'),
+        lambda request: verdicts(request).replace('"step": 2', '"step": 1'),
         lambda request: f"<think>{verdicts(request)}",
         lambda _: (200, completion(None, refusal="No.")),
     ],
@@ -126,13 +118,12 @@ def test_an_unusable_reply_is_asked_for_again_and_is_never_a_verdict(judged, res
     assert (len(requests), "1 of 1 samples got no usable reply" in summary["notes"][0]) == (2, True)
 
 
-def test_a_server_without_structured_output(judged):
+@pytest.mark.parametrize(
+    "refusal", ["response_format is unknown", "model does not support feature: structured-outputs"]
+)
+def test_a_server_without_structured_output(judged, refusal):
     def respond(request):
-        return (
-            (400, {"error": "response_format is unknown"})
-            if "response_format" in request.body
-            else f"```json\n{verdicts(request)}\n```"
-        )
+        return (400, {"error": refusal}) if "response_format" in request.body else f"```json\n{verdicts(request)}\n```"
 
     assert judged(respond)[0].verified_f1 == 1
 
@@ -167,3 +158,93 @@ def test_the_audit_measures_a_scripted_judge(crystal, knows_the_labels, lowest, 
         judge = ("--step-judge", "j", "--judge-url", api.url, "--judge-replies", "kept.jsonl")
         figures = crystal("audit", "set.jsonl", *judge, "--json").json()["sets"]["set"]
     assert lowest <= figures["first_error_f1"]["value"] <= highest
+
+
+def test_the_judge_overrules_the_reader_and_names_causes_and_checks(judged):
+    row = {"answer": "5", "reference_steps": ["The door is open."], "required_checks": {"Door": "The door is open."}}
+    steps, checks = ["The door is not open.", "Doors are liquid."], {"Door": {"step": 1, "outcome": "Done"}}
+    assert Scorer(verifier=SMALL_READER).score([steps], [row]).samples[0].first_error == 0
+    sample, summary, _ = judged(
+        lambda request: verdicts(request, 2, checks=checks).replace("invalid deduction", "wrong knowledge"),
+        steps,
+        row,
+        SMALL_READER,
+    )
+    assert (sample.first_error, summary["causes"], sample.checks) == (1, {"knowledge": 1}, {"Door": "done"})
+    assert sample.alignment.required[0].evidence == steps[0]
+    assert judged(verdicts, row=row)[0].status == "judge_failed"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("}]", "},]"),
+        ("Scripted.", r"As \(x\) is \frac{1}{2}."),
+        ("verified", "Verified"),
+        (', "kind": null', ""),
+        ('"', "'"),
+    ],
+)
+def test_a_sloppy_reply_is_no_failure(judged, old, new):
+    sample, _, requests = judged(lambda request: f"Here {{it}} is: {verdicts(request).replace(old, new)}")
+    assert (sample.verified_f1, len(requests)) == (1, 1)
+
+
+def test_the_schema_is_bounded_until_a_server_refuses_that(judged):
+    def respond(request):
+        is_bounded = "minItems" in json.dumps(request.body["response_format"])
+        return (400, {"error": "Invalid schema: 'minItems' is not permitted."}) if is_bounded else verdicts(request)
+
+    sample, _, (first, _) = judged(respond)
+    fields = first.body["response_format"]["json_schema"]["schema"]["properties"]
+    assert (fields["steps"]["minItems"], fields["steps"]["maxItems"], fields["reference"]["maximum"]) == (2, 2, 1)
+    assert (sample.verified_f1, "first_error" in first.text) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("status", "text", "cause"),
+    [
+        (400, "The requested model 'j' is not supported by any provider", "does not serve"),
+        (500, "image input is not supported", "takes no pictures"),
+    ],
+)
+def test_an_error_that_no_retry_mends_stops_at_once(judged, status, text, cause):
+    with pytest.raises(InputError, match=cause):
+        judged(lambda _: (status, {"error": {"message": text}}))
+
+
+def test_a_local_model_that_cannot_write_json_is_held_to_the_schema(tiny_model, tmp_path):
+    judge = StepJudge(str(tiny_model(vision=False)), options={"max_tokens": 1500}, replies=tmp_path / "replies.jsonl")
+    row = ROW | {"required_checks": {"Chords": REFERENCE[0]}}
+    report = Scorer(step_judge=judge).score([format_reply(STEPS, "5"), format_reply(STEPS[:1], "5")], [row, row])
+    assert (report.summary["step_judge"]["failed"], list(report.samples[0].checks)) == (0, ["Chords"])
+
+
+def test_a_torn_line_in_shared_replies_costs_one_call(judged, tmp_path):
+    judged(verdicts)
+    path = tmp_path / "replies.jsonl"
+    path.write_text(path.read_text()[:40] + path.read_text())
+    assert [len(judged(verdicts)[2]) for _ in range(2)] == [1, 0]
+
+
+def test_the_metric_shows_the_judge_the_rows_pictures():
+    rows = Dataset.from_list([ROW | {"image": Image.new("RGB", (8, 8), "blue")}])
+    with mock_api(verdicts) as api:
+        metric = evaluate.load(str(ROOT / "metric"), step_judge="metric-judge", judge_url=api.url)
+        assert metric.compute(predictions=[format_reply(STEPS, "5")], references=rows)["verified_f1"] == 1
+    assert api.requests[0].body["messages"][0]["content"][0]["type"] == "image_url"
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        ("At first sight yes, but it hedges. Final verdict: no", False),
+        ("**Yes.** There is no difference.", True),
+        ("One might say no, but they mean the same, so yes.", True),
+        ("No", False),
+        ("Yes and no, it depends.", None),
+        ("<think>yes</think>It is hard to say.", None),
+    ],
+)
+def test_the_answer_judges_verdict_is_the_one_that_it_ends_on(reply, verdict):
+    assert read_verdict(Prediction(text=reply)) is verdict
