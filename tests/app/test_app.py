@@ -7,9 +7,10 @@ from pathlib import Path
 import httpx
 import pytest
 from gradio_client import Client
+from PIL import Image
 from playwright.sync_api import expect
 from support.browser import chromium_page, running
-from support.commands import BIN, write_jsonl
+from support.commands import BIN, SMALL_READER, write_jsonl
 from support.servers import Handler, serving
 
 from crystal_bench.datasets.sample import STYLES, sample_question, scripted_response
@@ -19,7 +20,7 @@ HOSTILE = '<script>window.hacked=1</script><img src=x onerror="window.hacked=1">
 
 @pytest.fixture(scope="module")
 def address():
-    with running(BIN / "crystal", "app") as address:
+    with running(BIN / "crystal", "app", "--verifier", SMALL_READER) as address:
         yield address
 
 
@@ -41,23 +42,47 @@ def upload(page, element, path):
     expect(page.locator(f"#{element} .file-preview")).to_be_visible()
 
 
-def test_it_opens_on_a_scored_example_that_buttons_and_sliders_change(page):
-    expect(page.get_by_alt_text("The question's picture").first).to_be_visible()
-    expect(page.locator("#one-result .step.rejected").filter(has_text="First error")).to_have_count(1)
-    expect(page.locator("#one-result")).to_contain_text("the answer is right")
-    page.get_by_label("Model response").fill("My own text.")
-    page.get_by_role("button", name="Shuffled").click()
-    expect(page.locator("#one-result")).to_contain_text("out of order")
-    expect(page.get_by_label("Model response")).to_have_value("My own text.")
-    page.get_by_label("number input for α").fill("0")
-    expect(score_of(page, "ordered_f1")).to_have_text("1.000")
-    page.get_by_role("button", name="Cherry-picking").click()
-    expect(score_of(page, "match_f1")).to_have_text("0.400")
-    expect(score_of(page, "cpr")).to_have_text("0.790")
+def test_an_example_can_be_edited_and_a_phone_shows_the_verdict(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.locator("#one-question img")).to_be_visible()
+    expect(page.locator("#one-result")).to_contain_text("whether or not they are true")
+    page.get_by_role("button", name="Invoice").click()
+    expect(page.locator("#one-result")).to_contain_text("Signature: skipped")
+    response = page.get_by_label("Model response")
+    response.fill(response.input_value().replace("= 110", "= 120"))
+    page.get_by_role("button", name="Score", exact=True).click()
+    expect(page.locator("#one-result .diagnosis")).to_contain_text("The cause is calculation")
+    expect(page.locator("#one-result .diagnosis")).to_be_in_viewport()
+    expect(page.locator("#one-question img")).to_be_visible()
+    page.get_by_text("Settings of Match F1").click()
     page.get_by_label("range slider for τ").press("End")
     expect(score_of(page, "match_f1")).to_have_text("0.000")
-    expect(page.locator("#one-result")).to_contain_text("Confirmed")
-    expect(page.locator("#one-result .link")).to_have_count(0)
+
+
+def test_a_visitors_picture_stays_beside_the_result(page, tmp_path):
+    Image.new("RGB", (40, 40), "red").save(tmp_path / "mine.png")
+    page.locator("#one-question").get_by_label("Remove Image").click()
+    page.locator("#one-question input[type=file]").set_input_files(tmp_path / "mine.png")
+    expect(page.locator("#one-question img[src*=mine]")).to_be_visible()
+    page.get_by_label("Gold answer").fill("go")
+    page.get_by_role("button", name="Score", exact=True).click()
+    expect(page.locator("#one-result")).to_contain_text("the answer is wrong")
+    expect(page.locator("#one-question img[src*=mine]")).to_be_visible()
+
+
+def test_a_filter_previews_one_of_its_own_rows_or_says_that_there_is_none(page):
+    def choose(label, option):
+        page.get_by_role("combobox", name=label).click()
+        page.get_by_role("option", name=option).click()
+
+    page.get_by_role("tab", name="Browse").click()
+    page.locator("#questions").get_by_text("By how much").locator("visible=true").last.click()
+    expect(page.locator("#question")).to_contain_text("By how much")
+    choose("Source", "crystal-sample-shapes")
+    expect(page.locator("#question")).to_contain_text("Source: crystal-sample-shapes")
+    expect(page.locator("#questions .cell-selected")).to_have_count(0)
+    choose("Difficulty", "very_hard")
+    expect(page.get_by_text("No question has this source")).to_be_visible()
 
 
 @pytest.mark.parametrize(
@@ -83,9 +108,8 @@ def test_a_pasted_response_is_scored_and_stays_text(page):
     expect(page.locator("#one-result")).to_contain_text("at least one reference step")
     page.get_by_label("Reference steps").fill('["The sign reads 25."]')
     page.get_by_role("button", name="Score", exact=True).click()
-    expect(page.locator("#one-result")).to_contain_text("says 35, the reference has 25")
+    expect(page.locator("#one-result")).to_contain_text("step 1 is false")
     expect(page.locator("#one-result .step").last).to_contain_text("<script>window.hacked=1</script><img src=x")
-    expect(page.locator("#one-question img")).to_have_count(0)
     page.get_by_label("Reference steps").fill("1. The sign reads 35.\n2. It is round.")
     page.get_by_role("button", name="Score", exact=True).click()
     expect(page.locator("#one-result .step").first).to_contain_text("1. The sign reads 35.")
@@ -126,7 +150,9 @@ def test_a_bad_or_oversized_upload_gets_a_message_and_the_app_goes_on(page, tmp_
     page.locator("#questions").get_by_text("How many shapes").locator("visible=true").last.click()
     expect(page.locator("#question")).to_contain_text("The picture has a row of")
     page.get_by_role("button", name="Score a response to this question").click()
+    expect(page.get_by_label("Model response")).to_have_value("")
     page.get_by_label("Model response").fill("Answer: 991")
+    page.get_by_label("Gold answer").fill("991")
     page.get_by_role("button", name="Score", exact=True).click()
     expect(page.locator("#one-result")).to_contain_text("The picture has a row of")
     expect(page.locator("#one-question img")).to_be_visible()

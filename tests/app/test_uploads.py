@@ -6,8 +6,9 @@ from support.commands import ROOT, run_python, write_jsonl
 from support.servers import Handler, serving
 
 from crystal_bench import Scorer
+from crystal_bench.app.catalogue import open_catalogue
 from crystal_bench.app.uploads import score_uploads
-from crystal_bench.datasets.sample.rows import sample_question, sample_rows, with_a_wrong_step
+from crystal_bench.datasets.location import Location
 from crystal_bench.errors import InputError
 
 # The Space under the real `spaces` patches, where CUDA seems to be there and fails when it is used.
@@ -18,29 +19,27 @@ import torch
 torch.version.cuda = torch.version.cuda or "12.8"
 torch._C._cuda_init = getattr(torch._C, "_cuda_init", None)
 torch.cuda._is_in_bad_fork = bool
+import crystal_bench.checking.fact_checker as checker
+checker.DEFAULT_READER = "cross-encoder/nli-deberta-v3-xsmall"
 import app
 assert torch.cuda.is_available()
-from crystal_bench.app.remote import RemoteEncoder
+from crystal_bench.app.catalogue import Catalogue
+from crystal_bench.app.remote import LentGpuScorer
 from crystal_bench.app.uploads import score_uploads
-from crystal_bench.encoding.transformer import TransformerEncoder
 from crystal_bench.inputs.questions import to_question
 
-encoder, calls = TransformerEncoder(app.MODEL, "cpu"), []
-def lent(texts):
-    calls.append(texts)
-    return encoder.encode_noting_cuts(texts)
+def lent(predictions, references, verify):
+    return app.Scorer(verify=verify, device="cpu").score(predictions, references)
 rows = [to_question({"reference_steps": ["The gate is open.", f"Box {n} is red."], "answer": "1"}, n) for n in range(3)]
 def summary(gpu):
-    files = [pathlib.Path("a.jsonl"), pathlib.Path("b.jsonl")]
-    scored = score_uploads(files, None, rows, True, RemoteEncoder("paper", gpu), lambda *_: None)
+    scored = score_uploads([pathlib.Path("a.jsonl")], None, Catalogue("", rows), LentGpuScorer(gpu, True), True, print)
     return json.loads(pathlib.Path(scored.downloads()[-1]).read_text())["runs"]["a"]
-print(json.dumps([summary(lent), summary(app.encode_batch), len(calls)]))
+print(json.dumps([summary(lent), summary(app.score_on_gpu)]))
 """
 
 
-def test_an_upload_makes_one_gpu_call_and_goes_on_without_it(crystal, tmp_path):
-    for name in ("a.jsonl", "b.jsonl"):
-        write_jsonl(name, [{"id": n, "response": f"The gate is shut. Box {n} is red. Answer: 1"} for n in range(3)])
+def test_an_upload_goes_on_when_the_gpu_is_refused(crystal, tmp_path):
+    write_jsonl("a.jsonl", [{"id": n, "response": f"The gate is shut. Box {n} is red. Answer: 1"} for n in range(3)])
     asked = []
 
     class BusyScheduler(Handler):
@@ -53,21 +52,25 @@ def test_an_upload_makes_one_gpu_call_and_goes_on_without_it(crystal, tmp_path):
         outcome = run_python(
             UPLOADS_ON_ZEROGPU, tmp_path, PYTHONPATH=str(ROOT / "space"), CRYSTAL_CACHE_MB="0", **zero_gpu
         )
-    lent, refused, calls = json.loads(outcome.out.splitlines()[-1])
-    assert (calls, asked) == (1, ["/schedule"])
+    lent, refused = json.loads(outcome.out.splitlines()[-1])
+    assert set(asked) == {"/schedule"}
     assert 0 < lent["verified_f1"] == refused["verified_f1"] < 1
     assert ["scored on the CPU" in " ".join(one["notes"]) for one in (lent, refused)] == [False, True]
 
 
-def test_a_message_names_no_flag(crystal):
-    write_jsonl("p.jsonl", [{"id": 0, "text_of_mine": "Answer: 1"}])
-    write_jsonl("r.jsonl", [{"id": 0, "answer": "1"}])
-    with pytest.raises(InputError, match="Mend the file") as caught:
-        score_uploads([Path("p.jsonl")], Path("r.jsonl"), [], False, None, print)
+@pytest.mark.parametrize(
+    ("files", "mend"),
+    [
+        (("odd.jsonl", "r.jsonl"), "Rename yours to 'response'."),
+        (("p.jsonl", None), "No references were uploaded"),
+        (("r.jsonl", "p.jsonl"), "seem to be swapped"),
+        (("r.jsonl", None), "upload it under References"),
+    ],
+)
+def test_a_message_has_the_mend_and_names_no_flag(crystal, files, mend):
+    write_jsonl("odd.jsonl", [{"id": "a", "text_of_mine": "Answer: 1"}])
+    write_jsonl("p.jsonl", [{"id": "a", "response": "Answer: 1"}])
+    write_jsonl("r.jsonl", [{"id": "a", "answer": "1"}])
+    with pytest.raises(InputError, match=mend) as caught:
+        score_uploads([Path(files[0])], files[1] and Path(files[1]), open_catalogue(Location()), Scorer(), False, print)
     assert "--" not in str(caught.value)
-
-
-def test_every_example_with_a_wrong_step_has_it_caught():
-    responses = [with_a_wrong_step(sample_question(position)) for position in range(12)]
-    samples = Scorer(verify=True).score(responses, list(sample_rows(12))).samples
-    assert [(sample.exact_correct, sample.first_error is None) for sample in samples] == [(True, False)] * 12

@@ -1,3 +1,7 @@
+import json
+from contextlib import contextmanager
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 from support.browser import chromium_page, running
@@ -12,6 +16,7 @@ COMMAND = (BIN / "crystal", "references", "review", "drafts")
 def drafted(crystal, tmp_path):
     with scripted_drafting(crystal, tmp_path) as state:
         state.draft()
+        yield state
 
 
 def chain_of(page):
@@ -121,7 +126,13 @@ def test_an_open_page_goes_on_after_a_restart():
             expect(page.locator("#pair")).to_contain_text("Pair 1:")
             page.keyboard.press("Alt+y")
             expect(page.locator("#pair")).to_contain_text("Pair 2:")
+        page.get_by_role("tab", name="Chains").click()
+        chain_of(page).fill("Typed while it was down.")
+        expect(page.locator("#message")).to_contain_text("does not answer")
         with running(*COMMAND, port=port):
+            expect(page.locator("#progress")).to_contain_text("unapproved edit 1")
+            page.get_by_role("tab", name="Agreement study").click()
+            expect(page.locator("#pair")).to_be_visible()
             page.keyboard.press("Alt+x")
             expect(page.locator("#pair")).to_contain_text("Pair 3:")
             page.keyboard.press("Alt+b")
@@ -130,4 +141,79 @@ def test_an_open_page_goes_on_after_a_restart():
             page.get_by_role("button", name="Approve").click()
             is_on(page, "c2")
     assert read_jsonl("drafts/labels.jsonl") == [{"pair": 0, "same": True}, {"pair": 1, "same": False}]
-    assert decisions()[0][:2] == ("c1", True)
+    assert decisions() == [("c1", True, ["Typed while it was down."])]
+
+
+@contextmanager
+def slowly(page):
+    """Hold the page's requests back, so that the keys pressed meanwhile come before any reply."""
+    waiting = []
+    page.route("**/run/act", lambda route: waiting.append(route))
+    yield
+    page.wait_for_timeout(200)
+    page.route("**/run/act", lambda route: route.continue_())
+    for route in waiting:
+        route.continue_()
+
+
+def edits():
+    return {key: edit[0] for key, edit in json.loads(Path("drafts/edits.json").read_text()).items()}
+
+
+def test_a_second_tab_erases_no_edit_without_being_told_to():
+    with chromium_page() as page, running(*COMMAND) as address:
+        other = page.context.browser.new_page(viewport={"width": 390, "height": 600})
+        for tab in (page, other):
+            tab.goto(address)
+            is_on(tab, "c0")
+        chain_of(page).fill("It is $x^2$.")
+        expect(page.locator("#typeset msup")).to_have_count(1)
+        chain_of(other).fill("Theirs.")
+        for _ in range(2):
+            other.get_by_role("button", name="Approve").click()
+            expect(other.locator("#message")).to_be_in_viewport()
+        other.keyboard.press("Alt+n")
+        other.get_by_role("button", name="Drop my text").click()
+        expect(chain_of(other)).to_have_value("It is $x^2$.")
+        chain_of(page).fill("Mine again.")
+        expect(page.locator("#typeset msup")).to_have_count(0)
+        other.keyboard.press("Alt+a")
+        expect(chain_of(other)).to_have_value("Mine again.")
+        assert (edits(), Path("drafts/decisions.jsonl").exists()) == ({"c0": "Mine again."}, False)
+
+
+def test_quick_keys_apply_in_order_and_only_to_what_was_shown():
+    with chromium_page() as page, running(*COMMAND) as address:
+        page.goto(address)
+        is_on(page, "c0")
+        with slowly(page):
+            page.keyboard.press("Alt+a")
+            page.keyboard.press("Alt+r")
+        expect(page.locator("#message")).to_contain_text("not applied")
+        is_on(page, "c1")
+        with slowly(page):
+            page.keyboard.press("Alt+a")
+            page.keyboard.press("Alt+u")
+            chain_of(page).press("Alt+n")
+            page.keyboard.type(" Typed at once.")
+        expect(page.locator("#progress")).to_contain_text("unapproved edit 1")
+        is_on(page, "c2")
+        assert [row[:2] for row in decisions()] == [("c0", True), ("c1", True), ("c1", None)]
+        assert list(edits()) == ["c2"] and edits()["c2"].endswith(". Typed at once.")
+
+
+def test_a_redraft_sets_an_edit_aside_and_a_correction_counts_as_left(drafted):
+    with chromium_page() as page, running(*COMMAND) as address:
+        page.goto(address)
+        is_on(page, "c0")
+        page.keyboard.press("Alt+r")
+        is_on(page, "c1")
+        page.keyboard.press("Alt+p")
+        is_on(page, "c0")
+        chain_of(page).fill("An old edit.")
+        expect(page.locator("#progress")).to_contain_text("3 left")
+        drafted.draft()
+        page.keyboard.press("Alt+a")
+        expect(page.locator("#evidence")).to_contain_text("Your edit of an earlier draft")
+        expect(chain_of(page)).not_to_have_value("An old edit.")
+        assert [row[:2] for row in decisions()] == [("c0", False)]

@@ -7,17 +7,15 @@ from support.mock_hub import mock_hub
 # What ZeroGPU does to the decorated function: a forked worker, with pickled arguments and results.
 AS_ON_ZEROGPU = """
 import json, multiprocessing, pathlib
+import crystal_bench.checking.fact_checker as checker
+checker.DEFAULT_READER = "cross-encoder/nli-deberta-v3-xsmall"
 import app, crystal_bench
-from crystal_bench.app.remote import RemoteEncoder
-
-def on_gpu(texts):
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        return pool.apply_async(app.encode_batch, (texts,)).get(120)
 
 assert pathlib.Path(crystal_bench.__file__).parents[1] == pathlib.Path.cwd()
 pair = [["A bus is red.", "word " * 600]], [["The bus is red.", "It snows."]]
-forked = crystal_bench.Scorer(RemoteEncoder(str(app.MODEL), on_gpu)).score(*pair).summary
-print(json.dumps([forked, crystal_bench.Scorer().score(*pair).summary]))
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    forked = pool.apply_async(app.score_on_gpu, (*pair, True)).get(120).summary
+print(json.dumps([forked, crystal_bench.Scorer(verify=True).score(*pair).summary]))
 """
 
 

@@ -4,7 +4,6 @@ from support.browser import chromium_page
 from support.commands import write_jsonl
 
 from crystal_bench.datasets.sample import sample_question, scripted_response
-from crystal_bench.datasets.sample.rows import with_a_wrong_step
 from crystal_bench.reporting.maths import with_maths
 
 HOSTILE = "</script><script>window.hacked=1</script> $\\text{<img src=x onerror=window.hacked=1>} \\frac{1}{2}$"
@@ -15,7 +14,7 @@ def report(crystal, tmp_path):
     crystal("setup", "--sample", "--rows", 40)
     good = [{"id": n, "response": scripted_response(sample_question(n), "thorough")} for n in range(40)]
     odd = [{"id": n, "reasoning_steps": [HOSTILE], "answer": HOSTILE} for n in range(40)]
-    odd[3] = {"id": 3, "response": with_a_wrong_step(sample_question(3))}
+    odd[3] = {"id": 3, "reasoning_steps": ["Circus reaches 73.", "The gap is 73 - 56 = 27."], "answer": "17"}
     runs = write_jsonl("good.jsonl", good), write_jsonl("<odd>.jsonl", odd)
 
     def write(*options):
@@ -39,7 +38,7 @@ def test_the_overview_says_what_differs_and_saves_charts(report):
 def test_samples_are_found_set_side_by_side_and_stay_text(report):
     with chromium_page(viewport={"width": 390, "height": 800}) as page:
         page.goto(report())
-        page.get_by_role("button", name="Samples").press("Enter")
+        page.get_by_role("button", name="Samples", exact=True).press("Enter")
         page.locator("[name=run]").select_option(label="<odd>")
         page.locator("[name=beside]").select_option(label="good")
         page.locator("[name=show]").select_option(label="only good is right (39)")
@@ -70,6 +69,34 @@ def test_pictures_can_be_left_out(report):
         expect(page.locator("#question img")).to_have_count(0)
 
 
-@pytest.mark.parametrize("text", ["It costs $5 and $7.", "Broken: $\\frac{1}{$", "From $5 to 7$8"])
+@pytest.mark.parametrize(
+    "text", ["It costs $5 and $7.", "Broken: $\\frac{1}{$", "From $5 to 7$8", "In C:\\temp\\bills"]
+)
 def test_prices_and_broken_latex_are_shown_as_written(text):
     assert with_maths(text) == text
+
+
+def test_a_bar_leads_to_its_samples_and_back_returns_to_the_same_place(report):
+    with chromium_page(viewport={"width": 390, "height": 600}) as page:
+        page.goto(report())
+        expect(page.locator(".leader")).to_contain_text("good ranks first by Match F1")
+        bars = page.locator(".bar:enabled")
+        assert {"cause: calculation", "error: missing step", "first error: middle third"} <= set(
+            bars.evaluate_all("bars => bars.map(bar => bar.dataset.show)")
+        )
+        for bar in bars.all():
+            count = bar.text_content()
+            bar.click()
+            expect(page.locator("#count")).to_have_text(f"1 to {count} of {count}")
+            page.go_back()
+        page.get_by_role("button", name="Samples", exact=True).click()
+        page.locator("[name=run]").select_option(label="<odd>")
+        page.locator("[name=show]").select_option("")
+        expect(page.locator(".row").nth(30).locator("mfrac")).to_have_count(1)
+        page.locator(".row").nth(30).click()
+        expect(page.locator("#sides .answer mfrac")).to_have_count(1)
+        page.go_back()
+        expect(page.locator(".row").nth(30)).to_be_in_viewport()
+        page.get_by_label("Search").press_sequentially("circus", delay=30)
+        page.go_back()
+        expect(page.get_by_label("Search")).to_have_value("")

@@ -13,7 +13,7 @@ def launch(app: Any, **options: Any) -> None:
     # System fonts, so that a page asks no other server for anything.
     theme = gr.themes.Base(
         primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
-    )
+    ).set(block_info_text_color="*neutral_500")
     app.launch(
         theme=theme,
         css=STYLE + (files("crystal_bench.app") / "app.css").read_text("utf-8"),

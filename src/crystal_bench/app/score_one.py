@@ -50,6 +50,8 @@ class Form(NamedTuple):
 def add_score_one(scorer: Scorer, local: Scorer, catalogue: Catalogue) -> Form:
     ready = {one.texts: local.score([one.texts.response], [_reference(one.texts)]).samples[0] for one in EXAMPLES}
 
+    pictures = {one: one.draw() for one in EXAMPLES}
+
     def scored(texts: Texts, row: Question | None = None) -> tuple[SampleScore, str]:
         """Return the sample, and a note for the visitor."""
         if texts in ready:
@@ -76,7 +78,7 @@ def add_score_one(scorer: Scorer, local: Scorer, catalogue: Catalogue) -> Form:
 
     def load(example: Example, threshold: float, alpha: float) -> Form:
         sample = ready[example.texts]
-        return Form(*example.texts, example.draw(), "", None, sample, show(sample, threshold, alpha))
+        return Form(*example.texts, pictures[example], "", None, sample, show(sample, threshold, alpha))
 
     def score(response: str, reference_steps: str, answer: str = "") -> dict[str, Any]:
         """Score a raw response against reference steps, one on each line, and an optional gold answer."""
@@ -132,6 +134,7 @@ def _lay_out(first: Form) -> tuple[Form, Any, list[Any]]:
             further_pictures = gr.HTML(padding=False)
             question = gr.Textbox(first.question, label="Question, with any options", max_lines=8)
             response = gr.Textbox(first.response, label="Model response, in any format", lines=3, max_lines=10)
+            button = gr.Button("Score", variant="primary")
             steps = gr.Textbox(
                 first.steps,
                 label="Reference steps",
@@ -147,7 +150,6 @@ def _lay_out(first: Form) -> tuple[Form, Any, list[Any]]:
                 lines=2,
                 max_lines=8,
             )
-            button = gr.Button("Score", variant="primary", elem_id="score")
         with gr.Column(scale=3, min_width=280):
             result = gr.HTML(first.result, elem_id="one-result", padding=False)
             with gr.Accordion("Settings of Match F1 and Ordered F1", open=False):

@@ -67,7 +67,8 @@ def score_uploads(
         ) from None
     if verifies and (count := sum(map(len, rows))) > MOST_CHECKED:
         raise InputError(
-            f'Facts are checked here for up to {MOST_CHECKED} responses, and these are {count:,}. Upload fewer, or untick "Check facts".'
+            f"Facts are checked here for up to {MOST_CHECKED} responses, and these are {count:,}. "
+            'Upload fewer, or untick "Check facts".'
         )
     named = zip(run_names([Path(file.name) for file in files]), rows, strict=True)
     reports = {name: scorer.score(given, references, progress=partial(progress, name)) for name, given in named}

@@ -1,5 +1,6 @@
 """The words and number formats that every view of a score shares."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -167,7 +168,8 @@ def diagnosis_sentence(sample: SampleScore) -> str:
 def _what_the_checks_show(sample: SampleScore) -> str:
     checks = sample.alignment.predicted_checks
     if sample.first_error is not None and not sample.first_error_is_suspected:
-        return f"step {sample.first_error + 1} is false: {finding(checks[sample.first_error]).rstrip('.')}"
+        reason = re.sub(r'\.("?)$', r"\1", finding(checks[sample.first_error]))
+        return f"step {sample.first_error + 1} is false: {'it ' * reason.startswith('conflicts')}{reason}"
     if any(check.outcome == "rejected" for check in checks):
         return "a step is false"
     if sample.diagnosis == "lucky guess":

@@ -1,6 +1,5 @@
 """Sample rows, and the scripted responses to them."""
 
-import re
 from collections.abc import Iterator
 from random import Random
 from typing import Any
@@ -32,14 +31,6 @@ def sample_rows(count: int = SAMPLE_SIZE, seed: int = 0, images: bool = False) -
             "source": SAMPLE_SOURCE_PREFIX + question.kind,
             **({"image": question.draw()} if images else {}),
         }
-
-
-def with_a_wrong_step(question: Question) -> str:
-    """The right answer, after a chain that misreads its first value or, without one, denies its first step."""
-    chain = "\n".join(reworded for _, reworded in question.steps)
-    misread, count = re.subn(r"\d+(?=\D*$)", lambda value: str(int(value[0]) + 8), chain, count=1, flags=re.MULTILINE)
-    steps = misread if count else f"It is not true that {chain[0].lower()}{chain[1:]}"
-    return format_reply(steps.split("\n"), question.answer)
 
 
 def scripted_response(question: Question, style: str) -> str:
