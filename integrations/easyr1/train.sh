@@ -5,6 +5,8 @@
 set -euo pipefail
 data=${1:?usage: train.sh DATA [SETTING ...]}
 here=$(cd "$(dirname "$0")" && pwd)
+# The default reader needs about a second for each step on a CPU core, which is too slow for training.
+verifier=MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
 
 python -m verl.trainer.main config=examples/config.yaml \
   data.train_files="$data/train.parquet" data.val_files="$data/validation.parquet" \
@@ -13,6 +15,6 @@ python -m verl.trainer.main config=examples/config.yaml \
   algorithm.kl_coef=0.04 \
   worker.actor.model.model_path=Qwen/Qwen2.5-VL-3B-Instruct worker.actor.optim.lr=3e-6 worker.rollout.n=5 \
   worker.reward.reward_function="$here/reward.py:compute_score" \
-  worker.reward.reward_function_kwargs='{steps: verified, device: cpu, max_response_length: 256}' \
+  worker.reward.reward_function_kwargs="{steps: verified, device: cpu, verifier: $verifier, max_response_length: 256}" \
   trainer.n_gpus_per_node=4 \
   "${@:2}"

@@ -4,6 +4,8 @@
 set -euo pipefail
 data=${1:?usage: train.sh DATA [SETTING ...]}
 here=$(cd "$(dirname "$0")" && pwd)
+# The default reader needs about a second for each step on a CPU core, which is too slow for training.
+verifier=MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
 
 python -m verl.trainer.main_ppo \
   algorithm.adv_estimator=grpo \
@@ -19,5 +21,6 @@ python -m verl.trainer.main_ppo \
   reward.custom_reward_function.path="$here/reward.py" \
   +reward.custom_reward_function.reward_kwargs.steps=verified \
   +reward.custom_reward_function.reward_kwargs.device=cpu \
+  +reward.custom_reward_function.reward_kwargs.verifier="$verifier" \
   trainer.n_gpus_per_node=4 trainer.total_epochs=1 trainer.logger=console \
   "${@:2}"
