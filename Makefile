@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TORCH_FROM ?= .venv
+LOWEST_TESTS := tests/scoring tests/encoding tests/hub/test_metric.py tests/test_golden.py \
+	tests/training/test_rewards.py tests/training/test_other_trainers.py
+SITE := -c 'import sysconfig; print(sysconfig.get_path("platlib"))'
 
-.PHONY: demo test lint install browser
+.PHONY: demo test test-lowest lint install browser
 
 demo: .venv/.base
 	$(BIN)/crystal demo
 
 test: lint browser
 	$(BIN)/pytest -q -n 2 --dist loadfile
+
+test-lowest: .venv-lowest/.base
+	.venv-lowest/bin/pytest -q $(LOWEST_TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -34,3 +41,13 @@ $(BIN)/pip:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	touch $@ .venv/.base
+
+# Only torch and its GPU libraries are linked in, so that no newer package can hide a fault.
+.venv-lowest/.base: pyproject.toml constraints-lowest.txt | $(TORCH_FROM)/.base
+	$(TORCH_FROM)/bin/python -m venv --clear .venv-lowest
+	find "$$($(TORCH_FROM)/bin/python $(SITE))" -mindepth 1 -maxdepth 1 \
+		\( -name torch -o -name 'torch-*' -o -name torchgen -o -name functorch \
+		-o -name 'nvidia*' -o -name 'cuda*' -o -name 'triton*' \) \
+		-exec ln -s {} "$$(.venv-lowest/bin/python $(SITE))" \;
+	.venv-lowest/bin/pip install -q -c constraints-lowest.txt -e . hypothesis pytest
+	touch $@

@@ -6,6 +6,7 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
 
 def canonical(requirement):
@@ -22,8 +23,13 @@ def imported():
 
 
 def test_every_imported_package_is_declared():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    extras = [one for name, some in project["optional-dependencies"].items() if name != "dev" for one in some]
-    declared, providers = set(map(canonical, [*project["dependencies"], *extras])), packages_distributions()
+    extras = [one for name, some in PROJECT["optional-dependencies"].items() if name != "dev" for one in some]
+    declared, providers = set(map(canonical, [*PROJECT["dependencies"], *extras])), packages_distributions()
     outside = set(imported()) - sys.stdlib_module_names - {"crystal_bench"}
     assert {module for module in outside if declared.isdisjoint(map(canonical, providers[module]))} == set()
+
+
+def test_the_lowest_constraints_pin_every_floor():
+    pins = (ROOT / "constraints-lowest.txt").read_text(encoding="utf-8").splitlines()
+    floors = {one.partition(",")[0].replace(">=", "==") for one in PROJECT["dependencies"] if canonical(one) != "torch"}
+    assert floors - set(pins) == set()

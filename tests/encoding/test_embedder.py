@@ -79,6 +79,7 @@ def test_batches_stay_within_the_token_bound():
 
 
 def test_int8_is_close_has_its_own_cache_and_does_not_depend_on_the_batch(monkeypatch, tmp_path):
+    pytest.importorskip("onnxruntime")
     exact, fast = vectors(Embedder(SMALL_ENCODER)), vectors(Embedder(SMALL_ENCODER, int8=True))
     assert 0.95 < (exact * fast).sum(axis=1).min() < 0.99999
     assert (vectors(Embedder(SMALL_ENCODER)) == exact).all()

@@ -24,6 +24,7 @@ def test_a_prompt_outside_the_pooling_and_a_shorter_vector(tmp_path):
     model.set_pooling_include_prompt(False)
     model.save(str(tmp_path))
     assert agreement(tmp_path) == pytest.approx(1, abs=1e-5)
+    pytest.importorskip("onnxruntime")
     assert agreement(tmp_path, int8=True) > 0.97
 
 
@@ -34,5 +35,6 @@ def test_a_static_embedding_scores_and_has_no_int8_form(tmp_path, caplog):
     assert agreement(tmp_path) == pytest.approx(1, abs=1e-5)
     assert not Embedder(tmp_path).embed(["word " * 900])["word " * 900].was_cut
     assert "turned off" not in caplog.text
+    pytest.importorskip("onnxruntime")
     with pytest.raises(ValueError, match="no int8 form"):
         agreement(tmp_path, int8=True)

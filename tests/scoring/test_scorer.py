@@ -101,6 +101,7 @@ def test_order_and_count_ceiling():
 
 
 def test_every_setting_changes_the_signature():
+    pytest.importorskip("onnxruntime")
     settings = [
         {},
         {"threshold": 0.4},

@@ -14,6 +14,8 @@ from crystal_bench.inputs.columns import Columns
 UPSTREAM = "waybarrios/CRYSTAL"
 
 _SAMPLE_HINT = "To try things without it, run `crystal setup --sample` and pass `--references crystal`."
+# By name, because huggingface-hub 0, 1 and 2 each bring another HTTP client.
+_NETWORK_ERRORS = {("requests", "RequestException"), ("httpx", "TransportError"), ("httpx2", "TransportError")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,6 @@ def open_source(name: str, columns: Columns | None = None) -> Source:
 
 @contextmanager
 def explaining_hub_errors(name: str) -> Iterator[None]:
-    import httpx2
     from huggingface_hub import errors
 
     hint = f" {_SAMPLE_HINT}" if name == UPSTREAM else ""
@@ -74,7 +75,9 @@ def explaining_hub_errors(name: str) -> Iterator[None]:
         raise InputError(
             f"The Hub answered {status} for {name}. {'Try again later.' if status >= 429 else mend}{hint}"
         ) from error
-    except (httpx2.TransportError, errors.OfflineModeIsEnabled, ConnectionError) as error:
+    except Exception as error:
+        if not _is_network_error(error):
+            raise
         first_time = f" The first time, also: {access}" if name == UPSTREAM else ""
         raise InputError(
             f"The Hub could not be reached for {name} ({error}). Check the network.{first_time}{hint}"
@@ -91,6 +94,12 @@ def hub_revision(name: str) -> str | None:
     api = HfApi()
     api.auth_check(name, repo_type="dataset")
     return api.dataset_info(name).sha
+
+
+def _is_network_error(error: Exception) -> bool:
+    """`ConnectionError` includes the Hub's offline mode."""
+    kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(error).__mro__}
+    return isinstance(error, ConnectionError) or not kinds.isdisjoint(_NETWORK_ERRORS)
 
 
 def _split_name(state: Path, root: str) -> str:

@@ -66,8 +66,12 @@ def _download_config(repository: str, revision: str | None) -> Path:
     from huggingface_hub import errors, hf_hub_download
 
     for file in _CONFIG_FILES:
-        with suppress(errors.RemoteEntryNotFoundError):
+        try:
             return Path(hf_hub_download(repository, file, revision=revision)).parent
+        except errors.EntryNotFoundError as error:
+            # This kind means that the Hub was not reached, so the file may well exist.
+            if isinstance(error, errors.LocalEntryNotFoundError):
+                raise
     raise FileNotFoundError(f"it has none of {', '.join(_CONFIG_FILES)}.")
 
 
