@@ -4,7 +4,7 @@ import os
 import re
 import time
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from random import Random
 
@@ -147,6 +147,16 @@ def attacks(scorer, data):
         print_table([f"Scripted prediction, on {len(rows)} {title} questions", "Match F1", "Verified F1"], table)
 
 
+def blind(scorer, _):
+    """A model that saw the question and its answer, but no picture, reference or code, wrote these."""
+    references, attempts = {row["question"]: row for row in read_jsonl(HELD_OUT)}, defaultdict(list)
+    for row in read_jsonl(CASES / "attacks.jsonl"):
+        attempts[row["strategy"]].append((row["steps"], references[row["question"]] | {"id": None}))
+    summaries = {name: scorer.score(*map(list, zip(*pairs, strict=True))).summary for name, pairs in attempts.items()}
+    table = [[name, summary["match_f1"], summary["verified_f1"]] for name, summary in summaries.items()]
+    print_table(["Attempt without the picture", "Match F1", "Verified F1"], table)
+
+
 def timing(scorer, _):
     """Sound and misread responses in JSON, to references of at least nine steps. The models are loaded."""
     rows = [row for row in read_jsonl(HELD_OUT) if len(row["reference_steps"]) > 8 and row["response"].startswith("{")]
@@ -161,7 +171,7 @@ def timing(scorer, _):
 
 
 def main():
-    parts = {part.__name__: part for part in (visual, labelled, checks, attacks, timing)}
+    parts = {part.__name__: part for part in (visual, labelled, checks, attacks, blind, timing)}
     parser = data_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--verifier", help="another reader than the default")

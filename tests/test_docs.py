@@ -1,4 +1,6 @@
 import re
+from functools import partial
+from pathlib import Path
 
 import pytest
 import trl
@@ -6,7 +8,18 @@ from support.commands import BIN, ROOT, run_process
 from typer.main import get_command
 
 from crystal_bench.cli import app
+from crystal_bench.encoding.reader import DEFAULT_READER
 
+SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
+SMALL_TRAINING = {
+    "use_cpu": True,
+    "bf16": False,
+    "activation_checkpointing": False,
+    "report_to": "none",
+    "num_generations": 2,
+    "per_device_train_batch_size": 2,
+    "max_completion_length": 8,
+}
 PAGES = [
     ROOT / "README.md",
     *sorted(ROOT.glob("docs/*.md")),
@@ -26,17 +39,25 @@ def test_the_readmes_commands_run(tmp_path):
     assert "Verified F1" in outcome.out
 
 
+def test_the_worked_example_of_checks_prints_what_its_page_shows(crystal, monkeypatch):
+    monkeypatch.setattr("crystal_bench.checking.fact_checker.DEFAULT_READER", DEFAULT_READER)
+    page = ROOT / "docs" / "checks.md"
+    for name, text in zip(("invoices.csv", "responses.csv"), blocks(page, "csv"), strict=True):
+        Path(name).write_text(text)
+    printed = crystal(*blocks(page, "bash")[0].split()[1:]).out
+    assert set(blocks(page, "text")[0].splitlines()) <= set(printed.splitlines())
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.stem)
-def test_python_snippets_run(crystal, tiny_model, page):
+def test_python_snippets_run(crystal, tiny_model, monkeypatch, capsys, page):
+    """Training takes a tiny model, and one step in each phase."""
     assert crystal("setup", "--sample", "--rows", 6).code == 0
-    names = {}
-    if page.stem == "training":
-        names = {
-            "model": str(tiny_model(vision=True)),
-            "args": trl.GRPOConfig("out", use_cpu=True, bf16=False, report_to="none"),
-        }
+    monkeypatch.setattr(trl, "GRPOConfig", partial(trl.GRPOConfig, **SMALL_TRAINING))
+    names = {"model": str(tiny_model(vision=True)), "args": trl.GRPOConfig("out")}
     for snippet in blocks(page, "python"):
-        exec(snippet, names)
+        exec(re.sub(r"_steps=\d+", "_steps=1", snippet).replace(f'"{SMOLVLM}"', "model"), names)
+    if page == ROOT / "README.md":
+        assert blocks(page, "text")[0] in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -8,7 +8,9 @@ import datasets
 import pytest
 from support.commands import ROOT, write_jsonl
 from support.mock_api import mock_api
+from support.scripted_judge import verdicts
 
+from crystal_bench import Scorer, StepJudge
 from crystal_bench.authoring.agreement import Study
 from crystal_bench.authoring.workspace import Workspace
 
@@ -112,3 +114,13 @@ def test_drafts_of_format_2():
     entry = workspace.entries()["a"]
     assert (entry.state, entry.steps, entry.row.context) == ("approved by a person", ["A scripted edit."], "A hint.")
     assert len(workspace.pictures(entry)) == 2
+
+
+def test_a_judges_replies_to_an_earlier_prompt_are_kept_and_asked_anew():
+    replies = Path("2/judge-replies.jsonl")
+    earlier = replies.read_text()
+    with mock_api(verdicts) as api:
+        scorer = Scorer(step_judge=StepJudge("scripted", api.url, replies=replies))
+        report = scorer.score(["The gate is open. Answer: yes"], [{"reference_steps": ["The gate is open."]}])
+    assert (len(api.requests), report.summary["verified_f1"]) == (1, 1)
+    assert replies.read_text().startswith(earlier)
