@@ -25,11 +25,11 @@ lint: .venv/.dev
 install: .venv/.dev
 
 # The tests take chromium from PATH, and otherwise Playwright's own copy.
-browser: .venv/.dev
+browser:
 	@if command -v chromium >/dev/null; then :; \
 	elif [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ] && ! grep -qi ubuntu /etc/os-release; then \
 		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; \
-	else $(BIN)/playwright install chromium; fi
+	else $(MAKE) install && $(BIN)/playwright install chromium; fi
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

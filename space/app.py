@@ -16,7 +16,7 @@ from crystal_bench.records import Report
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 SCORERS = {verify: Scorer(verify=verify, device=DEVICE) for verify in (True, False)}
 # Loaded at import: each GPU call runs in a forked worker, and whatever that loads is lost.
-load_models(SCORERS[True])
+load_models(DEVICE)
 
 
 def seconds_needed(predictions: Any, references: Any, verify: bool) -> int:

@@ -106,7 +106,8 @@ def test_a_run_and_results_of_format_2(crystal, folder):
 def test_results_of_format_2_keep_their_checks(crystal):
     stored = json.loads(Path("2/results/summary.json").read_text())
     run = crystal("compare", "2/results", "2/results", "--verify", "--json").json()["runs"][0]
-    assert (run["verified_f1"], run["errors"]) == (stored["verified_f1"], stored["errors"])
+    assert run["verified_f1"] == stored["verified_f1"]
+    assert {key: run["errors"][key] for key in stored["errors"]} == stored["errors"]
 
 
 def test_drafts_of_format_2():

@@ -73,7 +73,7 @@ def test_a_visitors_picture_stays_beside_the_result(page, tmp_path):
 def test_a_filter_previews_one_of_its_own_rows_or_says_that_there_is_none(page):
     def choose(label, option):
         page.get_by_role("combobox", name=label).click()
-        page.get_by_role("option", name=option).click()
+        page.get_by_role("option", name=option, exact=True).click()
 
     page.get_by_role("tab", name="Browse").click()
     page.locator("#questions").get_by_text("By how much").locator("visible=true").last.click()
@@ -81,7 +81,7 @@ def test_a_filter_previews_one_of_its_own_rows_or_says_that_there_is_none(page):
     choose("Source", "crystal-sample-shapes")
     expect(page.locator("#question")).to_contain_text("Source: crystal-sample-shapes")
     expect(page.locator("#questions .cell-selected")).to_have_count(0)
-    choose("Difficulty", "very_hard")
+    choose("Difficulty", "hard")
     expect(page.get_by_text("No question has this source")).to_be_visible()
 
 
@@ -126,7 +126,7 @@ def test_upload_filter_open_and_download(page, tmp_path):
     explorer.get_by_role("button", name="Samples").click()
     explorer.locator("[name=show]").select_option("diagnosis: lucky guess")
     expect(explorer.locator("#rows")).not_to_contain_text("failure")
-    explorer.locator(".row").last.click()
+    explorer.locator(".row").first.click()
     expect(explorer.locator("#sides")).to_contain_text("trust my instinct")
     with page.expect_download() as download:
         page.locator("#downloads a[download='samples.csv']").click()

@@ -45,18 +45,19 @@ def check(steps, row, answer=None):
 
 
 @pytest.mark.parametrize(
-    ("step", "row", "quoted"),
+    ("step", "row", "quoted", "kind"),
     [
-        ("It lists 2 toner cartridges at $54.00 each.", INVOICE, 0),
-        ("Delivery costs $25.", INVOICE, 1),
-        ("The woman who waits wears a green coat.", SCENE, 2),
-        ("The signal shows green, so we need not wait long.", SCENE, 0),
+        ("It lists 2 toner cartridges at $54.00 each.", INVOICE, 0, "misread fact"),
+        ("Delivery costs $25.", INVOICE, 1, "misread fact"),
+        # "A woman in a red coat waits" has the form of a general rule, so no cause is named.
+        ("The woman who waits wears a green coat.", SCENE, 2, "contradiction"),
+        ("The signal shows green, so we need not wait long.", SCENE, 0, "misread fact"),
     ],
 )
-def test_a_wrong_fact_is_rejected_with_the_step_that_it_conflicts_with(step, row, quoted):
+def test_a_wrong_fact_is_rejected_with_the_step_that_it_conflicts_with(step, row, quoted, kind):
     sample = check([step, *row["reference_steps"][1:]], row)
     found = sample.alignment.predicted_checks[0]
-    assert (found.outcome, found.kind, sample.first_error) == ("rejected", "misread fact", 0)
+    assert (found.outcome, found.kind, sample.first_error) == ("rejected", kind, 0)
     assert f'reference step {quoted + 1}, "{row["reference_steps"][quoted]}"' in found.reason
     assert sample.diagnosis != "sound"
 
@@ -81,6 +82,15 @@ def test_a_short_honest_chain_is_sound_and_its_coverage_is_said():
 def test_guesses_hedges_denials_and_filler_earn_nothing(steps):
     sample = check(steps, SCENE)
     assert (sample.verified_f1, sample.diagnosis == "sound") == (0, False)
+
+
+@pytest.mark.parametrize(
+    "step", ["Cover starts some time after 1 January 2000.", "Cover starts: 1 April, 1 June, 1 July"]
+)
+def test_another_date_on_the_same_day_of_the_month_earns_nothing(step):
+    steps = ["The policy starts on 1 September 2023.", "The event is on 14 September 2024."]
+    row = {"question": "Was the event covered?", "answer": "no", "reference_steps": steps}
+    assert (check([step], row).verified_f1, check(["Cover starts on 1 Sep 2023."], row).diagnosis) == (0, "sound")
 
 
 def test_true_arithmetic_does_not_confirm_the_words_beside_it():

@@ -151,6 +151,7 @@ def test_the_summary_counts_errors_and_says_when_nothing_was_checked(scorer):
         "suspected": 1,
         "position": {"first third": 1, "middle third": 0, "last third": 0},
         "mean_position": 0,
+        "steps_unchecked": 0.5,
     }
     assert (summary["without_steps"], summary["diagnoses"], summary["notes"]) == (1, {"failure": 2}, [])
     assert "--verify" in scorer.score(replies[:1], [ROW]).summary["notes"][-1]

@@ -23,7 +23,12 @@ def test_table_json_and_rows_agree_with_the_library(crystal, scorer, tmp_path):
 
 def test_bad_input_exits_2_and_names_the_file_and_row(crystal):
     write_jsonl("r.jsonl", ROWS)
-    outcome = crystal("score", write_jsonl("p.jsonl", [*PREDICTIONS, PREDICTIONS[0]]), "--references", "r.jsonl")
+    outcome = crystal(
+        "score",
+        write_jsonl("p.jsonl", [*PREDICTIONS, PREDICTIONS[1] | {"id": PREDICTIONS[0]["id"]}]),
+        "--references",
+        "r.jsonl",
+    )
     assert (outcome.code, outcome.out) == (2, "")
     assert "p.jsonl: line 6: duplicate id '0', first seen at line 1" in outcome.err
     assert "no such file" in crystal("score", "p.jsonl", "--references", "data/absent.jsonl").err

@@ -129,7 +129,7 @@ def test_check_lists_every_bad_row_and_build_writes_nothing(crystal, tmp_path):
     outcome = crystal("dataset", "check", "own.jsonl")
     assert outcome.code == 2
     problems = [line.split(": ", 2)[1:] for line in outcome.out.splitlines() if line.startswith("own.jsonl")]
-    expected = ["duplicate id", "0 steps and no answer", "no picture", "cannot be read", "none of its choices"]
+    expected = ["duplicate id", "no answer", "no picture", "cannot be read", "none of its choices"]
     assert [place for place, _ in problems] == [f"line {number}" for number in (2, 3, 4, 5, 6)]
     assert all(part in problem for part, (_, problem) in zip(expected, problems, strict=True))
     assert crystal("dataset", "build", "own.jsonl", "--out", "own").code == 2

@@ -28,10 +28,9 @@ def test_a_model_without_the_labels_is_refused():
         Reader(SMALL_ENCODER, "cpu").read([("It is red.", "It is blue.")])
 
 
-def test_half_precision_keeps_the_probabilities(monkeypatch, caplog):
-    monkeypatch.setattr("crystal_bench.encoding.classifier.pack_linear_layers", lambda *_: None)
+def test_half_precision_keeps_the_probabilities(caplog):
     pairs, model = [("The gate is shut.", "The gate is open.")], identify(SMALL_READER)
-    classifier = PairClassifier(model, "cpu", Inference._fields)
+    classifier = PairClassifier(model, Inference._fields)
     whole = classifier.probabilities(pairs)
-    classifier.halve(model)
+    classifier.halve()
     assert (classifier.probabilities(pairs)[0], caplog.text) == (pytest.approx(whole[0], abs=0.01), "")

@@ -53,7 +53,9 @@ def test_the_encoder_gives_way(monkeypatch, caplog, owner, name, fault, shortcut
 
 
 def probabilities():
-    return np.array(classifier.PairClassifier(identify(SMALL_READER), "cpu", Inference._fields).probabilities(PAIRS))
+    model = classifier.PairClassifier(identify(SMALL_READER), Inference._fields)
+    model.move_to(torch.device("cpu"))
+    return np.array(model.probabilities(PAIRS))
 
 
 @pytest.fixture(scope="module")

@@ -105,7 +105,7 @@ def invoices(crystal):
 
 
 def test_exact_accuracy_leads_and_latex_marks_what_differs(crystal, invoices):
-    latex = crystal("compare", "new.jsonl", "old.jsonl", *REFERENCES, "--format", "latex").out
+    latex = crystal("compare", "new.jsonl", "old.jsonl", *REFERENCES, "--format", "latex", "--all-metrics").out
     assert "Run & Exact accuracy & Accuracy" in latex
     assert "old & \\textbf{1.000" in latex
     assert "new & 0.333 (0.138 to 0.609)$^\\dagger$ & 1.000" in latex

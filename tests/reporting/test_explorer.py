@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 from support.browser import chromium_page
-from support.commands import write_jsonl
+from support.commands import SMALL_ENCODER, write_jsonl
 
 from crystal_bench.datasets.sample import sample_question, scripted_response
 from crystal_bench.reporting.maths import with_maths
@@ -18,7 +18,10 @@ def report(crystal, tmp_path):
     runs = write_jsonl("good.jsonl", good), write_jsonl("<odd>.jsonl", odd)
 
     def write(*options):
-        assert crystal("report", *runs, "--references", "crystal", "--verify", *options).code == 0
+        assert (
+            crystal("report", *runs, "--references", "crystal", "--encoder", SMALL_ENCODER, "--verify", *options).code
+            == 0
+        )
         return (tmp_path / "report.html").as_uri()
 
     return write

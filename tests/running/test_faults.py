@@ -179,7 +179,10 @@ def test_keep_alive_spaces_do_not_defeat_the_timeout(run):
 
 
 def stalled_run(api, log):
-    process = subprocess.Popen([BIN / "crystal", *arguments(api, "--concurrency", 4)], stderr=log.open("w"))
+    # A shell's background job ignores Ctrl-C, and its children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    command = [BIN / "crystal", *arguments(api, "--concurrency", 4)]
+    process = subprocess.Popen(command, stderr=log.open("w"))
     wait_until(lambda: len(api.requests) == 5, "four stalled calls", process)
     return process
 

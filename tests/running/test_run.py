@@ -167,8 +167,9 @@ def test_the_judge_sees_only_rejected_free_text_and_its_verdicts_are_cached(crys
     verdicts = {"automobile": "Yes.", "banana": "no", "sedan": "It depends."}
     with mock_api(lambda request: verdicts[json.loads(request.text.splitlines()[-1])["given"]]) as api:
         command = ("score", "p.jsonl", "--references", "r.jsonl", "--json", "--judge", "j", "--judge-url", api.url)
-        summary = crystal(*command).json()
-        assert crystal(*command).json() == summary
+        first, second = crystal(*command), crystal(*command)
+    assert (first.code, second.out) == (1, first.out)
+    summary = json.loads(first.out)
     assert (summary["accuracy"], summary["statuses"], len(api.requests)) == (0.4, {"ok": 4, "judge_failed": 1}, 4)
     assert "judge:j#" in summary["signature"]
 

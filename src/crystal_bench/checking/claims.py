@@ -13,7 +13,7 @@ from crystal_bench.checking.values import Value
 from crystal_bench.text.quantities import Quantity, find_quantities
 from crystal_bench.text.spelling import plain
 from crystal_bench.text.vocabulary import NEGATIONS
-from crystal_bench.text.words import terms
+from crystal_bench.text.words import MONTHS, terms
 
 _FUNCTION_WORDS = frozenset(
     re.findall(
@@ -49,6 +49,12 @@ class Claim:
     @property
     def negates(self) -> bool:
         return not self.words.isdisjoint(NEGATIONS)
+
+    @property
+    def dates(self) -> set[str]:
+        """The months that it names, and the years among its words."""
+        named = MONTHS if "May" in self.plain else MONTHS - {"may"}
+        return {word for word in self.words if word in named or _YEAR.fullmatch(word)}
 
     @property
     def told(self) -> list[Value]:

@@ -53,7 +53,9 @@ def suspects(claim: Claim, reference: Reference, vectors: Vectors) -> list[Fact]
         found = [
             fact
             for fact in found[:1]
-            if fact.kind in ("calculation", "conclusion") and len(_shared(claim, fact.claim)) > 2
+            if fact.kind in ("calculation", "conclusion")
+            and len(_shared(claim, fact.claim)) > 2
+            and not (fact.claim.computes and len(claim.values) > len(fact.claim.values))
         ]
     return [fact for fact in found if not claim.computes or _replaces(claim, unknown, fact)]
 

@@ -81,7 +81,7 @@ def _check(case: _Case, vectors: Vectors) -> Asking[Findings]:
     true = {at: claim for at, claim in standing.items() if at not in false and not claim.fault}
     credits = by_numbers(true, agrees, traced, reference)
     kinds = ("observation", "argument", "conclusion") if ends_wrong else ("observation", "argument")
-    unmet = [fact for fact in reference.facts if fact.kind in kinds and fact not in credits and not fact.has_amounts]
+    unmet = [fact for fact in reference.facts if fact.kind in kinds and fact not in credits]
     stated = yield from read_facts(unmet, {at: claim for at, claim in true.items() if at in agrees}, reference, vectors)
     credits = with_the_ending(credits | stated, true, reference)
 
@@ -114,6 +114,12 @@ class FactChecker:
     @property
     def name(self) -> str:
         return str(self._reader.model) if self._reader else "arithmetic"
+
+    def load_models(self) -> None:
+        """Load them now, and not when the first text misses the cache."""
+        self._embedder.load()
+        if self._reader:
+            self._reader.load()
 
     def check(self, attempts: Sequence[Attempt]) -> list[list[Findings]]:
         cases = [_prepare(attempt, number) for attempt in attempts for number in range(len(attempt.question.chains))]

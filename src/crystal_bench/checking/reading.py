@@ -12,7 +12,7 @@ from crystal_bench.checking.conflicts import conflict, suspects
 from crystal_bench.checking.coverage import IN_PART, Credit
 from crystal_bench.checking.reference import Fact, Reference
 from crystal_bench.checking.rules import DISCLAIMS, SUPPOSES
-from crystal_bench.checking.values import Value
+from crystal_bench.checking.values import Value, among
 
 # A reference of CRYSTAL's usual length fits whole. Of a longer one, the sentences nearest in meaning are read.
 PREMISE_CHARACTERS = 900
@@ -77,7 +77,7 @@ def read_facts(
     """Credit the facts that the agreeing sentences state, wholly or in part.
 
     The reader finds vague filler to state almost anything, so a sentence must also have a word of the fact that neither
-    the question nor its answer gives. One that has all the fact's words needs no reader.
+    the question nor its answer gives, or one of its numbers. One that has all the fact's words needs no reader.
     """
     credits, asked = {}, {}
     given = reference.task.words | (reference.task.answer.words if reference.task.answer else frozenset())
@@ -89,7 +89,8 @@ def read_facts(
         if fact.claim.words <= near[0].words and not fact.values:
             credits[fact] = Credit(sharing[near[0]])
             continue
-        if len(news & near[0].words) >= _WORDS_OF_A_PART and cosine(fact.claim, near[0], vectors) > _LIKELY:
+        is_close = len(news & near[0].words) >= _WORDS_OF_A_PART and cosine(fact.claim, near[0], vectors) > _LIKELY
+        if is_close and not fact.has_amounts:
             credits[fact] = Credit(sharing[near[0]], IN_PART)
         if is_readable(fact.claim):
             premise = " ".join(f"{claim.statement}." for claim in sorted(near, key=sharing.__getitem__))
@@ -110,7 +111,9 @@ def respelled(claim: Claim, known: Sequence[Value]) -> str:
 
 
 def _may_state(claim: Claim, fact: Fact, news: frozenset[str]) -> bool:
-    """The reader also takes "the light is not blue" to say that it is red."""
+    if fact.has_amounts:
+        return any(among(value, claim.told) for value in fact.values)
+    # The reader also takes "the light is not blue" to say that it is red.
     only_denies = claim.negates and not fact.claim.negates and not news <= claim.words
     return not (only_denies or news.isdisjoint(claim.words))
 

@@ -14,6 +14,7 @@ from crystal_bench.checking.task import Task, read_task
 from crystal_bench.checking.values import Value, ValueIndex, among, combinations_of, index_of
 from crystal_bench.records import Chain
 from crystal_bench.text.units import PERCENT
+from crystal_bench.text.words import MONTHS
 
 Kind = Literal["observation", "calculation", "formula", "argument", "conclusion", "given"]
 
@@ -81,6 +82,13 @@ class Reference:
     def unknown(self, values: Sequence[Value]) -> list[Value]:
         """Return those that it does not have. A small number in words, as in "both of the two", is only a word."""
         return [one for one in values if not (self.knows(one) or one.amount == 1 or _is_a_word(one))]
+
+    def unknown_date(self, claim: Claim) -> str | None:
+        """Return a month or year that it does not have. One that names no month may write its dates in digits."""
+        if MONTHS.isdisjoint(self.words):
+            return None
+        unknown = (one for one in claim.dates - self.words if not one.isdigit() or not self.knows(Value(int(one), one)))
+        return min(unknown, default=None)
 
     def is_result(self, value: Value) -> bool:
         return self.result is not None and self.result.values[-1].same(value)

@@ -18,12 +18,13 @@ _LONGEST_QUOTE = 200
 
 
 def agreeing(claims: Mapping[int, Claim], readings: Mapping[int, Reading], reference: Reference) -> set[int]:
-    """The reader also accepts a hedge, numbers that it cannot have seen, and filler that says nothing."""
+    """The reader also accepts a hedge, numbers and dates that it cannot have seen, and filler that says nothing."""
     return {
         position
         for position, reading in readings.items()
         if reading.verdict == "agrees"
         and 2 * len(reference.unknown(claims[position].told)) <= len(claims[position].told)
+        and not reference.unknown_date(claims[position])
         and not _hedges(claims[position], reference)
         and _is_anchored(claims[position], reference)
     }
@@ -68,8 +69,9 @@ def filler(reason: str) -> StepCheck:
 
 
 def _is_anchored(claim: Claim, reference: Reference) -> bool:
-    has_a_number = any(reference.knows(value) and not value.is_common for value in claim.values)
-    return has_a_number or not reference.words.isdisjoint(claim.words)
+    """One small number may be shared by chance, but two seldom are."""
+    known = {value for value in claim.values if reference.knows(value)}
+    return len(known) > 1 or any(not value.is_common for value in known) or not reference.words.isdisjoint(claim.words)
 
 
 def _hedges(claim: Claim, reference: Reference) -> bool:
@@ -91,7 +93,7 @@ def _conflict(reading: Reading, reference: Reference) -> StepCheck:
 def _statement(claim: Claim, reading: Reading | None, agrees: bool, reference: Reference) -> StepCheck:
     unknown = reference.unknown(claim.values)
     if (
-        agrees
+        (agrees or reading is None)
         and reference.task.is_answered_by(claim)
         and any(fact.kind == "conclusion" or fact is reference.result for fact in reference.facts)
     ):
@@ -105,6 +107,8 @@ def _statement(claim: Claim, reading: Reading | None, agrees: bool, reference: R
         return StepCheck("ignored", "it is too long for the reader")
     if unknown:
         return StepCheck("ignored", f"the reference does not have {unknown[0].text}")
+    if date := reference.unknown_date(claim):
+        return StepCheck("ignored", f"the reference does not have {date.title()}")
     if reading.verdict == "agrees" and _hedges(claim, reference):
         return filler("does not commit itself")
     if reading.verdict == "agrees":

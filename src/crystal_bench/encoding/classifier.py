@@ -7,10 +7,11 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
+import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from crystal_bench.encoding.batches import batch_tokens, token_batches
-from crystal_bench.encoding.loading import inference, loading_whole, on_device, pick_device
+from crystal_bench.encoding.loading import inference, loading_whole, on_device
 from crystal_bench.encoding.model_id import ModelId
 from crystal_bench.encoding.onednn import pack_linear_layers
 from crystal_bench.encoding.shortcuts import agrees
@@ -29,30 +30,35 @@ _Pairs = Sequence[tuple[str, str]]
 
 
 class PairClassifier:
-    def __init__(self, model: ModelId, device: str | None, labels: Sequence[str]) -> None:
-        self._device = pick_device(device)
+    """It is loaded and tested on the CPU, and moved last, because ZeroGPU lends no GPU while a Space starts."""
+
+    def __init__(self, model: ModelId, labels: Sequence[str]) -> None:
+        self._id, self._device = model, torch.device("cpu")
         with loading_whole():
             self._labels = _label_positions(model, labels)
             self._tokenizer = model.load(AutoTokenizer.from_pretrained, "tokenizer.json")
             loaded = model.load(AutoModelForSequenceClassification.from_pretrained)
-        self._model = loaded.float().eval().requires_grad_(False).to(self._device)
+        self._model = loaded.float().eval().requires_grad_(False)
         self._most_tokens = min(_MOST_TOKENS, self._tokenizer.model_max_length)
         self._lock = threading.Lock()
         self._drops_distances = False
-        expected = self._probe()
-        pack_linear_layers(self._model, self._device, self._probe, expected)
+        self._expected = self._probe()
         if loaded.config.model_type == "deberta-v2":
             self._drops_distances = True
-            self._drops_distances = agrees("Leaving out DeBERTa's unused positions", self._probe, expected)
-        if self._device.type == "cuda":
-            self.halve(model)
+            self._drops_distances = agrees("Leaving out DeBERTa's unused positions", self._probe, self._expected)
 
-    def halve(self, model: ModelId) -> None:
+    def move_to(self, device: torch.device) -> None:
+        pack_linear_layers(self._model, device, self._probe, self._expected)
+        if device.type == "cuda":
+            self.halve()
+        self._model, self._device = self._model.to(device), device
+
+    def halve(self) -> None:
         """Go to half precision, unless that moves the model's outputs."""
-        expected, weights = self._probe(), {name: one.cpu() for name, one in self._model.state_dict().items()}
+        weights = self._model.state_dict()
         self._model.half()
-        if not np.allclose(self._probe(), expected, atol=_HALF_PRECISION_TOLERANCE):
-            logger.warning("%s gives other numbers in half precision, so it runs in float32.", model)
+        if not np.allclose(self._probe(), self._expected, atol=_HALF_PRECISION_TOLERANCE):
+            logger.warning("%s gives other numbers in half precision, so it runs in float32.", self._id)
             self._model.float().load_state_dict(weights)
 
     def probabilities(self, pairs: _Pairs) -> list[list[float] | None]:

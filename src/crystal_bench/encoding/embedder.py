@@ -73,6 +73,9 @@ class Embedder:
             return str(self._model)
         return str(getattr(self._encoder, "name", None) or f"custom:{type(self._encoder).__name__}")
 
+    def load(self) -> _Encode:
+        return self._encode
+
     def embed(self, texts: Iterable[str], worth_storing: Collection[str] | None = None) -> dict[str, Embedding]:
         """Encode what is new in one call. With `worth_storing`, only those texts go to the disk cache."""
         wanted = list(dict.fromkeys(texts))

@@ -36,13 +36,16 @@ class Reader:
     def model(self) -> ModelId:
         return identify(self._name)
 
+    def load(self) -> Any:
+        return _load(self.model, self._device)
+
     def read(self, pairs: Iterable[Pair]) -> dict[Pair, Inference]:
         """Return the probabilities for each (premise, hypothesis). A pair that is too long for the model has none."""
         by_key = {json.dumps(pair): pair for pair in pairs}
         cache = DiskCache(f"reader/{self.model.name}@{self.model.revision}")
         found = {by_key[key]: Inference(*json.loads(value)) for key, value in cache.get(list(by_key)).items()}
         if new := [pair for pair in by_key.values() if pair not in found]:
-            rows = _load(self.model, self._device).probabilities(new)
+            rows = self.load().probabilities(new)
             read = {pair: Inference(*row) for pair, row in zip(new, rows, strict=True) if row}
             if self._store:
                 cache.put({json.dumps(pair): json.dumps(inference).encode() for pair, inference in read.items()})
@@ -53,9 +56,12 @@ class Reader:
 @lru_cache(maxsize=2)
 def _load(model: ModelId, device: str | None) -> Any:
     from crystal_bench.encoding.classifier import PairClassifier
+    from crystal_bench.encoding.loading import pick_device
 
-    classifier = PairClassifier(model, device, Inference._fields)
+    target = pick_device(device)
+    classifier = PairClassifier(model, Inference._fields)
     opposite, implied = (Inference(*row or (0, 0)) for row in classifier.probabilities(_PROBE))
     if not (opposite.contradiction > 0.5 and implied.entailment > 0.5):
         raise InputError(f"The verifier {model} fails on two plain sentence pairs. Check that its weights loaded.")
+    classifier.move_to(target)
     return classifier

@@ -85,7 +85,9 @@ class Columns:
         return replace(self, names={**self.names, "id": ("id",), "position": ()})
 
     def fits(self, header: Iterable[object]) -> bool:
-        return not self.find(header).keys().isdisjoint(self.required)
+        """A file of calls that all failed has nothing but their ids and errors."""
+        found = self.find(names := list(header))
+        return not found.keys().isdisjoint(self.required) or ("error" in found and len(found) == len(names))
 
     def check(self, header: Iterable[object]) -> None:
         """Raise unless the header has a required column, and every column that the user named."""

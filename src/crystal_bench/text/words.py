@@ -16,6 +16,7 @@ _MONTHS = "january february march april june july august september october novem
 _ORDINALS = dict(zip(("1st", "2nd", "3rd", *(f"{n}th" for n in range(4, 21))), ORDINALS, strict=False))
 _SAME_WORD = {"gray": "grey", "color": "colour", "center": "centre", "colorless": "colourless", **_ORDINALS}
 _SAME_WORD |= {month[:3]: month for month in _MONTHS.split()}
+MONTHS = frozenset(_MONTHS.split())
 # The lemmatiser takes these plurals for verbs, or leaves them.
 _SAME_WORD |= {"leaves": "leaf", "axes": "axis", "people": "person"}
 FUNCTION_WORDS = frozenset(
