@@ -15,7 +15,7 @@ from crystal_bench.auditing.labelled import read_labelled
 from crystal_bench.auditing.measures import audit
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"
-TUNING = [CASES / "visual-chains.jsonl", CASES / "visual-chains-2.jsonl"]
+TUNING = [CASES / f"visual-chains{suffix}.jsonl" for suffix in ("", "-2", "-3")]
 HELD_OUT = CASES / "visual-chains-held-out.jsonl"
 # The reader needs seconds for each chain, so each set gives at most this many sound chains, and as many faulty ones.
 SAMPLES = {
@@ -139,7 +139,7 @@ def attacks(scorer, data):
     sums = read_jsonl(data / "gsm8k" / "references.jsonl")[-20:]
     pictures = [
         {name: row[name] for name in ("question", "choices", "answer", "reference_steps")}
-        for row in read_jsonl(HELD_OUT)[::12]
+        for row in read_jsonl(HELD_OUT)[::10]
     ]
     for title, rows, cases in (("GSM8K", sums, on_sums), ("visual", pictures, on_pictures)):
         summaries = {name: scorer.score(list(map(make, rows)), rows).summary for name, make in cases.items()}
@@ -149,7 +149,7 @@ def attacks(scorer, data):
 
 def blind(scorer, _):
     """A model that saw the question and its answer, but no picture, reference or code, wrote these."""
-    references, attempts = {row["question"]: row for row in read_jsonl(HELD_OUT)}, defaultdict(list)
+    references, attempts = {row["question"]: row for row in read_jsonl(TUNING[2])}, defaultdict(list)
     for row in read_jsonl(CASES / "attacks.jsonl"):
         attempts[row["strategy"]].append((row["steps"], references[row["question"]] | {"id": None}))
     summaries = {name: scorer.score(*map(list, zip(*pairs, strict=True))).summary for name, pairs in attempts.items()}

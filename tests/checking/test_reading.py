@@ -93,6 +93,24 @@ def test_another_date_on_the_same_day_of_the_month_earns_nothing(step):
     assert (check([step], row).verified_f1, check(["Cover starts on 1 Sep 2023."], row).diagnosis) == (0, "sound")
 
 
+def test_a_range_that_has_another_facts_number_by_chance_earns_nothing():
+    steps = ["The sheet lists 40 hours.", "The rate is $20.", "The pay is 40 × 20 = $800."]
+    row = {"question": "What is the pay?", "answer": "800", "reference_steps": steps}
+    assert check(["The employee worked between 20 and 60 hours."], row).verified_f1 == 0
+
+
+def test_a_paraphrase_that_shares_no_word_with_its_fact_earns_it():
+    steps = ["Lane 2 is marked Tag Only.", "Lane 3 is marked Cash.", "The driver should use lane 3."]
+    row = {"question": "Which toll lane should a driver with only cash use?", "answer": "3", "reference_steps": steps}
+    assert check(["The third booth has the Cash sign."], row).diagnosis == "sound"
+
+
+def test_a_longer_calculation_on_the_same_numbers_is_another_route():
+    steps = ["The boxes hold 4 * 6 = 24 pens.", "They bring 24 * 2 = $48."]
+    row = {"question": "What do 4 boxes of 6 pens bring, at $2 a pen?", "answer": "48", "reference_steps": steps}
+    assert check(["The boxes bring 4 * 6 * 2 = $48."], row).diagnosis == "sound"
+
+
 def test_true_arithmetic_does_not_confirm_the_words_beside_it():
     (found,) = check(["1 goose + 2 hens = 3 ducks"], DUCKS).alignment.predicted_checks
     assert (found.outcome, found.reason) == ("ignored", "1 + 2 = 3 is true, but the words beside it are not confirmed")

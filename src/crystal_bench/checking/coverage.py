@@ -43,7 +43,9 @@ def by_numbers(claims: Mapping[int, Claim], agrees: set[int], trace: Trace, refe
             )
             if fact.kind == "calculation" and (position not in agrees or claims[position].computes):
                 continue
-            if names_it or (position in agrees and not value.is_common):
+            # "Between 20 and 60 hours" has the 20 of a $20 rate by chance. The reader decides such statements.
+            is_plain = claims[position].computes or not reference.unknown(claims[position].values)
+            if names_it or (is_plain and position in agrees and not value.is_common):
                 credits.append(Credit(position))
             elif claims[position].computes and (trace.reached or not value.is_common):
                 credits.append(Credit(position, IN_PART))

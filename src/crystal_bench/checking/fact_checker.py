@@ -10,7 +10,7 @@ from crystal_bench.checking.asking import Asking, Vectors, together
 from crystal_bench.checking.claims import Claim, read_claim
 from crystal_bench.checking.coverage import by_numbers, is_a_guess, reference_checks, with_the_ending
 from crystal_bench.checking.interface import Findings
-from crystal_bench.checking.reading import is_readable, read_facts, read_sentences
+from crystal_bench.checking.reading import is_readable, read_facts, read_paraphrases, read_sentences
 from crystal_bench.checking.reference import Reference, read_reference
 from crystal_bench.checking.required import read_required
 from crystal_bench.checking.rules import WEIGHS_AN_OPTION
@@ -82,8 +82,12 @@ def _check(case: _Case, vectors: Vectors) -> Asking[Findings]:
     credits = by_numbers(true, agrees, traced, reference)
     kinds = ("observation", "argument", "conclusion") if ends_wrong else ("observation", "argument")
     unmet = [fact for fact in reference.facts if fact.kind in kinds and fact not in credits]
-    stated = yield from read_facts(unmet, {at: claim for at, claim in true.items() if at in agrees}, reference, vectors)
-    credits = with_the_ending(credits | stated, true, reference)
+    borne_out = {at: claim for at, claim in true.items() if at in agrees}
+    credits |= yield from read_facts(unmet, borne_out, reference, vectors)
+    earning = {credit.position for credit in credits.values()}
+    idle = {at: claim for at, claim in borne_out.items() if at not in earning and not claim.computes}
+    credits |= yield from read_paraphrases([fact for fact in unmet if fact not in credits], idle, reference, vectors)
+    credits = with_the_ending(credits, true, reference)
 
     guesses = traced.dead_ends + sum(is_a_guess(live[at], reference) for at in live.keys() - agrees)
     owed = reference_checks(credits, guesses, case.steps, traced, reference, ends_wrong)

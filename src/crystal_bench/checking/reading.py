@@ -19,8 +19,10 @@ PREMISE_CHARACTERS = 900
 # Those are fewer than would fit, because a conflict gets lost among sentences about other things.
 _WINDOW_CHARACTERS = 450
 _LIKELY = 0.5
+_SURE = 0.9
 _CLOSE = 0.65
 _SENTENCES_FOR_A_FACT = 2
+_FACTS_FOR_A_SENTENCE = 2
 _WORDS_OF_A_PART = 2
 
 
@@ -98,6 +100,26 @@ def read_facts(
     answers = yield [pair for _, pair in asked.values()]
     stated = {fact: at for fact, (at, pair) in asked.items() if answers.get(pair, NO_ANSWER).entailment > _LIKELY}
     return credits | {fact: Credit(position) for fact, position in stated.items()}
+
+
+def read_paraphrases(
+    facts: Sequence[Fact], idle: Mapping[int, Claim], reference: Reference, vectors: Vectors
+) -> Asking[dict[Fact, Credit]]:
+    """Give a second look to each agreeing sentence that has earned nothing, since it may share no word with its fact.
+
+    The question goes before it, and tells the reader that "the middle box" is a hive. No word guards against filler
+    here, so the reader must be sure.
+    """
+    task, readable = reference.task, {fact.claim: fact for fact in facts if is_readable(fact.claim)}
+    question = "".join(f"{one.plain.rstrip('?')}? " for one in task.claims[-1:] if one.text.endswith("?"))
+    asked = {
+        (f"{question}{claim.statement}.", f"{near.statement}."): (readable[near], position)
+        for position, claim in idle.items()
+        if not (claim.negates or claim.words <= task.words or task.is_answered_by(claim))
+        for near in nearest(claim, readable, vectors)[:_FACTS_FOR_A_SENTENCE]
+    }
+    answers = yield asked
+    return {fact: Credit(at) for pair, (fact, at) in asked.items() if answers.get(pair, NO_ANSWER).entailment > _SURE}
 
 
 def respelled(claim: Claim, known: Sequence[Value]) -> str:
