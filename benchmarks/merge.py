@@ -23,13 +23,13 @@ def main():
     }
     rows = [row | {"answer": None} for row in read_jsonl(data / "references.jsonl") if len(solvers[row["id"]]) >= 3]
     candidates = [[parse(replies[name][row["id"]]).steps for name in solvers[row["id"]]] for row in rows]
-    scorer = Scorer(verify=True)
+    scorer = Scorer()
 
     def cells(chains_by_row):
         pairs = [(chain, row) for chains, row in zip(chains_by_row, rows, strict=True) for chain in chains]
         samples = iter(scorer.score(*zip(*pairs, strict=True)).samples)
         groups = [[next(samples) for _ in chains] for chains in chains_by_row]
-        values = (lambda s: s.match_f1, lambda s: s.verified_f1, lambda s: len(s.alignment.predicted))
+        values = (lambda s: s.match_f1, lambda s: len(s.alignment.predicted))
         return [fmean(fmean(map(value, group)) for group in groups) for value in values]
 
     table = [["the average single candidate", *cells(candidates)]]
@@ -39,7 +39,7 @@ def main():
     print(
         f"{len(rows)} questions, whose references have {fmean(len(row['reference_steps']) for row in rows):.1f} steps\n"
     )
-    print_table(["Chain", "Match F1", "Verified F1", "Steps"], table)
+    print_table(["Chain", "Match F1", "Steps"], table)
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def labelled_sets(data):
         yield f"{name} runs", [questions[row["id"]] | row | {"correct": labels[row["id"]][run]} for run, row in runs]
     for name in ("verdicts", "endings", "endings-held-out", "prose-held-out"):
         yield name, read_jsonl(CASES / f"{name}.jsonl")
-    for name in ("visual-chains", "visual-chains-2", "visual-chains-held-out"):
+    for name in ("visual-chains", "visual-chains-2", "visual-chains-3", "visual-chains-held-out"):
         rows = [row for row in read_jsonl(CASES / f"{name}.jsonl") if row["kind"] in ("sound", "misread", "copy")]
         yield name, [row | {"gold": row["answer"], "correct": True} for row in rows if len(row["answer"].split()) < 5]
 

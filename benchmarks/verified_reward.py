@@ -66,14 +66,20 @@ def real_batches(data):
 
 
 def main():
-    data = data_parser(__doc__).parse_args().data
+    parser = data_parser(__doc__)
+    parser.add_argument("--verifier", help="another reader than the default")
+    arguments = parser.parse_args()
     os.environ["CRYSTAL_CACHE_MB"] = "0"
-    embedding, verified, batches = CPRReward(), CPRReward(steps="verified"), real_batches(data)
+    embedding, verified, batches = (
+        CPRReward(),
+        CPRReward(steps="verified", verifier=arguments.verifier),
+        real_batches(arguments.data),
+    )
     warm_up = next(batches)
     for reward in (embedding, verified):
         seconds(reward, *warm_up)
     table = []
-    for position, batch in enumerate(itertools.islice(batches, 3), 1):
+    for position, batch in enumerate(itertools.islice(batches, 2), 1):
         # The verified reward goes first, so that it is the one to pay for the grading that the two share.
         slower, faster = seconds(verified, *batch), seconds(embedding, *batch)
         table.append([position, f"{faster:.1f} s", f"{slower:.1f} s", f"{slower / faster:.2f}"])

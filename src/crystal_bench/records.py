@@ -63,6 +63,7 @@ class Candidate:
 
     @property
     def bold(self) -> bool:
+        """A released field, which `stressed` has replaced in the parser."""
         return bool(self.stressed)
 
 
