@@ -42,6 +42,8 @@ def trials(work, url):
     pictured = crystal(work, *ask, "--out", "pictures")
     yield "run, with pictures", pictured.returncode, pictured.stderr.strip()[-300:] or "answered"
     judge = ("--step-judge", "m", "--judge-url", url, "--judge-replies", "replies.jsonl", "--judge-concurrency", 1)
+    # A small model may loop inside a reason.
+    judge += ("--judge-option", "max_tokens=700")
     judged = crystal(work, "score", "p.jsonl", "--references", "r.jsonl", *judge, "--json")
     yield "step judge", judged.returncode, json.loads(judged.stdout)["step_judge"]
 

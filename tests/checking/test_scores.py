@@ -194,3 +194,11 @@ def test_the_final_answer_is_not_read_and_the_reward_uses_the_same_score(verify)
     assert verify(right).verified_f1 == verify(wrong).verified_f1 == 1
     reward = pickle.loads(pickle.dumps(CPRReward(steps="verified")))
     assert reward([right, wrong], **{name: [value] * 2 for name, value in ROW.items()}) == pytest.approx([1, 0.105])
+
+
+@pytest.mark.parametrize(
+    ("last", "is_owed"), [("The office manager has signed it.", True), ("The invoice is ready to be paid.", False)]
+)
+def test_the_last_step_before_a_yes_is_the_answer_only_if_it_replies_to_the_question(verify, last, is_owed):
+    row = {"question": "Can this invoice be paid?", "answer": "yes", "reference_steps": ["Shipping is $20.00.", last]}
+    assert verify(["Shipping is $20.00."], row).alignment.reference_checks[-1].owed == is_owed

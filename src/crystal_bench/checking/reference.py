@@ -221,4 +221,6 @@ def _concludes(last: Fact, task: Task) -> bool:
         return False
     is_verdict = task.answer.plain.lower() in ("yes", "no", "true", "false")
     has_answer = task.answer.words & last.claim.words or any(among(v, task.answer.values) for v in last.claim.values)
-    return bool(has_answer or last.kind == "argument" or (is_verdict and not last.values))
+    # A yes or no is given in the question's terms. A sentence about something else is one more thing that was seen.
+    is_on_the_question = any(word.startswith(asked) for word in last.claim.words for asked in task.words)
+    return bool(has_answer or last.kind == "argument" or (is_verdict and is_on_the_question and not last.values))
