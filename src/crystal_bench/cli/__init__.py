@@ -1,5 +1,6 @@
 """The `crystal` command. Each command imports its heavy libraries itself, so `--help` is quick."""
 
+import gc
 import io
 import logging
 import sys
@@ -55,6 +56,9 @@ app.add_typer(pages.space, name="space")
 
 
 def main() -> None:
+    # Imports and scoring make millions of objects that all stay alive, and looking for garbage among them takes a sixth
+    # of the time. The library leaves this setting to its host.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks τ or an accent shows an escape, and does not end the command.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,7 +1,7 @@
 """Find the one number that a sentence gives as its result."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
@@ -162,7 +162,7 @@ def _word_before(text: str, number: Quantity) -> str:
     return "".join(text[: number.start].lower().split()[-1:])
 
 
-def _with_parts_added(answer: str, quantities: list[Quantity]) -> list[Quantity]:
+def _with_parts_added(answer: str, quantities: Sequence[Quantity]) -> Sequence[Quantity]:
     """Read "1 hour 30 minutes" as one amount."""
     if len(quantities) == 2 and (big := quantities[0]).unit and (small := quantities[1]).unit:
         part = convert(small.value, small.unit, big.unit)

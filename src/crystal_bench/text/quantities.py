@@ -86,11 +86,12 @@ class Quantity:
     has_decimals: bool = False
 
 
-def find_quantities(text: str) -> list[Quantity]:
-    """Return each number in plain text, in order."""
+@lru_cache(maxsize=256)
+def find_quantities(text: str) -> tuple[Quantity, ...]:
+    """Return each number in plain text, in order. Grading one answer asks this many times of the same few texts."""
     if not _MAY_HAVE_A_NUMBER.search(text.lower()):
-        return []
-    return [quantity for found in _QUANTITY.finditer(text) if (quantity := _read(found))]
+        return ()
+    return tuple(quantity for found in _QUANTITY.finditer(text) if (quantity := _read(found)))
 
 
 def names_magnitude(text: str, magnitude: int) -> bool:
