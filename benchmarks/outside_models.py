@@ -7,6 +7,7 @@ cheap stand-in takes the place of each forward pass. Its own time is taken off.
 import argparse
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -62,14 +63,15 @@ def use_stand_ins():
         spent.append(time.perf_counter() - start)
         return {"sentence_embedding": vectors}
 
-    def shared_tokens(_model, input_ids, attention_mask, **_):
+    def shared_tokens(model, input_ids, attention_mask, **_):
         """A premise entails a hypothesis if it has most of its tokens."""
         start = time.perf_counter()
         in_premise = (input_ids == 2).cumsum(dim=1) == 0
         in_hypothesis = attention_mask.bool() & ~in_premise
         is_shared = ((input_ids[:, :, None] == input_ids[:, None, :]) & in_premise[:, None, :]).any(dim=2)
         entails = (is_shared & in_hypothesis).sum(dim=1) > 0.65 * in_hypothesis.sum(dim=1)
-        logits = 9.0 * torch.nn.functional.one_hot(2 - entails.long(), 3)
+        labels = model.config.label2id
+        logits = 9.0 * torch.nn.functional.one_hot(torch.where(entails, labels["entailment"], labels["neutral"]), 3)
         spent.append(time.perf_counter() - start)
         return SimpleNamespace(logits=logits)
 
@@ -79,45 +81,50 @@ def use_stand_ins():
     return spent
 
 
-def measure(count):
+def measure(count, verify):
     """Return each case's seconds and each sample's Match F1, with whichever `crystal_bench` is first on the path."""
     from crystal_bench import Scorer
 
     random = Random(0)
-    replies, rows = zip(*(sample(position, random) for position in range(count + 20)), strict=True)
-    Scorer(verify=True, device="cpu").score(list(replies[count:]), list(rows[count:]))
+    replies, rows = zip(*(sample(position, random) for position in range(count + 1)), strict=True)
+    Scorer(verify=verify, device="cpu").score(list(replies[count:]), list(rows[count:]))
     spent, seconds = use_stand_ins(), {}
-    for case, cache, verify in (
-        ("empty cache", "first", False),
-        ("every vector cached", "first", False),
-        ("empty cache, with Verified F1", "second", True),
-    ):
-        os.environ["CRYSTAL_CACHE"] = str(Path(cache).resolve())
+    for case in ("empty cache",) if verify else ("empty cache", "every vector cached"):
         spent.clear()
         start = time.perf_counter()
         report = Scorer(verify=verify, device="cpu").score(list(replies[:count]), list(rows[:count]))
         seconds[case] = time.perf_counter() - start - sum(spent)
         scores = [(one.match_f1, one.ordered_f1, one.correct) for one in report.samples]
         del report
-    return {"seconds": seconds, "scores": scores}
+    return {"seconds": seconds, "scores": scores, "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3}
 
 
-def measured_apart(source, count):
+def measured_apart(source, count, *options):
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, Path(__file__).resolve(), "--samples", str(count), "--one-side"]
+        command = [sys.executable, Path(__file__).resolve(), "--samples", str(count), "--one-side", *options]
         environment = os.environ | {"PYTHONPATH": str(source), "CRYSTAL_CACHE": folder}
         return json.loads(subprocess.check_output(command, cwd=folder, env=environment))
 
 
+def growth_with_checks(source):
+    found = {count: measured_apart(source, count, "--verify") for count in (600, 6_000)}
+    rows = [[n, f"{one['seconds']['empty cache']:.1f} s", f"{one['megabytes']:,.0f} MB"] for n, one in found.items()]
+    print_table(["Samples, with facts checked", "Time", "Peak memory"], rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--against", default="e3fdf11", help="the commit to compare with")
+    parser.add_argument("--against", default="bbdc8e5", help="the commit to compare with")
     parser.add_argument("--samples", type=int, default=6_372)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--verify", action="store_true", help="measure only how checking facts grows with the rows")
     parser.add_argument("--one-side", action="store_true", help=argparse.SUPPRESS)
     arguments, root = parser.parse_args(), Path(__file__).resolve().parents[1]
     if arguments.one_side:
-        print(json.dumps(measure(arguments.samples)))
+        print(json.dumps(measure(arguments.samples, arguments.verify)))
+        return
+    if arguments.verify:
+        growth_with_checks(root / "src")
         return
     with tempfile.TemporaryDirectory() as earlier:
         archive = subprocess.check_output(["git", "archive", arguments.against, "src"], cwd=root)

@@ -28,8 +28,12 @@ def false_equations(chains):
 
 
 def main():
-    data = data_parser(__doc__).parse_args().data
-    scorer, chains = Scorer(verify=True), [one for path in TUNING for one in read_labelled(path, [])]
+    parser = data_parser(__doc__)
+    parser.add_argument("--verifier", help="another reader than the default")
+    parser.add_argument("--chains", nargs="+", default=TUNING, help="labelled files")
+    arguments = parser.parse_args()
+    data, scorer = arguments.data, Scorer(verify=True, verifier=arguments.verifier)
+    chains = [one for path in arguments.chains for one in read_labelled(path, [])]
     public = [
         one for path in data.glob("step-quality/*-[gm]*.jsonl") for one in read_labelled(path, []) if one.is_sound
     ]
