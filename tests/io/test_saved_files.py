@@ -117,3 +117,15 @@ def test_a_line_past_the_limit(monkeypatch):
     monkeypatch.setattr(tables, "_LONGEST_LINE", 100)
     with pytest.raises(InputError, match="line 1 has over 100 characters"):
         references("refs.jsonl")
+
+
+def test_a_table_pasted_with_its_code_fence_gains_no_row(tmp_path, caplog):
+    (path := tmp_path / "pasted.csv").write_text("```csv\nid,response\nq1,7\n```\n")
+    assert [one.id for one in read_predictions(path, references("refs.jsonl"))] == ["q1"]
+    assert "closes a code fence" in caplog.text
+
+
+def test_an_empty_table_is_called_empty(tmp_path):
+    (path := tmp_path / "empty.csv").touch()
+    with pytest.raises(InputError, match="it has no rows"):
+        read_predictions(path, references("refs.jsonl"))

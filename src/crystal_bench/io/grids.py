@@ -99,8 +99,10 @@ def _header_position(rows: list[list[str]], columns: Columns) -> int:
 
 def _records(path: Path, rows: Iterator[list[str]], columns: Columns) -> Iterator[Record]:
     top = list(islice(rows, _ROWS_BEFORE_HEADER))
+    if not top:
+        return
     position = _header_position(top, columns)
-    header = top[position] if position >= 0 else max(top, key=lambda row: sum(map(bool, row)), default=[])
+    header = top[position] if position >= 0 else max(top, key=lambda row: sum(map(bool, row)))
     columns.check(name for name in header if name.strip())
     if titles := sum(any(cell.strip() for cell in row) for row in top[:position]):
         logger.warning("%s: skipped %d title row(s) above the header.", path.name, titles)
@@ -118,6 +120,8 @@ def _records(path: Path, rows: Iterator[list[str]], columns: Columns) -> Iterato
             raise InputError(f"row {number} has {len(row)} cells, and the header has {len(header)}. {_QUOTE_CELLS}")
         if row == header:
             logger.warning("%s: skipped row %d, which repeats the header.", path.name, number)
+        elif row == ["```"]:
+            logger.warning("%s: skipped row %d, which closes a code fence.", path.name, number)
         elif any(cell.strip() for cell in row):
             record = _named_cells(path, number, header, row, steps)
             filled = [name for name, cell in record.items() if cell.strip()]
