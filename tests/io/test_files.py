@@ -124,7 +124,7 @@ def test_decimal_commas(tmp_path):
         ("r.csv", b"id,steps\n1,\"['a', 'b\"", "is broken"),
         ("r.csv", b'steps,choices\na,"red, blue"', "choices are one text"),
         ("r.csv", b"answer;steps\n2,5;a\n1,250;b", "could be thousands or a decimal"),
-        ("r.csv", b"", "no 'reference_steps' column"),
+        ("r.csv", b"", "it has no rows"),
         ("r.jsonl", b'{"steps": ["a"]}\n{"steps": [', "line 2 is not valid JSON"),
         ("r.json", b'{"1": ["a"], "1": ["b"]}', "duplicate keys"),
         ("r.xlsx", b"id,steps", "cannot be read as .xlsx"),

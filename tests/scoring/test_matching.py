@@ -10,7 +10,7 @@ from scipy import stats
 from crystal_bench.inputs.difficulty import complexity, level
 from crystal_bench.scoring.matching import align
 from crystal_bench.scoring.order import kendall_share, longest_increasing
-from crystal_bench.scoring.statistics import bootstrap_intervals
+from crystal_bench.scoring.statistics import bootstrap_intervals, rate_intervals
 
 SHAPES = st.tuples(st.integers(0, 6), st.integers(1, 6))
 
@@ -46,3 +46,8 @@ def test_complexity_by_the_formula():
     terms = 0.10 - 0.15 + 0.15 - 0.05 + 0.10
     assert complexity(question, "3", 10) == pytest.approx(0.4 * 0.5 + 0.2 * length + 0.2 * terms)
     assert [level(score) for score in (0.269, 0.27, 0.419, 0.42)] == ["easy", "medium", "medium", "hard"]
+
+
+def test_two_like_questions_give_no_narrow_interval():
+    low, high = rate_intervals({"checks_done": [[0.82], [0.83]]})["checks_done"]
+    assert low < 0.3 and high > 0.95

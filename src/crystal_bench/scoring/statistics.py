@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 RESAMPLES = 1_000
 PERMUTATIONS = 9_999
+_FEWEST_TO_RESAMPLE = 10
 _ROUNDING = 1e-9
 _SEED = 0
 _Z_95 = 1.959963984540054
@@ -24,8 +25,8 @@ def rate_intervals(rates: Mapping[str, Collection[Sequence[float]]]) -> dict[str
     for name, clusters in rates.items():
         sizes, totals = tuple(map(len, clusters)), list(map(math.fsum, clusters))
         means = {total / size for total, size in zip(totals, sizes, strict=True)}
-        # A bootstrap gives no width to 12 of 12, and too little to 11 of 12.
-        if len(means) == 1 or means == {0, 1}:
+        # A bootstrap gives no width to 12 of 12, and too little to 11 of 12, or to a handful of like scores.
+        if len(means) == 1 or means == {0, 1} or len(sizes) < _FEWEST_TO_RESAMPLE:
             intervals[name] = wilson_interval(math.fsum(totals) / sum(sizes), len(sizes))
         else:
             by_sizes[sizes][name] = totals
