@@ -75,13 +75,13 @@ def sample_of(data, name, half=1):
     return [one for sound in (True, False) for one in [c for c in chains if c.is_sound == sound][: SAMPLES[name]]]
 
 
-def labelled(scorer, data):
+def labelled(scorer, data, names):
     keys = ["false_alarms", "first_error_f1", "shown_error_f1", "sound_called_sound", "faulty_called_sound"]
     keys += ["wrong_steps_found", "wrong_steps_confirmed", "true_steps_rejected", "steps_unchecked"]
     keys += ["cause_right", "cause_wrong"]
     print("| Set | Chains | " + " | ".join(keys) + " | Baseline of first_error_f1 |")
-    sets = {"invoices": read_labelled(CASES / "invoices" / "cases.jsonl", [])}
-    for name, chains in (sets | {name: sample_of(data, name) for name in SAMPLES}).items():
+    for name in names:
+        chains = sample_of(data, name) if name in SAMPLES else read_labelled(CASES / name / "cases.jsonl", [])
         found = figures(scorer, chains)
         cells = [cell(found[key]) if key in found else "–" for key in keys]
         cells += map(cell, found["first_error_f1"]["baselines"].values())
@@ -174,15 +174,18 @@ def main():
     parts = {part.__name__: part for part in (visual, labelled, checks, attacks, blind, timing)}
     parser = data_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    sets = ["invoices", *SAMPLES]
+    parser.add_argument("--sets", nargs="+", choices=sets, default=sets, help="those that the labelled part reads")
     parser.add_argument("--verifier", help="another reader than the default")
     parser.add_argument("--held-out-only", action="store_true", help="leave out the visual chains that were tuned on")
     arguments = parser.parse_args()
     halves = {"held out": [HELD_OUT]} | ({} if arguments.held_out_only else {"tuning": TUNING})
     options = {"verifier": arguments.verifier} if arguments.verifier else {}
+    inputs = {"visual": [halves], "labelled": [arguments.data, arguments.sets]}
     for part in arguments.parts:
         if part == "timing":
             os.environ["CRYSTAL_CACHE_MB"] = "0"
-        parts[part](Scorer(verify=True, **options), halves if part == "visual" else arguments.data)
+        parts[part](Scorer(verify=True, **options), *inputs.get(part, [arguments.data]))
 
 
 if __name__ == "__main__":
