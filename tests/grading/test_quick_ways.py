@@ -39,4 +39,4 @@ def test_quantities(text):
     everywhere = re.compile(
         quantities._QUANTITY.pattern.removeprefix(quantities._MAY_START), quantities._QUANTITY.flags
     )
-    assert quantities.find_quantities(text) == list(filter(None, map(quantities._read, everywhere.finditer(text))))
+    assert quantities.find_quantities(text) == tuple(filter(None, map(quantities._read, everywhere.finditer(text))))
