@@ -33,6 +33,25 @@ def test_figures_stand_beside_their_baselines(crystal):
     assert "the chain's length" in crystal("audit", "pens.jsonl").out
 
 
+def test_an_interval_is_drawn_over_pictures_that_share_one_question(crystal):
+    rows = [row | {"question": "How many pens?"} for row in CHAINS]
+    rows[1]["first_error"] = rows[4]["first_error"] = 1
+    low, high = first_error_f1(crystal, rows)["interval"]
+    assert low < high
+    assert first_error_f1(crystal, rows[:3])["interval"] is None
+    assert "one question only" in crystal("audit", "pens.jsonl").out
+
+
+def first_error_f1(crystal, rows):
+    return crystal("audit", write_jsonl("pens.jsonl", rows), "--json").json()["sets"]["pens"]["shown_error_f1"]
+
+
+def test_chains_without_a_gold_answer_are_not_counted_as_called_anything(crystal):
+    rows = [row | {"answer": None, "final_answer_correct": None} for row in CHAINS]
+    figures = crystal("audit", write_jsonl("pens.jsonl", rows), "--json").json()["sets"]["pens"]
+    assert [figures[f"{kind}_called_sound"]["value"] for kind in ("sound", "faulty")] == [None, None]
+
+
 def test_the_halves_share_no_question(crystal):
     write_jsonl("pens.jsonl", CHAINS)
     halves = (crystal("audit", "pens.jsonl", "--half", half, "--json").json() for half in ("tuning", "held-out"))

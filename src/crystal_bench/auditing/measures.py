@@ -46,6 +46,8 @@ class _Table:
         value = statistic(np.arange(len(self.sound)))
         if np.isnan(value):
             return {"value": None, "interval": None}
+        if len(self.questions) == 1:
+            return {"value": value, "interval": None}
         draws = np.random.default_rng(0).integers(len(self.questions), size=(RESAMPLES, len(self.questions)))
         values = [statistic(np.concatenate([self.questions[one] for one in draw])) for draw in draws]
         return {"value": value, "interval": np.nanpercentile(values, [2.5, 97.5]).tolist()}
@@ -83,7 +85,8 @@ def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[st
         return {}
     by_question = defaultdict(list)
     for position, chain in enumerate(chains):
-        by_question[chain.question.text or position].append(position)
+        # "Describe the chart" is one text for many pictures, and only the reference tells them apart.
+        by_question[chain.question.groups.get("group") or (chain.question.text, chain.question.steps)].append(position)
     sound = np.array([chain.is_sound for chain in chains])
     right, wrong = (np.array([sample.exact_correct is verdict for sample in samples]) for verdict in (True, False))
     table = _Table(sound, _steps([chain.first_error for chain in chains]), list(map(np.array, by_question.values())))
@@ -92,6 +95,8 @@ def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[st
     brevity = np.array([-sum(map(len, sample.alignment.predicted)) for sample in samples])
     called = np.array([str(sample.diagnosis) for sample in samples])
     everything = np.ones(len(chains), dtype=bool)
+    # Without a gold answer, no chain is called anything.
+    has_gold = right | wrong
 
     def auc_figure(label: str, among: _Column) -> Figure:
         baselines = {"the answer alone": right, "the chain's length": brevity, "Match F1": topics}
@@ -120,11 +125,14 @@ def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[st
         "auc_right_answers": auc_figure("AUC among right answers", right),
         "auc_all": auc_figure("AUC over all chains", everything),
         "faulty_called_sound": share_figure(
-            "Faulty chains called sound", ~sound, np.isin(called, ["sound", "sound but wrong"]), right
+            "Faulty chains called sound", ~sound & has_gold, np.isin(called, ["sound", "sound but wrong"]), right
         ),
-        "sound_called_sound": share_figure("Sound chains called sound", sound, called == "sound", right),
+        "sound_called_sound": share_figure("Sound chains called sound", sound & has_gold, called == "sound", right),
         "sound_called_lucky": _figure(
-            "Sound chains called a lucky guess", sound.sum(), _share(called[sound] == "lucky guess"), {}
+            "Sound chains called a lucky guess",
+            (sound & has_gold).sum(),
+            _share(called[sound & has_gold] == "lucky guess"),
+            {},
         ),
         **_step_figures(chains, samples),
         **_cause_figures(chains, samples),
