@@ -127,6 +127,7 @@ def test_trying_pairs_of_readings_until_one_fits_earns_little(verify):
         (STEPS, "12", "sound", None),
         (STEPS, "12.9", "sound but wrong", None),
         (["The bags earn $12."], "12", "lucky guess", None),
+        (["Questions like this usually go the same way.", "Cats purr."], "12", "lucky guess", None),
         ([STEPS[0], "She fills 18 / 9 = 3 bags.", STEPS[2]], "12", "lucky guess", 1),
         (["The unsold rolls go into bags, and I priced the bags in my head."], "12", "partial", None),
         ([STEPS[0], "She fills 18 * 6 = 108 bags.", "They earn 108 * 4 = $432."], "432", "failure", 1),

@@ -25,7 +25,7 @@ NO_CAUSE = "not shown"
 TERMS = {
     "Sound": "The answer is right, no step is shown to be false, and confirmed steps support the answer.",
     "Partial": "The answer is right, but a step is false, a required check is not done, or too little is confirmed.",
-    "Lucky guess": "The answer is right, but the steps say nothing, or one is false and little is confirmed.",
+    "Lucky guess": "The answer is right, but the steps are empty or off topic, or one is false and little holds.",
     "Sound but wrong": "The steps reach the reference's result, but the answer is another.",
     "Failure": "The answer is wrong, and the steps are not sound.",
     "Perception": "The first false step misreads the picture or the question.",

@@ -71,7 +71,7 @@ def diagnose(alignment: Alignment, graded: Graded) -> Diagnosis | None:
         is_sound, is_guess = False, score < PARTIAL_F1
     else:
         is_sound = _supports(alignment, graded.exact_correct) and share_of_checks_done(alignment) in (None, 1)
-        is_guess = all(check.kind == "filler" for check in alignment.predicted_checks)
+        is_guess = _says_nothing_to_the_point(alignment)
     if graded.exact_correct:
         return "sound" if is_sound else "lucky guess" if is_guess else "partial"
     return "sound but wrong" if is_sound else "failure"
@@ -89,6 +89,13 @@ def _supports(alignment: Alignment, is_right: bool) -> bool:
     # Steps that stop short of the conclusion say nothing about where a wrong answer came from.
     concludes = all(endings) and (is_right or bool(endings))
     return concludes and earned > 0 and earned >= max(min(1, owed), SOUND_SHARE * owed)
+
+
+def _says_nothing_to_the_point(alignment: Alignment) -> bool:
+    """Unchecked steps may be a sound route of their own, but hardly if they share no topic with the reference."""
+    checks = alignment.predicted_checks
+    is_off_topic = match_f1(alignment) == 0 and all(check.outcome == "ignored" for check in checks)
+    return is_off_topic or all(check.kind == "filler" for check in checks)
 
 
 def _owed_and_earned(check: StepCheck) -> tuple[float, float]:
