@@ -38,6 +38,8 @@ def figures(scorer, chains):
 def cell(figure):
     if figure["value"] is None:
         return "–"
+    if figure["interval"] is None:
+        return f"{figure['value']:.2f}"
     return f"{figure['value']:.2f} ({figure['interval'][0]:.2f} to {figure['interval'][1]:.2f})"
 
 

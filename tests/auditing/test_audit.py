@@ -39,7 +39,7 @@ def test_an_interval_is_drawn_over_pictures_that_share_one_question(crystal):
     low, high = first_error_f1(crystal, rows)["interval"]
     assert low < high
     assert first_error_f1(crystal, rows[:3])["interval"] is None
-    assert "one question only" in crystal("audit", "pens.jsonl").out
+    assert "(no interval)" in crystal("audit", "pens.jsonl").out
 
 
 def first_error_f1(crystal, rows):
@@ -64,6 +64,7 @@ def test_the_halves_share_no_question(crystal):
         ({"first_error": 2}, "Count steps from 0"),
         ({"chain_correct": "maybe"}, "Use true or false"),
         ({"chain_correct": "YES"}, "Keep one"),
+        ({"cause": "misread fact"}, "Use one of: perception"),
     ],
 )
 def test_a_bad_label_is_named(crystal, change, message):
@@ -83,6 +84,13 @@ def test_steps_are_counted_from_a_quote_or_from_a_label_for_each(crystal):
         (0, 2),
         (0.4, 5),
     ]
+
+
+def test_a_quote_that_no_step_has_still_marks_a_faulty_chain(crystal):
+    row = chain(20, ["20 + 70 = 95."], None, None) | {"wrong": "bananas are blue"}
+    outcome = crystal("audit", write_jsonl("pens.jsonl", [row]), "--json")
+    assert outcome.json()["sets"]["pens"]["false_alarms"]["chains"] == 0
+    assert "no step has the text" in outcome.err
 
 
 def test_a_blank_label_is_no_label_beside_rows_that_have_one(crystal):

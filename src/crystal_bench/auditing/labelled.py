@@ -83,8 +83,13 @@ def _labelled(row: Row, position: int, is_the_only_label: bool) -> Labelled:
     marked = [_first_error(row, len(parsed.steps)), _quoted_step(row, parsed.steps), _first_false(labels)]
     first_error = next((step for step in marked if step is not None), None)
     is_sound = _truth(row, "chain_correct")
+    if is_sound is None and cell_text(row.values.get("wrong")):
+        is_sound = False
     if is_sound is None and first_error is None and not labels and not _marks_no_error(row, is_the_only_label):
-        raise InputError("it has no label. Give it 'chain_correct', 'first_error', 'wrong' or 'step_labels'.")
+        raise InputError(
+            "it has no label. Give it 'chain_correct', 'first_error', 'wrong' or 'step_labels'. "
+            "A 'sound' column is read only where there is no 'chain_correct' column."
+        )
     if is_sound and first_error is not None:
         raise InputError("it is labelled sound, and has a first_error. Keep one of the two.")
     is_sound = first_error is None if is_sound is None else is_sound
@@ -94,10 +99,15 @@ def _labelled(row: Row, position: int, is_the_only_label: bool) -> Labelled:
             [True] * len(parsed.steps) if is_sound else [] if first_error is None else [True] * first_error + [False]
         )
         labels = (*known, *[None] * (len(parsed.steps) - len(known)))
-    cause = cell_text(row.values.get("cause") or row.others.get("kind")).lower()
-    return Labelled(
-        question, Prediction(parsed=parsed), is_sound, first_error, labels, cause if cause in get_args(Cause) else None
-    )
+    return Labelled(question, Prediction(parsed=parsed), is_sound, first_error, labels, _cause(row))
+
+
+def _cause(row: Row) -> str | None:
+    """A `kind` column may hold anything, and counts only where it names a cause."""
+    causes, given = get_args(Cause), cell_text(row.values.get("cause")).lower()
+    if given not in ("", "none", *causes):
+        raise InputError(f"its cause is {given!r}. Use one of: {', '.join(causes)}.")
+    return next((one for one in (given, cell_text(row.others.get("kind")).lower()) if one in causes), None)
 
 
 def _marks_no_error(row: Row, is_the_only_label: bool) -> bool:

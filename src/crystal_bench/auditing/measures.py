@@ -46,11 +46,11 @@ class _Table:
         value = statistic(np.arange(len(self.sound)))
         if np.isnan(value):
             return {"value": None, "interval": None}
-        if len(self.questions) == 1:
-            return {"value": value, "interval": None}
         draws = np.random.default_rng(0).integers(len(self.questions), size=(RESAMPLES, len(self.questions)))
         values = [statistic(np.concatenate([self.questions[one] for one in draw])) for draw in draws]
-        return {"value": value, "interval": np.nanpercentile(values, [2.5, 97.5]).tolist()}
+        low, high = np.nanpercentile(values, [2.5, 97.5]).tolist()
+        # Resampling shows no spread in one question, or in a perfect score, but that is no certainty.
+        return {"value": value, "interval": [low, high] if low < high else None}
 
     def first_error_f1(self, blamed: _Column) -> Estimate:
         """ProcessBench's measure: the harmonic mean of sound chains left clean, and first errors named exactly."""
@@ -122,8 +122,8 @@ def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[st
             ),
             {},
         ),
-        "auc_right_answers": auc_figure("AUC among right answers", right),
-        "auc_all": auc_figure("AUC over all chains", everything),
+        "auc_right_answers": auc_figure("AUC among right answers (counts faulty chains)", right),
+        "auc_all": auc_figure("AUC over all chains (counts faulty chains)", everything),
         "faulty_called_sound": share_figure(
             "Faulty chains called sound", ~sound & has_gold, np.isin(called, ["sound", "sound but wrong"]), right
         ),

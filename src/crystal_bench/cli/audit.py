@@ -88,5 +88,5 @@ def _hash(question: Question) -> int:
 def _cell(estimate: measures.Estimate) -> str:
     value, interval = estimate["value"], estimate["interval"]
     if value is None:
-        return "no labels for it"
-    return f"{value:.2f} ({interval[0]:.2f} to {interval[1]:.2f})" if interval else f"{value:.2f} (one question only)"
+        return "too few labels"
+    return f"{value:.2f} ({interval[0]:.2f} to {interval[1]:.2f})" if interval else f"{value:.2f} (no interval)"
