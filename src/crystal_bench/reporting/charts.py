@@ -75,7 +75,10 @@ def _all_charts(comparison: Mapping[str, Any]) -> Iterator[Chart]:
     positions = by_run(lambda run: run.get("errors", {}).get("position", {}))
     yield Chart("Where in the chain the first shown error comes", samples, positions, "first error")
     yield Chart(
-        "Samples with each kind of error", samples, by_run(lambda run: run.get("errors", {}).get("kinds", {})), "error"
+        "Samples with each kind of error or gap",
+        samples,
+        by_run(lambda run: run.get("errors", {}).get("kinds", {})),
+        "error",
     )
     metrics = wording.headline_metrics(top)
     step_score = [metric for metric in metrics if metric.key in ("match_f1", "verified_f1")][-1:]

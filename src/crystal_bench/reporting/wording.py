@@ -11,14 +11,14 @@ from crystal_bench.scoring.verdicts import facts_established
 
 # Without checks, a diagnosis rests on topics alone, and must not read as if facts had been checked.
 _BY_TOPIC = {
-    "sound": ("right, on topic", "The answer is right, and the steps cover the reference's topics"),
+    "sound": ("right and on topic", "The answer is right, and the steps cover the reference's topics"),
     "partial": (
-        "right, partly on topic",
+        "right and partly on topic",
         "The answer is right, but the steps cover the reference's topics only in part",
     ),
-    "lucky guess": ("right, off topic", "The answer is right, but the steps cover few of the reference's topics"),
-    "sound but wrong": ("wrong, on topic", "The steps cover the reference's topics, but the answer is wrong"),
-    "failure": ("wrong, topics missed", "The answer is wrong, and the steps miss some of the reference's topics"),
+    "lucky guess": ("right but off topic", "The answer is right, but the steps cover few of the reference's topics"),
+    "sound but wrong": ("wrong but on topic", "The steps cover the reference's topics, but the answer is wrong"),
+    "failure": ("wrong with topics missed", "The answer is wrong, and the steps miss some of the reference's topics"),
 }
 _CRYSTAL_SOURCES = {"mathvision", "scienceqa", "realwordqa", "realworldqa", "mmvp", "plotqa"}
 NO_CAUSE = "not shown"
@@ -108,7 +108,7 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
     errors = summary.get("errors")
     lines = {
         "Diagnoses" if errors else "Answers and topics": counts(diagnoses(summary)) if summary["diagnoses"] else "",
-        "Samples with each kind of error": counts(errors["kinds"]) if errors else "",
+        "Samples with each kind of error or gap": counts(errors["kinds"]) if errors else "",
         "Causes of first errors": counts(causes(summary)),
         **{f"Required check {name}": check_counts(one) for name, one in summary.get("checks", {}).items()},
         "First errors": _first_errors(errors) if errors and (errors["shown"] or errors["suspected"]) else "",
@@ -190,5 +190,6 @@ def _what_to_fix(sample: SampleScore) -> str:
 
 
 def _first_errors(errors: Mapping[str, Any]) -> str:
-    where = f" ({counts(errors['position'])})" if errors["shown"] else ""
-    return f"{errors['shown']:,} shown{where}; in {errors['suspected']:,} other samples a step is only suspected"
+    shown = f"{errors['shown']:,} shown to be false ({counts(errors['position'])})"
+    suspected = f"{errors['suspected']:,} only suspected, because the answer is wrong"
+    return "; ".join([shown] * bool(errors["shown"]) + [suspected] * bool(errors["suspected"]))
