@@ -31,7 +31,7 @@ class _Passage:
 
     @property
     def quote(self) -> str:
-        return "; ".join(claim.text for claim in self.claims.values())
+        return "; ".join(claim.text for claim in self.claims.values()).replace(".; ", ". ")
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,11 @@ class _Check:
         rejects_the_denial = answers.get(self.pair(passage, denied=True), NO_ANSWER).contradiction > _LIKELY
         has_its_words = any(map(self._has_its_words, passage.claims.values()))
         return passage.is_on_topic and answer.contradiction < _UNLIKELY and (rejects_the_denial or has_its_words)
+
+    def is_misread_in(self, passage: _Passage, verdicts: Mapping[int, StepCheck]) -> bool:
+        """A false number does not deny that two amounts are equal, but the check that uses it is still wrong."""
+        false = (claim for at, claim in passage.claims.items() if verdicts[at].outcome == "rejected" and claim.values)
+        return any(self._is_about(claim) and claim.words & self.statement.words for claim in false)
 
     def _is_about(self, claim: Claim) -> bool:
         nearest = max(cosine(claim, fact.claim, self.vectors) for fact in self.reference.facts)
@@ -115,6 +120,8 @@ def read_required(
                 verdicts[at].outcome == "rejected" for at in shown.claims if steps[at] == shown.step
             )
             return CheckResult(check.name, "wrong" if is_false else "done", shown.step, shown.quote)
+        if misread := next((one for one in passages if check.is_misread_in(one, verdicts)), None):
+            return CheckResult(check.name, "wrong", misread.step, misread.quote)
         excuses = (one for one in check.passages(disclaiming, steps) if one.is_on_topic)
         return next(
             (CheckResult(check.name, "skipped", one.step, one.quote) for one in excuses),
