@@ -184,3 +184,31 @@ def test_the_spaces_examples_show_their_faults():
     samples = Scorer(verifier=DEFAULT_READER).score([one.texts.response for one in EXAMPLES], rows).samples
     assert [(one.exact_correct, one.cause) for one in samples] == [(True, "perception")] * 2 + [(True, "skipped check")]
     assert samples[2].checks == {"Total": "done", "Signature": "skipped"}
+
+
+def test_a_check_that_rests_on_a_misread_fact_is_wrong_and_not_skipped():
+    row = {
+        "question": "Can the invoice be paid?",
+        "answer": "Yes",
+        "reference_steps": [
+            "The invoice total is $2,350.",
+            "The purchase order is for $2,350.",
+            "It is due on 15 March.",
+        ],
+        "required_checks": {
+            "PO match": "The invoice total equals the purchase order's amount of $2,350.",
+            "Due date": "The invoice is due on 15 March.",
+        },
+    }
+    misread = check(["The invoice total is $2,530.", "The purchase order is for $2,350."], row)
+    assert misread.checks == {"PO match": "wrong", "Due date": "skipped"}
+
+
+def test_beside_formulas_a_statement_that_the_reader_only_leans_to_is_not_confirmed():
+    row = {
+        "question": "A walker goes round a pond while a duck swims across it. How wide is the pond?",
+        "answer": "40",
+        "reference_steps": ["The pond is 50 m long.", "The walker covers 2x + 100 = 180 metres.", "So x = 40."],
+    }
+    steps = ["The pond has a length of 50 m.", "The way round the pond is 100 metres."]
+    assert [one.outcome for one in check(steps, row).alignment.predicted_checks] == ["verified", "ignored"]

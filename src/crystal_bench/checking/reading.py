@@ -20,6 +20,8 @@ PREMISE_CHARACTERS = 900
 _WINDOW_CHARACTERS = 450
 _LIKELY = 0.5
 _SURE = 0.9
+# Where the reference has formulas, about half of what the reader is less sure of than this is false.
+_SURE_AMONG_FORMULAS = 0.99
 _CLOSE = 0.65
 _SENTENCES_FOR_A_FACT = 2
 _FACTS_FOR_A_SENTENCE = 2
@@ -50,11 +52,11 @@ def read_sentences(
         if position not in readings and is_readable(claim) and _is_worth_reading(claim, reference, vectors)
     }
     whole = yield pairs.values()
-    doubts = {}
+    doubts, enough = {}, _SURE_AMONG_FORMULAS if reference.has_algebra else _LIKELY
     for position, pair in pairs.items():
         answer = whole.get(pair)
         readings[position] = Reading(
-            "too long" if not answer else "agrees" if answer.entailment > _LIKELY else "neither"
+            "too long" if not answer else "agrees" if answer.entailment > enough else "neither"
         )
         if answer and answer.contradiction > _LIKELY and position not in spared:
             doubts[position] = answer.contradiction
