@@ -1,6 +1,7 @@
 """Switch each of the checker's wording rules off in turn, and count the tuning chains whose verdict changes."""
 
 import re
+from pathlib import Path
 
 from common import data_parser, print_table
 from verified import TUNING
@@ -30,7 +31,7 @@ def false_equations(chains):
 def main():
     parser = data_parser(__doc__)
     parser.add_argument("--verifier", help="another reader than the default")
-    parser.add_argument("--chains", nargs="+", default=TUNING, help="labelled files")
+    parser.add_argument("--chains", nargs="+", type=Path, default=TUNING, help="labelled files")
     arguments = parser.parse_args()
     data, scorer = arguments.data, Scorer(verify=True, verifier=arguments.verifier)
     chains = [one for path in arguments.chains for one in read_labelled(path, [])]

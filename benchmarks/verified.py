@@ -25,8 +25,8 @@ SAMPLES = {
     "processbench-olympiad": 15,
     "mr-ben-science": 20,
     "mmrefine": 12,
-    "chocolate": 10,
-    "faithscore": 6,
+    "chocolate": 25,
+    "faithscore": 15,
 }
 EQUATION = re.compile(r"[\d$.(][\d$.,()%]*(?: ?[-+*/x×] ?[\d$.,()%]+)+ ?= ?\$?([\d,]*\.?\d+)")
 
