@@ -61,7 +61,6 @@ def main():
         row("oneDNN", "the encoder", in_bulk, switched_off(transformer, "pack_linear_layers")),
         row("DeBERTa's unused distances", "the reader", reading, switched_off(classifier, "agrees")),
         row("no padding", "the encoder, four chains a call", in_groups, switched_off(transformer, "can_skip_padding")),
-        row("bulk tokenising", "the encoder", in_bulk, switched_off(transformer, "checked_tokenizer")),
     ]
     print_machine()
     print_table(["Shortcut", "Job", "Without", "With", "Time saved"], table)
