@@ -2,17 +2,19 @@
 
 import time
 from contextlib import nullcontext
-from functools import partial
+from functools import cache, partial
 from random import Random
 from unittest.mock import patch
 
-from common import print_machine, print_table
+from common import print_machine, print_table, read_jsonl
 from outside_models import sample
+from verified import TUNING
 
+from crystal_bench import Scorer
 from crystal_bench.encoding import classifier, transformer
 from crystal_bench.encoding.embedder import PAPER_ENCODER
 from crystal_bench.encoding.model_id import identify
-from crystal_bench.encoding.reader import DEFAULT_READER, Inference
+from crystal_bench.encoding.reader import DEFAULT_READER, Inference, Reader
 
 
 def chains(count):
@@ -26,12 +28,19 @@ def encoding(rows, rows_in_a_call):
     return lambda: [encoder.encode_noting_cuts([step for chain in call for step in chain]) for call in calls]
 
 
+@cache
+def asked_of_the_reader():
+    """The checker's own calls on four visual chains. Their mix of long and short pairs decides what a shortcut gains."""
+    rows = read_jsonl(TUNING[0])[::60]
+    with patch.object(Reader, "read", autospec=True, side_effect=Reader.read) as read:
+        Scorer(verify=True).score([row["response"] for row in rows], rows)
+    return [pairs for call in read.call_args_list if (pairs := list(call.args[1]))]
+
+
 def reading():
     reader = classifier.PairClassifier(identify(DEFAULT_READER), Inference._fields)
     reader.move_to(transformer.pick_device("cpu"))
-    (chain,) = chains(1)
-    pairs = [(" ".join(chain), step) for step in chain[:6]] + list(zip(chain[:4], chain[4:8], strict=True))
-    return partial(reader.probabilities, pairs)
+    return lambda: list(map(reader.probabilities, asked_of_the_reader()))
 
 
 def switched_off(module, name):
@@ -55,6 +64,7 @@ def seconds(job):
 
 
 def main():
+    asked_of_the_reader()
     in_bulk, in_groups = partial(encoding, 40, 40), partial(encoding, 40, 4)
     table = [
         row("oneDNN", "the reader", reading, switched_off(classifier, "pack_linear_layers")),
