@@ -30,11 +30,16 @@ def encoding(rows, rows_in_a_call):
 
 @cache
 def asked_of_the_reader():
-    """The checker's own calls on four visual chains. Their mix of long and short pairs decides what a shortcut gains."""
-    rows = read_jsonl(TUNING[0])[::60]
-    with patch.object(Reader, "read", autospec=True, side_effect=Reader.read) as read:
+    """The checker's own calls on four visual chains. The mix of long and short pairs decides what a shortcut gains."""
+    rows, calls, read = read_jsonl(TUNING[0])[::60], [], Reader.read
+
+    def recording(reader, pairs):
+        calls.append(list(pairs))
+        return read(reader, calls[-1])
+
+    with patch.object(Reader, "read", recording):
         Scorer(verify=True).score([row["response"] for row in rows], rows)
-    return [pairs for call in read.call_args_list if (pairs := list(call.args[1]))]
+    return list(filter(None, calls))
 
 
 def reading():
