@@ -1,4 +1,4 @@
-"""What each shortcut that rests on a library's internals gains, by switching it off."""
+"""What each shortcut that rests on a library's internals gains on a CPU, by switching it off."""
 
 import time
 from contextlib import nullcontext

@@ -32,6 +32,7 @@ def test_vectors_equal_the_librarys_own(monkeypatch, caplog, name, skips_padding
         monkeypatch.setattr(transformer, "can_skip_padding", lambda _: False)
     ours = transformer.TransformerEncoder(identify(name), "cpu")
     assert ours._skips_padding == skips_padding
+    assert ours._tokenizer
     assert "turned off" not in caplog.text
     assert ours.encode_noting_cuts(texts)[0] == pytest.approx(SentenceTransformer(name).encode(texts), abs=1e-5)
 

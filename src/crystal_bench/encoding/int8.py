@@ -26,9 +26,6 @@ logger = logging.getLogger(__name__)
 _CHECK_TEXTS = ["Two boats.", "The taller of the two bars stands on the left, and it reaches 45 on the axis."]
 _LEAST_AGREEMENT = 0.9
 _CONVERSIONS = "int8-v2"
-_TOKEN_FEATURES = ("input_ids", "attention_mask", "token_type_ids")
-# These features are the same for every text.
-_FIXED_FEATURES = ("modality", "prompt_length")
 
 
 class Int8Encoder:
@@ -72,15 +69,17 @@ def _convert(model: ModelId, folder: Path) -> Any:
     import torch
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
-    from crystal_bench.encoding.transformer import default_prompt, load_sentence_transformer
+    from crystal_bench.encoding.transformer import (
+        default_prompt,
+        fixed_features,
+        load_sentence_transformer,
+        takes_plain_tokens,
+    )
 
     encoder = load_sentence_transformer(model, torch.device("cpu"))
-    sample = encoder.preprocess(_CHECK_TEXTS[:1], default_prompt(encoder))
-    # Static embeddings and models with a chat template prepare their input in a way of their own.
-    is_plain = sample.get("modality") == "text" and set(sample) <= {*_TOKEN_FEATURES, *_FIXED_FEATURES}
-    if not (is_plain and hasattr(encoder.tokenizer, "backend_tokenizer")):
+    if not takes_plain_tokens(encoder):
         raise InputError(f"The encoder {model} is no plain transformer, so it has no int8 form. Score without int8.")
-    fixed = {name: sample[name] for name in _FIXED_FEATURES if name in sample}
+    fixed = fixed_features(encoder)
 
     class FromIds(torch.nn.Module):
         def __init__(self) -> None:
@@ -91,7 +90,7 @@ def _convert(model: ModelId, folder: Path) -> Any:
             features = fixed | {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
             return self.encoder(features)["sentence_embedding"][:, : encoder.truncate_dim]
 
-    example, exact = sample["input_ids"], folder / "float32.onnx"
+    example, exact = encoder.preprocess(_CHECK_TEXTS[:1], default_prompt(encoder))["input_ids"], folder / "float32.onnx"
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,14 @@ from crystal_bench.encoding.loading import inference, loading_whole, on_device, 
 from crystal_bench.encoding.model_id import ModelId
 from crystal_bench.encoding.onednn import pack_linear_layers
 from crystal_bench.encoding.shortcuts import agrees
+from crystal_bench.encoding.tokens import TOKEN_FEATURES, Batch, BulkTokenizer, checked_tokenizer
 from crystal_bench.encoding.unpadded import can_skip_padding, token_embeddings
 from crystal_bench.errors import InputError
 from crystal_bench.records import Matrix
 
 _PROBE = ["The TALLER bar, on the left, reaches 45.5 °C.", " Two  boats\n", "Café <pad> [PAD] 图"]
+# These features are the same for every batch.
+_FIXED_FEATURES = ("modality", "prompt_length")
 
 
 def load_sentence_transformer(model: ModelId, device: torch.device) -> Any:
@@ -34,13 +37,26 @@ def default_prompt(model: Any) -> str:
     return model.prompts.get(model.default_prompt_name) or ""
 
 
+def fixed_features(model: Any) -> dict[str, Any]:
+    features = model.preprocess(_PROBE, prompt=default_prompt(model))
+    return {name: features[name] for name in _FIXED_FEATURES if name in features}
+
+
+def takes_plain_tokens(model: Any) -> bool:
+    """Static embeddings and models with a chat template prepare their input in a way of their own."""
+    features = model.preprocess(_PROBE, prompt=default_prompt(model))
+    is_plain = features.get("modality") == "text" and set(features) <= {*TOKEN_FEATURES, *_FIXED_FEATURES}
+    return is_plain and hasattr(model.tokenizer, "backend_tokenizer")
+
+
 class TransformerEncoder:
     def __init__(self, model: ModelId, device: str | None) -> None:
         self._device = pick_device(device)
         self._model = load_sentence_transformer(model, self._device)
-        self._prompt = default_prompt(self._model)
+        self._prompt, self._fixed_features = default_prompt(self._model), fixed_features(self._model)
         # Fast tokenizers keep their truncation setting as state, so two threads must not share a call.
         self._lock = threading.Lock()
+        self._tokenizer = self._bulk_tokenizer()
         self._skips_padding = False
         expected = self._probe()
         pack_linear_layers(self._model, self._device, self._probe, expected)
@@ -51,28 +67,44 @@ class TransformerEncoder:
 
     def encode_noting_cuts(self, texts: Sequence[str]) -> tuple[Matrix, list[bool]]:
         """Return a vector for each text, and whether the text was cut at the model's length limit."""
-        limit = self._model.max_seq_length or math.inf
         with self._lock:
-            lengths = self._lengths([self._prompt + text for text in texts], limit)
-            groups = token_batches(lengths, batch_tokens(self._device.type))
-            blocks = [(group, self._encode([texts[position] for position in group])) for group in groups]
+            batches, cuts = self._batches(texts)
+            blocks = [(batch.positions, self._encode(batch.features)) for batch in batches]
         vectors = np.empty((len(texts), blocks[0][1].shape[1]), np.float32)
         for positions, block in blocks:
             vectors[positions] = block
-        return vectors, [length > limit for length in lengths]
+        return vectors, cuts
 
-    def _lengths(self, texts: list[str], limit: float) -> list[int]:
-        if limit == math.inf:
-            return [len(text.split()) for text in texts]
-        return list(map(len, self._model.tokenizer(texts, truncation=True, max_length=limit + 1)["input_ids"]))
+    def _bulk_tokenizer(self) -> BulkTokenizer | None:
+        if not takes_plain_tokens(self._model) or self._model.tokenizer.padding_side != "right":
+            return None
+        limit = self._model.max_seq_length
+        probe = [*_PROBE, "First, " + "word " * min(limit, 10_000)]
+        expected = self._model.preprocess(probe, prompt=self._prompt)
+        return checked_tokenizer(self._model.tokenizer, limit, [self._prompt + text for text in probe], expected)
+
+    def _batches(self, texts: Sequence[str]) -> tuple[Iterator[Batch], list[bool]]:
+        prompted, limit = [self._prompt + text for text in texts], self._model.max_seq_length
+        if self._tokenizer:
+            return self._tokenizer.batches(prompted, batch_tokens(self._device.type))
+        if limit in (None, math.inf):
+            lengths, limit = [len(text.split()) for text in prompted], math.inf
+        else:
+            lengths = list(
+                map(len, self._model.tokenizer(prompted, truncation=True, max_length=limit + 1)["input_ids"])
+            )
+        batches = (
+            Batch(group, self._model.preprocess([texts[position] for position in group], prompt=self._prompt))
+            for group in token_batches(lengths, batch_tokens(self._device.type))
+        )
+        return batches, [length > limit for length in lengths]
 
     def _probe(self) -> Matrix:
-        return self._encode(_PROBE)
+        return self._encode(self._model.preprocess(_PROBE, prompt=self._prompt))
 
-    def _encode(self, texts: Sequence[str]) -> Matrix:
-        features = self._model.preprocess(texts, prompt=self._prompt)
+    def _encode(self, features: dict[str, Any]) -> Matrix:
         with inference(self._device):
-            output = self._forward(on_device(features, self._device))
+            output = self._forward(self._fixed_features | on_device(features, self._device))
         vectors: Matrix = output["sentence_embedding"][:, : self._model.truncate_dim].cpu().numpy()
         return vectors
 
