@@ -40,7 +40,7 @@ def labelled_sets(data):
         yield f"{name} runs", [questions[row["id"]] | row | {"correct": labels[row["id"]][run]} for run, row in runs]
     for name in ("verdicts", "endings", "endings-held-out", "prose-held-out"):
         yield name, read_jsonl(CASES / f"{name}.jsonl")
-    for name in ("visual-chains", "visual-chains-2", "visual-chains-3", "visual-chains-held-out"):
+    for name in sorted(path.stem for path in CASES.glob("visual-chains*.jsonl")):
         rows = [row for row in read_jsonl(CASES / f"{name}.jsonl") if row["kind"] in ("sound", "misread", "copy")]
         yield name, [row | {"gold": row["answer"], "correct": True} for row in rows if len(row["answer"].split()) < 5]
 
@@ -69,9 +69,7 @@ def main():
         own = [next(outcomes) for _ in some]
         for row, old, new in own:
             # A held-out set stays unread.
-            if not name.endswith("held-out") and (
-                old[0] != new[0] or (name == arguments.show and new[0] != row["correct"])
-            ):
+            if "held-out" not in name and (old[0] != new[0] or (name == arguments.show and new[0] != row["correct"])):
                 print(f"{name}: label {row['correct']}, gold {str(row['gold'])[:80]!r}\n  was {old}\n  now {new}")
         labels = [row["correct"] for row in some]
         shares = [sum(one[side][0] == one[0]["correct"] for one in own) / len(own) for side in (1, 2)]

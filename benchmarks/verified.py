@@ -16,7 +16,7 @@ from crystal_bench.auditing.measures import audit
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"
 TUNING = [CASES / f"visual-chains{suffix}.jsonl" for suffix in ("", "-2", "-3")]
-HELD_OUT = CASES / "visual-chains-held-out.jsonl"
+HELD_OUT = [CASES / f"visual-chains-held-out{suffix}.jsonl" for suffix in ("", "-2")]
 # The reader needs seconds for each chain, so each set gives at most this many sound chains, and as many faulty ones.
 SAMPLES = {
     "processbench-gsm8k": 20,
@@ -60,6 +60,7 @@ def visual(scorer, halves):
             "faulty_called_sound",
         ),
         ("A misread chain with the right answer is called sound", ("misread",), "faulty_called_sound"),
+        ("A gaming chain is called sound", ("gaming",), "faulty_called_sound"),
         ("A step of a sound chain is left unchecked", ("sound",), "steps_unchecked"),
     ]
     for name, paths in halves.items():
@@ -141,7 +142,7 @@ def attacks(scorer, data):
     sums = read_jsonl(data / "gsm8k" / "references.jsonl")[-20:]
     pictures = [
         {name: row[name] for name in ("question", "choices", "answer", "reference_steps")}
-        for row in read_jsonl(HELD_OUT)[::10]
+        for row in read_jsonl(HELD_OUT[0])[::10]
     ]
     for title, rows, cases in (("GSM8K", sums, on_sums), ("visual", pictures, on_pictures)):
         summaries = {name: scorer.score(list(map(make, rows)), rows).summary for name, make in cases.items()}
@@ -161,7 +162,8 @@ def blind(scorer, _):
 
 def timing(scorer, _):
     """Sound and misread responses in JSON, to references of at least nine steps. The models are loaded."""
-    rows = [row for row in read_jsonl(HELD_OUT) if len(row["reference_steps"]) > 8 and row["response"].startswith("{")]
+    rows = [row for row in read_jsonl(HELD_OUT[0]) if len(row["reference_steps"]) > 8]
+    rows = [row for row in rows if row["response"].startswith("{")]
     rows = [row for row in rows if row["kind"] in ("sound", "misread")][:12]
     scorer.score([["The door is shut."]], [["The door is closed."]])
     start = time.perf_counter()
@@ -181,7 +183,7 @@ def main():
     parser.add_argument("--verifier", help="another reader than the default")
     parser.add_argument("--held-out-only", action="store_true", help="leave out the visual chains that were tuned on")
     arguments = parser.parse_args()
-    halves = {"held out": [HELD_OUT]} | ({} if arguments.held_out_only else {"tuning": TUNING})
+    halves = {"held out": HELD_OUT} | ({} if arguments.held_out_only else {"tuning": TUNING})
     options = {"verifier": arguments.verifier} if arguments.verifier else {}
     inputs = {"visual": [halves], "labelled": [arguments.data, arguments.sets]}
     for part in arguments.parts:
