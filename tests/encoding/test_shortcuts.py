@@ -27,17 +27,15 @@ def without_bias(self, rows):
     return rows @ self.weight.T
 
 
-SHARED_FAULTS = [
-    (onednn._PackedLinear, "forward", without_bias, "oneDNN"),
-    (onednn._PackedLinear, "__init__", renamed, "oneDNN"),
-    (tokens.BulkTokenizer, "__init__", renamed, "Bulk tokenising"),
-]
+LOST_BIAS = (onednn._PackedLinear, "forward", without_bias, "oneDNN")
 
 
 @pytest.mark.parametrize(
     ("owner", "name", "fault", "shortcut"),
     [
-        *SHARED_FAULTS,
+        LOST_BIAS,
+        (onednn._PackedLinear, "__init__", renamed, "oneDNN"),
+        (tokens.BulkTokenizer, "__init__", renamed, "Bulk tokenising"),
         (tokens.BulkTokenizer, "_padded", lambda *given: {k: v.flip(1) for k, v in PAD(*given).items()}, "tokenising"),
         (transformer, "token_embeddings", renamed, "without padding"),
         (transformer, "token_embeddings", lambda model, given: model.embeddings(given["input_ids"]), "without padding"),
@@ -66,7 +64,7 @@ def unchanged():
 @pytest.mark.parametrize(
     ("owner", "name", "fault", "shortcut"),
     [
-        SHARED_FAULTS[0],
+        LOST_BIAS,
         (classifier, "_distances_up_to", lambda _, encoder: DROP(2, encoder), "unused positions"),
     ],
 )

@@ -4,6 +4,7 @@ A transformers tokenizer makes several Python objects for each text, which takes
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -59,13 +60,17 @@ def checked_tokenizer(
     tokenizer: Any, limit: int, probe: Sequence[str], expected: Mapping[str, Any]
 ) -> BulkTokenizer | None:
     """Return None unless the probe gets the features that the library gave it."""
-    names, made = [name for name in TOKEN_FEATURES if name in expected], []
-
-    def features() -> Any:
-        made.append(BulkTokenizer(tokenizer, limit, names))
-        (batch,) = made[0].batches(probe, len(probe) * limit)[0]
-        return [batch.features[name].numpy()[np.argsort(batch.positions)] for name in names]
-
-    # Differences, since a relative tolerance would pass neighbouring ids.
+    names = [name for name in TOKEN_FEATURES if name in expected]
     wanted = np.array([expected[name].numpy() for name in names])
-    return made[0] if agrees("Bulk tokenising", lambda: features() - wanted, 0 * wanted) else None
+
+    # It is first built inside `agrees`, because building can fail too.
+    @cache
+    def bulk() -> BulkTokenizer:
+        return BulkTokenizer(tokenizer, limit, names)
+
+    # Ids are compared by their differences, since a relative tolerance would pass neighbouring ones.
+    def differences() -> Any:
+        (batch,), _ = bulk().batches(probe, len(probe) * limit)
+        return [batch.features[name].numpy()[np.argsort(batch.positions)] for name in names] - wanted
+
+    return bulk() if agrees("Bulk tokenising", differences, np.zeros_like(wanted)) else None

@@ -84,20 +84,21 @@ class TransformerEncoder:
         return checked_tokenizer(self._model.tokenizer, limit, [self._prompt + text for text in probe], expected)
 
     def _batches(self, texts: Sequence[str]) -> tuple[Iterator[Batch], list[bool]]:
-        prompted, limit = [self._prompt + text for text in texts], self._model.max_seq_length
+        prompted, most_tokens = [self._prompt + text for text in texts], batch_tokens(self._device.type)
         if self._tokenizer:
-            return self._tokenizer.batches(prompted, batch_tokens(self._device.type))
-        if limit in (None, math.inf):
-            lengths, limit = [len(text.split()) for text in prompted], math.inf
-        else:
-            lengths = list(
-                map(len, self._model.tokenizer(prompted, truncation=True, max_length=limit + 1)["input_ids"])
-            )
+            return self._tokenizer.batches(prompted, most_tokens)
+        limit = self._model.max_seq_length or math.inf
+        lengths = self._lengths(prompted, limit)
         batches = (
             Batch(group, self._model.preprocess([texts[position] for position in group], prompt=self._prompt))
-            for group in token_batches(lengths, batch_tokens(self._device.type))
+            for group in token_batches(lengths, most_tokens)
         )
         return batches, [length > limit for length in lengths]
+
+    def _lengths(self, texts: list[str], limit: float) -> list[int]:
+        if limit == math.inf:
+            return [len(text.split()) for text in texts]
+        return list(map(len, self._model.tokenizer(texts, truncation=True, max_length=limit + 1)["input_ids"]))
 
     def _probe(self) -> Matrix:
         return self._encode(self._model.preprocess(_PROBE, prompt=self._prompt))
