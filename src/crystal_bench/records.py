@@ -45,7 +45,7 @@ MAX_STEPS = 2_000
 MAX_CHAINS = 16
 MAX_REQUIRED_CHECKS = 64
 
-# Rows of the built-in sample carry this at the start of `source`, so every result can say what it was measured on.
+# Imported rows and built-in ones carry these at the start of `source`, so a result can say what it was measured on.
 IMPORTED_SOURCE_PREFIX = "imported-"
 SAMPLE_SOURCE_PREFIX = "crystal-sample-"
 
