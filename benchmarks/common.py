@@ -7,8 +7,13 @@ import platform
 import re
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
 
 
 def data_parser(description: str) -> argparse.ArgumentParser:
@@ -20,6 +25,15 @@ def data_parser(description: str) -> argparse.ArgumentParser:
 def read_jsonl(path: Path) -> list[dict]:
     with path.open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
+
+
+@contextmanager
+def source_at(commit: str) -> Iterator[Path]:
+    """A temporary copy of the `src` folder as that commit has it."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder, "src")
 
 
 def print_table(header: list[str], rows: list[list]) -> None:

@@ -17,7 +17,7 @@ from random import Random
 from statistics import median
 from types import SimpleNamespace
 
-from common import print_machine, print_table
+from common import ROOT, print_machine, print_table, source_at
 
 COLOURS = ("red", "blue", "green", "yellow", "grey", "black", "white", "brown", "purple", "orange")
 LOOKS = ("small", "large", "wooden", "metal", "striped", "round", "narrow", "shiny", "old", "plain", "tall", "soft")
@@ -119,18 +119,16 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--verify", action="store_true", help="measure only how checking facts grows with the rows")
     parser.add_argument("--one-side", action="store_true", help=argparse.SUPPRESS)
-    arguments, root = parser.parse_args(), Path(__file__).resolve().parents[1]
+    arguments = parser.parse_args()
     if arguments.one_side:
         print(json.dumps(measure(arguments.samples, arguments.verify)))
         return
     if arguments.verify:
-        growth_with_checks(root / "src")
+        growth_with_checks(ROOT / "src")
         return
-    with tempfile.TemporaryDirectory() as earlier:
-        archive = subprocess.check_output(["git", "archive", arguments.against, "src"], cwd=root)
-        subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
+    with source_at(arguments.against) as earlier:
         rounds = [
-            [measured_apart(Path(tree, "src"), arguments.samples) for tree in (earlier, root)]
+            [measured_apart(source, arguments.samples) for source in (earlier, ROOT / "src")]
             for _ in range(arguments.rounds)
         ]
     table = []

@@ -4,12 +4,9 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
-from common import data_parser, print_table, read_jsonl
+from common import ROOT, data_parser, print_table, read_jsonl, source_at
 
-ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "cases"
 # Only the released interface is used, so that any commit can run it.
 GRADE = """
@@ -60,10 +57,8 @@ def main():
     arguments = parser.parse_args()
     sets = dict(labelled_sets(arguments.data))
     rows = [row for some in sets.values() for row in some]
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", arguments.against, "src"], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        outcomes = zip(rows, verdicts(Path(folder) / "src", rows), verdicts(ROOT / "src", rows), strict=True)
+    with source_at(arguments.against) as earlier:
+        outcomes = zip(rows, verdicts(earlier, rows), verdicts(ROOT / "src", rows), strict=True)
     table = []
     for name, some in sets.items():
         own = [next(outcomes) for _ in some]
