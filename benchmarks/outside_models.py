@@ -16,6 +16,7 @@ from pathlib import Path
 from random import Random
 from statistics import median
 from types import SimpleNamespace
+from unittest.mock import patch
 
 from common import ROOT, print_machine, print_table, source_at
 
@@ -112,19 +113,33 @@ def growth_with_checks(source):
     print_table(["Samples, with facts checked", "Time", "Peak memory"], rows)
 
 
+def gain_of_bulk_tokenising(count, rounds):
+    ways = {"in bulk": (), "the library's own": ("--no-bulk",)}
+    found = [{way: measured_apart(ROOT / "src", count, *flags) for way, flags in ways.items()} for _ in range(rounds)]
+    rows = [[way, f"{median(one[way]['seconds']['empty cache'] for one in found):.1f} s"] for way in ways]
+    print_table(["Tokenising, with an empty cache", "Time"], rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", default="bbdc8e5", help="the commit to compare with")
     parser.add_argument("--samples", type=int, default=6_372)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--verify", action="store_true", help="measure only how checking facts grows with the rows")
+    parser.add_argument("--tokenising", action="store_true", help="measure only what bulk tokenising gains")
     parser.add_argument("--one-side", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--no-bulk", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    if arguments.no_bulk:
+        patch("crystal_bench.encoding.transformer.checked_tokenizer", return_value=None).start()
     if arguments.one_side:
         print(json.dumps(measure(arguments.samples, arguments.verify)))
         return
     if arguments.verify:
         growth_with_checks(ROOT / "src")
+        return
+    if arguments.tokenising:
+        gain_of_bulk_tokenising(arguments.samples, arguments.rounds)
         return
     with source_at(arguments.against) as earlier:
         rounds = [
