@@ -14,7 +14,7 @@ from crystal_bench.authoring.workspace import LABELS, PAIRS, Workspace
 from crystal_bench.encoding import PAPER_ENCODER, Embedder
 from crystal_bench.files import write_whole
 from crystal_bench.llm.journal import Journal
-from crystal_bench.scoring.matching import PAPER_THRESHOLD
+from crystal_bench.matching import PAPER_THRESHOLD
 
 _BAND_EDGES = (0.2, 0.35, 0.5, 0.7)
 _PAIRS_IN_A_BAND = 20

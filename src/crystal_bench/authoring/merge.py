@@ -13,8 +13,8 @@ from crystal_bench.authoring.conflicts import conflict, questions_for_inference
 from crystal_bench.checking.claims import read_claim
 from crystal_bench.encoding import PAPER_ENCODER, Embedder
 from crystal_bench.encoding.reader import Reader
+from crystal_bench.matching import cosines
 from crystal_bench.records import Matrix
-from crystal_bench.scoring.matching import cosines
 
 Method = Literal["average", "components"]
 

@@ -17,10 +17,10 @@ from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.io.config_file import merge_settings
 from crystal_bench.judging.answer_judge import ModelJudge
 from crystal_bench.judging.step_judge import DEFAULT_CONCURRENCY, StepJudge
+from crystal_bench.matching import PAPER_THRESHOLD
 from crystal_bench.records import Report
 from crystal_bench.running.runs import Run, score_together
 from crystal_bench.scoring import Scorer
-from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]

@@ -6,8 +6,8 @@ from statistics import fmean
 from typing import Any
 
 from crystal_bench.encoding import PAPER_ENCODER
+from crystal_bench.matching import PAPER_THRESHOLD, align, match_f1
 from crystal_bench.records import Report
-from crystal_bench.scoring.matching import PAPER_THRESHOLD, align, match_f1
 
 SWEEP_FORMAT = 1
 ENCODERS = (

@@ -9,10 +9,10 @@ from crystal_bench.checking.interface import StepChecker
 from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError
 from crystal_bench.inputs.join import Pair, read_pairs
+from crystal_bench.matching import PAPER_THRESHOLD
 from crystal_bench.records import Attempt, Report, SampleScore
 from crystal_bench.scoring.attempts import Judge, to_attempt, with_judge
 from crystal_bench.scoring.judged import JudgedChecker, StepJudging
-from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA, OrderWeight
 from crystal_bench.scoring.pace import FEW_STEPS, MOST_STEPS, SOME_STEPS, Pace
 from crystal_bench.scoring.pipeline import Pipeline

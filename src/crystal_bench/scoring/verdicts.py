@@ -2,8 +2,8 @@
 
 from statistics import fmean
 
+from crystal_bench.matching import match_f1
 from crystal_bench.records import Alignment, Cause, Diagnosis, Graded, StepCheck
-from crystal_bench.scoring.matching import match_f1
 from crystal_bench.scoring.repeats import repeats
 
 SOUND_MATCH_F1 = 0.7

@@ -7,10 +7,10 @@ from typing import Any
 from crystal_bench.checking import FactChecker
 from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.matching import PAPER_THRESHOLD
 from crystal_bench.records import Attempt, SampleScore
 from crystal_bench.reporting import wording
 from crystal_bench.scoring.judged import JudgedChecker, StepJudging
-from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines, WordOverlap
 

@@ -1,12 +1,13 @@
-"""The paper's one-to-one matching, and the similarities that feed it."""
+"""The paper's one-to-one matching of steps, and how well the matches keep the reference's order."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from crystal_bench.encoding import Embedding
 from crystal_bench.records import Alignment, Match, Matrix
-from crystal_bench.scoring.order import longest_increasing
 
 PAPER_THRESHOLD = 0.35
 
@@ -45,3 +46,24 @@ def align(predicted: Sequence[str], reference: Sequence[str], similarity: Matrix
 
 def match_f1(alignment: Alignment) -> float:
     return 2 * len(alignment.matches) / (len(alignment.predicted) + len(alignment.reference))
+
+
+def longest_increasing(positions: Sequence[int]) -> list[int]:
+    """Return one longest increasing subsequence of distinct positions."""
+    tails: list[int] = []
+    previous: dict[int, int] = {}
+    for position in positions:
+        length = bisect_left(tails, position)
+        if length:
+            previous[position] = tails[length - 1]
+        tails[length : length + 1] = [position]
+    run = tails[-1:]
+    while run and run[-1] in previous:
+        run.append(previous[run[-1]])
+    return run[::-1]
+
+
+def kendall_share(positions: Sequence[int]) -> float:
+    """Kendall's τ mapped to 0..1, which is the share of pairs in order."""
+    pairs = len(positions) * (len(positions) - 1) // 2
+    return sum(first < second for first, second in combinations(positions, 2)) / pairs if pairs else 1.0
