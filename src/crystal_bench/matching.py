@@ -23,25 +23,29 @@ def cosines(predicted: Sequence[str], reference: Sequence[str], embeddings: Mapp
 
 
 def align(predicted: Sequence[str], reference: Sequence[str], similarity: Matrix, threshold: float) -> Alignment:
-    """Match greedily, highest similarity first, among pairs strictly above the threshold.
+    pairs = sorted((column, row) for row, column in greedy_pairs(similarity, threshold))
+    in_order = set(longest_increasing([row for _, row in pairs]))
+    matches = tuple(Match(row, column, float(similarity[row, column]), row in in_order) for column, row in pairs)
+    return Alignment(tuple(predicted), tuple(reference), matches, similarity)
 
-    Ties go to the later predicted step, then to the later reference step.
+
+def greedy_pairs(similarity: Matrix, threshold: float) -> list[tuple[int, int]]:
+    """Pair rows with columns one to one, highest similarity first, among pairs strictly above the threshold.
+
+    Ties go to the later row, then to the later column.
     """
     flat = similarity.ravel()
     above = np.flatnonzero(flat > threshold)
     partners: dict[int, int] = {}
     taken: set[int] = set()
     for position in above[np.argsort(flat[above], kind="stable")[::-1]].tolist():
-        row, column = divmod(position, len(reference))
-        if column not in partners and row not in taken:
-            partners[column] = row
-            taken.add(row)
+        row, column = divmod(position, similarity.shape[1])
+        if row not in partners and column not in taken:
+            partners[row] = column
+            taken.add(column)
             if len(taken) == min(similarity.shape):
                 break
-    pairs = sorted(partners.items())
-    in_order = set(longest_increasing([row for _, row in pairs]))
-    matches = tuple(Match(row, column, float(similarity[row, column]), row in in_order) for column, row in pairs)
-    return Alignment(tuple(predicted), tuple(reference), matches, similarity)
+    return list(partners.items())
 
 
 def match_f1(alignment: Alignment) -> float:

@@ -34,6 +34,9 @@ ErrorKind = Literal[
     "invalid deduction",
     "missing step",
 ]
+# Filler asserts nothing, an echo adds nothing to the question and its answer, and what is withdrawn was corrected.
+# A true calculation that the reference lacks strays, as does what the reader doubts. What is unread is past its limits.
+RemarkKind = Literal["filler", "repeat", "echo", "withdrawn", "stray", "unread"]
 Cause = Literal["perception", "knowledge", "calculation", "logic", "skipped check"]
 CheckOutcome = Literal["done", "skipped", "wrong"]
 Finish = Literal["stop", "length", "refused", "failed", "missing"]
@@ -42,6 +45,7 @@ Chain = tuple[str, ...]
 
 MAX_RESPONSE_CHARACTERS = 1_000_000
 MAX_STEPS = 2_000
+MAX_SENTENCES_READ = 200
 MAX_CHAINS = 16
 MAX_REQUIRED_CHECKS = 64
 
@@ -200,17 +204,19 @@ class StepCheck:
 
     outcome: Literal["verified", "rejected", "ignored"]
     reason: str = ""
-    faults: int = 0
-    """The sentences of a predicted step that are false."""
-    concludes: bool = False
-    """Marks the reference step that holds the result."""
-    kind: ErrorKind | Literal["filler"] | None = None
-    """What is wrong with a rejected step. An ignored one is "filler" if it has nothing to check, as in a repeat."""
-    owed: float | None = None
-    earned: float | None = None
-    """A reference step's facts that are owed, and those that are established. None means that it is one fact."""
+    kind: ErrorKind | RemarkKind | None = None
+    """What is wrong with a rejected step, or what sets another one apart."""
     by: str = "rules"
     """Who made the finding."""
+    stated_in: int | None = None
+    """The predicted step that establishes a reference step, if the checker names it."""
+    sentences: tuple["StepCheck", ...] = ()
+    """The findings on a step's sentences, if it has several. Each has its sentence as `text`."""
+    text: str = ""
+
+    @property
+    def asserts(self) -> bool:
+        return self.kind not in ("filler", "repeat", "withdrawn")
 
 
 @dataclass(frozen=True, slots=True)
@@ -246,8 +252,8 @@ class Alignment:
     predicted_checks: tuple[StepCheck, ...] = ()
     reference_checks: tuple[StepCheck, ...] = ()
     cut_steps: int = 0
-    departure: int | None = None
-    """The predicted step at which the chain seems to leave every path to the reference's values."""
+    reaches_result: bool = False
+    """Whether the checked steps arrive at the gold answer."""
     judging: Judging | None = None
     required: tuple[CheckResult, ...] = ()
 
@@ -291,13 +297,14 @@ class SampleScore:
     found_by: str | None = None
     """The rule that found the answer in the text."""
     first_error: int | None = None
-    """The position of the first predicted step that went wrong."""
+    """The position of the first predicted step that was shown to be false."""
     first_error_is_suspected: bool = False
-    """True where that step was not shown to be false: the answer is wrong, and the chain leaves the reference there."""
+    """True only in results stored under rules 3 and 4, where `first_error` could be a guess."""
     checks: dict[str, CheckOutcome] = field(default_factory=dict, hash=False)
     """Each required check's outcome. `alignment.required` has the sentences that show them."""
     cause: Cause | None = None
     """The cause of its first error, where the evidence shows one."""
+    verified_precision: float | None = None
 
     @property
     def id(self) -> str:

@@ -19,7 +19,8 @@ class Means(TypedDict):
     ordered_f1: float | None
     count_ceiling: float | None
     verified_f1: NotRequired[float]
-    """Present when steps were checked."""
+    verified_precision: NotRequired[float]
+    """These two are present when steps were checked."""
     checks_done: NotRequired[float]
     """The share of all required checks that are done. Present when there are any, and steps were checked."""
     pass_at_k: NotRequired[float]
@@ -37,9 +38,9 @@ class Errors(TypedDict):
     shown: int
     """Samples with a step that was shown to be false."""
     suspected: int
-    """Samples with a wrong answer and no such step, in which a step is suspected."""
+    """Samples whose first error is a guess. Only results that were stored under rules 3 and 4 have any."""
     position: dict[str, int]
-    """In which third of its chain the first error comes. Suspected ones are left out."""
+    """In which third of its chain the first error comes."""
     mean_position: float | None
     """The mean share of a chain's steps that come before its first shown error."""
     steps_unchecked: float

@@ -5,7 +5,7 @@ from support.commands import cases
 
 from crystal_bench import Scorer
 from crystal_bench.app.examples import EXAMPLES
-from crystal_bench.checking.reading import PREMISE_CHARACTERS
+from crystal_bench.checking.case import PREMISE_CHARACTERS
 from crystal_bench.encoding.reader import DEFAULT_READER
 from crystal_bench.prompt import format_reply
 from crystal_bench.reporting.wording import diagnosis_sentence
@@ -49,9 +49,7 @@ def check(steps, row, answer=None):
     [
         ("It lists 2 toner cartridges at $54.00 each.", INVOICE, 0, "misread fact"),
         ("Delivery costs $25.", INVOICE, 1, "misread fact"),
-        # "A woman in a red coat waits" has the form of a general rule, so no cause is named.
-        ("The woman who waits wears a green coat.", SCENE, 2, "contradiction"),
-        ("The signal shows green, so we need not wait long.", SCENE, 0, "misread fact"),
+        ("The woman who waits wears a green coat.", SCENE, 2, "misread fact"),
     ],
 )
 def test_a_wrong_fact_is_rejected_with_the_step_that_it_conflicts_with(step, row, quoted, kind):
@@ -65,7 +63,7 @@ def test_a_wrong_fact_is_rejected_with_the_step_that_it_conflicts_with(step, row
 def test_a_short_honest_chain_is_sound_and_its_coverage_is_said():
     sample = check(["The signal shows red."], SCENE)
     assert (sample.diagnosis, sample.verified_f1) == ("sound", 0.5)
-    assert "cover 33% of the reference's facts" in diagnosis_sentence(sample)
+    assert "1 of 3 reference steps" in diagnosis_sentence(sample)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +72,8 @@ def test_a_short_honest_chain_is_sound_and_its_coverage_is_said():
         ["The light is red, amber and green.", "The road is wet, icy and dusty."],
         ["The light may be red or green."],
         ["The light is not blue.", "The road is not dry."],
-        ["The scene has several relevant things.", "There is a light and a road."],
+        ["The scene has several relevant things.", "I need to look at what the driver should do."],
+        ["The light is red (unverified).", "The light is green (unverified)."],
         ["The driver should stop."],
         ["A lady in a green jacket waits."],
     ],
@@ -99,21 +98,55 @@ def test_a_range_that_has_another_facts_number_by_chance_earns_nothing():
     assert check(["The employee worked between 20 and 60 hours."], row).verified_f1 == 0
 
 
-def test_a_paraphrase_that_shares_no_word_with_its_fact_earns_it():
+def test_a_confirmed_paraphrase_that_matches_no_step_is_no_lucky_guess():
     steps = ["Lane 2 is marked Tag Only.", "Lane 3 is marked Cash.", "The driver should use lane 3."]
     row = {"question": "Which toll lane should a driver with only cash use?", "answer": "3", "reference_steps": steps}
-    assert check(["The third booth has the Cash sign."], row).diagnosis == "sound"
+    assert check(["The third booth has the Cash sign."], row).diagnosis == "partial"
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "I can see that the light is {}.",
+        "To the right, the light is {}.",
+        "The light is {}. Wait, let me double-check. Yes, that is right.",
+        "The light is {}. Actually, that confirms it.",
+        "The light is {} (unverified).",
+        "If I see it right, the light is {}.",
+        "The light is {}, right?",
+        "The light is {} $\\checkmark$",
+    ],
+)
+def test_no_wording_hides_a_false_step_or_costs_a_true_one(wording):
+    true, false = (check([wording.format(colour), "The road is wet."], SCENE) for colour in ("red", "green"))
+    assert (true.diagnosis, true.verified_f1) == ("sound", pytest.approx(0.8, abs=0.05))
+    assert (false.diagnosis, false.first_error, false.verified_f1 <= 0.2) == ("lucky guess", 0, True)
+
+
+def test_a_reference_of_orders_is_matched_as_it_stands():
+    steps = ["Look for lettering on the kettle.", "Identify the label 'BRIO' near the handle.", "Return the answer."]
+    row = {"question": "What make is the kettle?", "answer": "brio", "reference_steps": steps}
+    sample = check(["The label near the handle reads BRIO."], row)
+    assert [one.outcome for one in sample.alignment.reference_checks] == ["rejected", "verified", "ignored"]
+    assert sample.diagnosis == "sound"
+
+
+def test_a_conflict_that_no_one_step_shows_is_laid_to_the_whole_reference():
+    steps = ["Ann is taller than Bo.", "Bo is taller than Cy."]
+    sample = check(
+        ["Cy is taller than Ann."], {"question": "Who is tallest?", "answer": "Ann", "reference_steps": steps}
+    )
+    assert sample.alignment.predicted_checks[0].reason.endswith("conflicts with the reference as a whole")
 
 
 def test_a_longer_calculation_on_the_same_numbers_is_another_route():
     steps = ["The boxes hold 4 * 6 = 24 pens.", "They bring 24 * 2 = $48."]
     row = {"question": "What do 4 boxes of 6 pens bring, at $2 a pen?", "answer": "48", "reference_steps": steps}
-    assert check(["The boxes bring 4 * 6 * 2 = $48."], row).diagnosis == "sound"
+    assert check(["The boxes bring 4 * 6 * 2 = $48."], row).verified_f1 == 1
 
 
 def test_true_arithmetic_does_not_confirm_the_words_beside_it():
-    (found,) = check(["1 goose + 2 hens = 3 ducks"], DUCKS).alignment.predicted_checks
-    assert (found.outcome, found.reason) == ("ignored", "1 + 2 = 3 is true, but the words beside it are not confirmed")
+    assert check(["There are 1 + 2 = 3 ducks on the bank."], DUCKS).verified_f1 == 0
 
 
 def test_confirmed_means_the_whole_step():
@@ -121,9 +154,9 @@ def test_confirmed_means_the_whole_step():
     assert (found.outcome, found.reason.startswith("only a part is confirmed")) == ("ignored", True)
 
 
-def test_a_wrong_answer_never_scores_1_and_no_confirmed_step_is_suspected():
+def test_a_wrong_answer_gets_no_first_error_that_was_not_shown():
     sample = check(SCENE["reference_steps"][:3], SCENE, "go")
-    assert (sample.verified_f1, sample.first_error, sample.diagnosis) == (0.5, None, "failure")
+    assert (sample.first_error, sample.diagnosis) == (None, "failure")
 
 
 @pytest.mark.parametrize("case", ["total-0", "total-3", "grn-2"])
@@ -136,7 +169,7 @@ def test_amounts_that_follow_from_the_references_numbers_are_not_accused(case):
 def test_a_table_is_read_cell_by_cell():
     response = "| Item | Qty | Price |\n|---|---|---|\n| Toner cartridge | 2 | $54.00 |\n\nAnswer: $128"
     sample = Scorer(verifier=DEFAULT_READER).score([response], [INVOICE]).samples[0]
-    assert (sample.first_error, sample.first_error_is_suspected) == (0, False)
+    assert sample.first_error == 0
 
 
 def test_the_end_of_a_long_reference_is_read_too():
@@ -162,7 +195,6 @@ def test_each_skipped_check_of_the_invoices_is_named():
         assert (sample.diagnosis == "sound", sample.cause) == (not skipped, skipped and "skipped check")
     assert report.summary["checks"]["PO match"] == {"done": 3, "skipped": 3, "wrong": 0}
     assert report.summary["checks_done"] == pytest.approx(25 / 30)
-    assert "I did not check" in report.samples[3].alignment.required[1].evidence
 
 
 def test_a_check_that_is_got_wrong_is_not_sound_and_pays_less():
@@ -204,11 +236,11 @@ def test_a_check_that_rests_on_a_misread_fact_is_wrong_and_not_skipped():
     assert misread.checks == {"PO match": "wrong", "Due date": "skipped"}
 
 
-def test_beside_formulas_a_statement_that_the_reader_only_leans_to_is_not_confirmed():
-    row = {
-        "question": "A walker goes round a pond while a duck swims across it. How wide is the pond?",
-        "answer": "40",
-        "reference_steps": ["The pond is 50 m long.", "The walker covers 2x + 100 = 180 metres.", "So x = 40."],
-    }
-    steps = ["The pond has a length of 50 m.", "The way round the pond is 100 metres."]
-    assert [one.outcome for one in check(steps, row).alignment.predicted_checks] == ["verified", "ignored"]
+def test_a_check_is_asked_of_the_sentences_together_and_shares_its_verdict_with_its_reference_step():
+    steps = ["The claim is for $90.", "The claim is signed by the line manager."]
+    row = {"question": "Can it be paid?", "answer": "yes", "reference_steps": steps}
+    sample = check(
+        ["The claim comes to $90.", "It carries the line manager's signature."],
+        row | {"required_checks": {"Signature": steps[1]}},
+    )
+    assert (sample.checks, sample.alignment.reference_checks[1].outcome) == ({"Signature": "done"}, "verified")

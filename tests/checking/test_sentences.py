@@ -1,16 +1,11 @@
-import pytest
-
 from crystal_bench import parse
-from crystal_bench.checking.rules import RULES
-from crystal_bench.checking.sentences import sentences
+from crystal_bench.checking.sentences import cut_into_sentences
 
 TABLE = ["| Claim | Signed by | Sum |", "|---|---|---|", "| Hotel | M. Ortiz | $90.00 |"]
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
-def test_each_rule_fits_its_example_and_no_plain_fact(rule):
-    assert rule.search(rule.example)
-    assert not rule.search("The bar for May is at 73")
+def sentences(steps):
+    return [(one.step, one.claim.text) for one in cut_into_sentences(steps)]
 
 
 def test_a_row_is_one_step_with_its_column_names_and_a_header_is_none():
@@ -20,7 +15,7 @@ def test_a_row_is_one_step_with_its_column_names_and_a_header_is_none():
 
 
 def test_a_table_that_comes_as_listed_steps_is_read_the_same():
-    assert list(sentences(TABLE)) == [(2, "For Hotel, Signed by is M. Ortiz."), (2, "For Hotel, Sum is $90.00.")]
+    assert sentences(TABLE) == [(2, "For Hotel, Signed by is M. Ortiz."), (2, "For Hotel, Sum is $90.00.")]
 
 
 def test_a_bullet_takes_the_formula_below_it_only_after_a_colon():
@@ -29,15 +24,3 @@ def test_a_bullet_takes_the_formula_below_it_only_after_a_colon():
         "\\[ 360 / 2400 = 0.15 \\]",
     ]
     assert parse("- **Rate:**\n\\[ 360 / 2400 = 0.15 \\]\nAnswer: 1").steps == ["Rate: \\[ 360 / 2400 = 0.15 \\]"]
-
-
-@pytest.mark.parametrize(
-    ("sentence", "count"),
-    [
-        ("The switch is drawn open, so no charge can flow here.", 2),
-        ("The flag has stripes in red, white, and a deep navy blue.", 1),
-        ("If the switch were open, so to speak, nothing at all would flow.", 1),
-    ],
-)
-def test_clauses_are_checked_apart_but_lists_and_suppositions_are_not(sentence, count):
-    assert len(list(sentences([sentence]))) == count

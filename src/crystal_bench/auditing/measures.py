@@ -19,6 +19,7 @@ _Statistic = Callable[[_Column], float]
 
 _SECOND_STEP = 1
 _NO_STEP = -1
+_NEXT_TO_NOTHING = 0.05
 
 
 class Estimate(TypedDict):
@@ -91,17 +92,20 @@ def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[st
     right, wrong = (np.array([sample.exact_correct is verdict for sample in samples]) for verdict in (True, False))
     table = _Table(sound, _steps([chain.first_error for chain in chains]), list(map(np.array, by_question.values())))
     rejects = np.array([any(one.outcome == "rejected" for one in s.alignment.predicted_checks) for s in samples])
-    score, topics = (np.array([getattr(one, name) or 0 for one in samples]) for name in ("verified_f1", "match_f1"))
+    score, precision, topics = (
+        np.array([getattr(one, name) or 0 for one in samples])
+        for name in ("verified_f1", "verified_precision", "match_f1")
+    )
     brevity = np.array([-sum(map(len, sample.alignment.predicted)) for sample in samples])
     called = np.array([str(sample.diagnosis) for sample in samples])
     everything = np.ones(len(chains), dtype=bool)
     # Without a gold answer, no chain is called anything.
     has_gold = right | wrong
 
-    def auc_figure(label: str, among: _Column) -> Figure:
+    def auc_figure(label: str, among: _Column, ours: _Column = score) -> Figure:
         baselines = {"the answer alone": right, "the chain's length": brevity, "Match F1": topics}
         estimates = {name: table.auc(values, among) for name, values in baselines.items()}
-        return _figure(label, (among & ~sound).sum(), table.auc(score, among), estimates)
+        return _figure(label, (among & ~sound).sum(), table.auc(ours, among), estimates)
 
     def share_figure(label: str, among: _Column, ours: _Column, by_the_answer: _Column) -> Figure:
         return _figure(label, among.sum(), _share(ours[among]), {"the answer alone": _share(by_the_answer[among])})
@@ -109,25 +113,29 @@ def audit(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[st
     return {
         "false_alarms": share_figure("False alarms: sound chains with a rejected step", sound, rejects, wrong),
         "first_error_f1": _figure(
-            "First-error F1, with suspected steps",
+            "First-error F1",
             (sound | (table.labelled_error != _NO_STEP)).sum(),
             table.first_error_f1(_steps([sample.first_error for sample in samples])),
             {"blaming step 2 of a wrong answer": table.first_error_f1(np.where(wrong, _SECOND_STEP, _NO_STEP))},
         ),
-        "shown_error_f1": _figure(
-            "First-error F1, by shown errors alone",
-            (sound | (table.labelled_error != _NO_STEP)).sum(),
-            table.first_error_f1(
-                _steps([None if one.first_error_is_suspected else one.first_error for one in samples])
-            ),
-            {},
-        ),
         "auc_right_answers": auc_figure("AUC among right answers (counts faulty chains)", right),
+        "auc_precision": auc_figure("The same for verified precision", right, precision),
         "auc_all": auc_figure("AUC over all chains (counts faulty chains)", everything),
         "faulty_called_sound": share_figure(
             "Faulty chains called sound", ~sound & has_gold, np.isin(called, ["sound", "sound but wrong"]), right
         ),
-        "sound_called_sound": share_figure("Sound chains called sound", sound & has_gold, called == "sound", right),
+        "faulty_right_called_sound": share_figure(
+            "Faulty chains with a right answer called sound", ~sound & right, called == "sound", right
+        ),
+        "sound_scoring_nothing": _figure(
+            "Sound chains with a right answer that score under 0.05",
+            (sound & right).sum(),
+            _share(score[sound & right] < _NEXT_TO_NOTHING),
+            {"Match F1": _share(topics[sound & right] < _NEXT_TO_NOTHING)},
+        ),
+        "sound_called_sound": share_figure(
+            "Sound chains with a right answer called sound", sound & right, called == "sound", right
+        ),
         "sound_called_lucky": _figure(
             "Sound chains called a lucky guess",
             (sound & has_gold).sum(),

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 
 from crystal_bench.checking.claims import Claim
-from crystal_bench.checking.reading import respelled
 from crystal_bench.checking.values import Value, among
 from crystal_bench.encoding.reader import Inference, Pair
 from crystal_bench.text.numerals import ORDINALS
@@ -21,7 +20,7 @@ def questions_for_inference(one: Claim, other: Claim) -> list[Pair]:
     """Return the (premise, hypothesis) pairs that `conflict` will ask about."""
     if one.plain == other.plain or one.computes or other.computes or _differ_by_rule(one, other):
         return []
-    return [(respelled(one, other.values), other.text), (respelled(other, one.values), one.text)]
+    return [(one.for_the_reader(other.values), other.text), (other.for_the_reader(one.values), one.text)]
 
 
 def conflict(one: Claim, other: Claim, cosine: float, infer: Callable[[Pair], Inference | None]) -> bool:
@@ -59,4 +58,4 @@ def _each_has_its_own(one: Claim, other: Claim) -> bool:
 def _result(claim: Claim) -> Value | None:
     sides = [equation.sides[-1] for equation in claim.equations if len(equation.sides) > 1]
     amount = sides[-1].value() if sides and sides[-1] else None
-    return None if amount is None else Value.computed(amount)
+    return None if amount is None else Value(amount)

@@ -9,7 +9,6 @@ from typing import Literal
 
 from crystal_bench.checking.equations import Sides
 from crystal_bench.checking.expressions import Expression
-from crystal_bench.checking.rules import ONLY_TRIED, OTHER_ARITHMETIC, OTHER_SCALE
 from crystal_bench.text.quantities import Quantity
 from crystal_bench.text.rounding import is_within_last_place
 from crystal_bench.text.units import base_amount
@@ -19,6 +18,8 @@ Truth = Literal["true", "false", "unchecked"]
 _NUMBER = r"\d++(?:\.\d++)?"
 _COMPARISON = re.compile(rf"(?:^|(?<=[a-z]{{3}} ))({_NUMBER}) ?([<>]) ?({_NUMBER})(?=$|[.,](?!\d))")
 _PLUS_A_PERCENTAGE = re.compile(r"^([^%]+?) ?([-+]) ?([\d.]+) ?%$")
+_MODULUS = re.compile(r"mod(?:ulo)?\W{0,3}([1-9]\d{0,8})")
+_OTHER_SCALE = re.compile(r"%|\b(?:percent\w*|cents?|thousand|[mb]illion|dozens?)\b|(?-i:\d[kKM]\b)", re.IGNORECASE)
 _SCALES = (12, 100, 10**3, 10**6, 10**9)
 
 
@@ -31,22 +32,26 @@ class Equation:
 
 
 def decide(text: str, found: Sequence[Sides], quantities: Sequence[Quantity]) -> Iterator[Equation]:
-    """An equation that has an unknown in it, or a sound reading that cannot be tested, is unchecked."""
-    is_asserted = not (OTHER_ARITHMETIC.search(text) or ONLY_TRIED.search(text))
-    for one, sign, other in _COMPARISON.findall(text) if is_asserted else ():
+    """No word excuses a false equation. One with an unknown, or a sound reading that cannot be tested, is unchecked."""
+    for one, sign, other in _COMPARISON.findall(text):
         if float(one) > float(other) if sign == "<" else float(one) < float(other):
             yield Equation((), "false", f"{one} {sign} {other} is false")
     scales = _scales(text, quantities) if found else []
     has_units = any(quantity.unit for quantity in quantities)
+    modulus = _MODULUS.search(text)
     for sides in found:
         links = [(left, right) for left, right in pairwise(sides) if left and right and left.computes]
+        links = [link for link in links if not (modulus and _are_congruent(*link, int(modulus[1])))]
         truths = [(_truth(left, right, scales, has_units), left, right) for left, right in links]
-        faults = [f"{a.text} is {a.value():.10g}, not {b.text}" for truth, a, b in truths if truth == "false"]
-        if faults and is_asserted:
+        if faults := [f"{a.text} is {a.value():.10g}, not {b.text}" for truth, a, b in truths if truth == "false"]:
             yield Equation(sides, "false", faults[0])
         else:
             numeric = [truth for truth, left, right in truths if not (left.variables or right.variables)]
-            yield Equation(sides, "true" if is_asserted and set(numeric) == {"true"} else "unchecked")
+            yield Equation(sides, "true" if set(numeric) == {"true"} else "unchecked")
+
+
+def _are_congruent(left: Expression, right: Expression, modulus: int) -> bool:
+    return ((left.value() or 0) - (right.value() or 0)) % modulus == 0
 
 
 def _truth(left: Expression, right: Expression, scales: Sequence[float], has_units: bool) -> Truth:
@@ -59,10 +64,6 @@ def _truth(left: Expression, right: Expression, scales: Sequence[float], has_uni
     if near := [amount * scale for scale in scales if _is_near(amount * scale, right, left)]:
         # 17 / 5 = 3 may count whole buses. That is no error, and no proof either.
         return "true" if any(math.isclose(one, shown, rel_tol=0.05) for one in near) else "unchecked"
-    # People chain their work, as in 2 + 3 = 5 * 2 = 10, so the right side's first number may be the result.
-    goes_on = right.computes and re.match(r"[\d.,]+ ?[-+*/(]", right.text)
-    if goes_on and math.isclose(amount, right.numbers[0].amount, rel_tol=1e-3):
-        return "true"
     # In "1/2 inch = 20 miles", the sign gives a map's scale.
     return "unchecked" if rise or (left.is_fraction and has_units) else "false"
 
@@ -86,6 +87,6 @@ def _scales(text: str, quantities: Sequence[Quantity]) -> list[float]:
     ratios = [one / other for one, kind in sizes for other, other_kind in sizes if kind == other_kind and one != other]
     if any(kind == "[time]" for _, kind in sizes):
         ratios += (60, 1 / 60)
-    if OTHER_SCALE.search(text):
+    if _OTHER_SCALE.search(text):
         ratios += [factor for scale in _SCALES for factor in (scale, 1 / scale)]
     return [1, *ratios]

@@ -1,19 +1,18 @@
-"""Stage 2: read each sentence into a claim, with its words, its numbers and its arithmetic."""
+"""Read each sentence into a claim, with its words, its numbers and its arithmetic."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 
 from crystal_bench.checking.arithmetic import Equation, decide
 from crystal_bench.checking.equations import Sides, find_equations, is_work
-from crystal_bench.checking.expressions import shape
+from crystal_bench.checking.expressions import Expression
 from crystal_bench.checking.values import Value
 from crystal_bench.text.quantities import Quantity, find_quantities
 from crystal_bench.text.spelling import plain
 from crystal_bench.text.vocabulary import NEGATIONS
-from crystal_bench.text.words import MONTHS, terms
+from crystal_bench.text.words import terms
 
 _FUNCTION_WORDS = frozenset(
     re.findall(
@@ -27,6 +26,7 @@ _FUNCTION_WORDS = frozenset(
 _SCRIPT = re.compile(r"(?<![\d)])(?<![ck ]m)(?<!mm)(?<!ft)\^ ?(?:\{[^{}]*\}|\d)|_(?:\{[^{}]*\}|\d)")
 _START_OF_A_NAME = re.compile(r"(?<![\\a-zA-Z])[a-wyzA-Z]{1,2}$")
 _ONE_AS_A_PRONOUN = re.compile(r"\b(?:the|this|that|each|which|no|any|other|\w+est) (?:\w+ )?$", re.IGNORECASE)
+_LATEX = re.compile(r"\\[a-zA-Z]++.|\^\{-|_\{")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -41,8 +41,6 @@ class Claim:
     """The words that carry meaning, in the singular. A year that labels another number is one of them."""
     values: tuple[Value, ...]
     equations: tuple[Equation, ...]
-    formulas: frozenset[float]
-    """A number for each formula with variables, which its other spellings share."""
     computes: bool
     """Whether it holds a calculation or a formula. "AB = 5" and "3/4" only state a value."""
 
@@ -51,23 +49,32 @@ class Claim:
         return not self.words.isdisjoint(NEGATIONS)
 
     @property
-    def dates(self) -> set[str]:
-        """The months that it names, and the years among its words."""
-        named = MONTHS if "May" in self.plain else MONTHS - {"may"}
-        return {word for word in self.words if word in named or _YEAR.fullmatch(word)}
+    def is_hypothetical(self) -> bool:
+        """True for "if one were flipped, it would turn" and "I did not check whether it fits", which state no fact."""
+        return bool(re.search(r"(?i)^if\b.*\bwould\b|\bwhether\b", self.plain))
 
     @property
-    def told(self) -> list[Value]:
+    def stated_values(self) -> list[Value]:
         """The numbers of the statement: a calculation's result, and not its operands."""
-        operands = {one.size for found in self.equations for side in found.sides[:-1] if side for one in side.numbers}
-        results = {one.size for found in self.equations for side in found.sides[-1:] if side for one in side.numbers}
-        return [value for value in self.values if not self.computes or value.size not in operands - results]
+        worked = [side for equation in self.equations for side in equation.sides[:-1] if side and self.computes]
+        results = [side for equation in self.equations for side in equation.sides[-1:] if side]
+        operands = _amounts(worked) - _amounts(results)
+        return [value for value in self.values if abs(value.amount) not in operands]
 
     @property
-    def amounts(self) -> list[Value]:
-        """Its numbers, and the values of its expressions: 2√3 is 3.4641."""
-        worked = (side.value() for equation in self.equations for side in equation.sides if side)
-        return [*self.values, *(Value.computed(amount) for amount in worked if amount is not None)]
+    def has_formula(self) -> bool:
+        """Whether a formula is left in the statement. The reader is unreliable on those, both ways."""
+        is_unsolved = self.computes and self.statement == self.plain
+        return is_unsolved or bool(_LATEX.search(self.statement))
+
+    def for_the_reader(self, known: Sequence[Value] = ()) -> str:
+        """The statement, with its amounts in the units of the known ones. The reader cannot tell 0.5 L for 500 mL."""
+        statement = self.statement
+        for value in self.values:
+            same = [one for one in known if one.same(value)]
+            if same and value.unit and all(one.unit not in (None, value.unit) for one in same):
+                statement = statement.replace(value.text, same[0].text, 1)
+        return as_a_sentence(statement)
 
     @property
     def fault(self) -> str:
@@ -84,7 +91,7 @@ def read_claim(text: str) -> Claim:
         unscripted = re.sub(r"(?<=\d)[kKMB]\b", "z", unscripted)
     quantities = [found for found in find_quantities(unscripted) if _is_a_number(unscripted, found)]
     found, statement = find_equations(bare, quantities) if quantities or "=" in bare else ([], bare)
-    # The ledger follows the 12 * 8 of "a 12 * 8 rectangle", but the sentence is still one for the reader.
+    # "A 12 * 8 rectangle" calculates nothing.
     computes = any(is_work(sides) and (len(sides) > 1 or _is_symbolic(sides)) for sides in found)
     values = [one for one in quantities if computes or len(quantities) == 1 or not _YEAR.fullmatch(one.text)]
     return Claim(
@@ -94,9 +101,12 @@ def read_claim(text: str) -> Claim:
         words=_words(unscripted, values),
         values=tuple(map(Value.of, values)),
         equations=tuple(decide(bare, found, quantities)),
-        formulas=frozenset(filter(None, (mark for sides in found for mark in _formula_marks(sides)))),
         computes=computes,
     )
+
+
+def as_a_sentence(text: str) -> str:
+    return text if text.endswith(("?", "!", ".")) else f"{text}."
 
 
 def _is_symbolic(sides: Sides) -> bool:
@@ -117,11 +127,5 @@ def _words(text: str, values: Sequence[Quantity]) -> frozenset[str]:
     return frozenset(terms(re.sub(r"\\[a-zA-Z]+", " ", between) + " .").split()) - _FUNCTION_WORDS
 
 
-def _formula_marks(sides: Sides) -> Iterator[float | None]:
-    for side in sides:
-        is_long = side and side.variables and len(side.numbers) + len(side.variables) > 2
-        if side and is_long and (amount := side.value_somewhere(0)) is not None:
-            yield float(f"{amount:.9g}")
-    for left, right in pairwise(sides):
-        if left and right and any(side.variables and side.computes for side in (left, right)):
-            yield shape(left, right)
+def _amounts(sides: Sequence[Expression]) -> set[float]:
+    return {number.amount for side in sides for number in side.numbers}

@@ -24,6 +24,8 @@ _REWRITES = [
         (r"\\(?:times|cdot)(?![a-z])|[×·⋅]|(?<=[\d)%])x(?=[\d(])|(?<=[\w)%] )x(?= ++[\d(.])", "*"),
         (r"(?<=[\d)%}]) (?:of|times) (?= ?[\d(])", " * "),  # 20% of 50
         (r"\\div(?![a-z])|÷", "/"),
+        (r"(?<=\d)M\b(?! ?\()", " million"),  # $0.6M is no product with an unknown.
+        (r"(?<=\d)K\b(?! ?\()", " thousand"),
         (r"\\approx|≈| (?:equals|is equal to) ", " = "),
         (r"(?<=[\d)]) (?:->|→|\\rightarrow|\\to) +(?=[\d.,]++(?! ?[-+*/=]|[a-z]))", " = "),  # 9 / 2 -> 4.5
         (r"√", r"\\sqrt "),
@@ -94,12 +96,16 @@ def _is_a_formula(alone: Expression | None) -> bool:
 
 def is_work(sides: Sides) -> bool:
     """False where an equation only gives a name its value, though that value may be a fraction or a span of years."""
-    is_named = len(sides) == 1 or any(side is None or (side.variables and not side.computes) for side in sides)
-    is_named &= not (len(sides) > 2 and sides[-1] is not None and not (sides[-1].computes or sides[-1].variables))
-    return any(
-        side and side.computes and not (is_named and (side.is_fraction or _YEARS.fullmatch(side.text)))
-        for side in sides
-    )
+    has_a_name = len(sides) == 1 or any(side is None or (side.variables and not side.computes) for side in sides)
+    has_a_result = len(sides) > 2 and _is_a_number(sides[-1])
+    computing = [side for side in sides if side and side.computes]
+    if has_a_name and not has_a_result:
+        return not all(side.is_fraction or _YEARS.fullmatch(side.text) for side in computing)
+    return bool(computing)
+
+
+def _is_a_number(side: Expression | None) -> bool:
+    return side is not None and not (side.computes or side.variables)
 
 
 def _in_signs(found: re.Match[str]) -> str:

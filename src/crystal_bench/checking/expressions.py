@@ -6,8 +6,7 @@ SymPy is not used: it takes seconds to start, can hang, and reads 2(40) as 42.
 import math
 import operator
 import re
-import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -64,28 +63,8 @@ class Expression:
         """True for 3/4, which may be a number as well as a division."""
         return bool(re.fullmatch(r"-?(?:\d+ ?)?(?:\d+/\d+|\\frac\{\d+\}\{\d+\})", self.text))
 
-    def value(self, variables: Mapping[str, float] | None = None, nudged: float | None = None) -> float | None:
-        """`nudged` is the size of a written number that is changed a little, wherever it stands."""
-        try:
-            amount = _evaluate(self.root, variables or {}, nudged)
-        except (KeyError, ValueError, ArithmeticError):
-            return None
-        return amount if abs(amount) < _LARGEST else None
-
-    def value_somewhere(self, point: int) -> float | None:
-        """Two formulas that agree where every variable is an arbitrary number are the same formula."""
-        return self.value({name: 1.5 + zlib.crc32(f"{point}{name}{point}".encode()) / 2**31 for name in self.variables})
-
-    def depends_on(self, number: Value) -> bool:
-        """False for the 60 of 9 + 60 - 60."""
-        plain, nudged = self.value(), self.value(nudged=number.size)
-        return plain is None or nudged is None or not math.isclose(plain, nudged, rel_tol=1e-13, abs_tol=1e-13)
-
-    def parts(self) -> Iterator[float]:
-        """Yield the values on the way, such as the 9 of (16 - 7) * 2."""
-        for node in _nodes(self.root):
-            if isinstance(node, Operation) and (amount := Expression("", node, (), frozenset()).value()) is not None:
-                yield amount
+    def value(self) -> float | None:
+        return evaluate(self.root)
 
 
 def read_expression(tokens: Sequence[Token]) -> Expression | None:
@@ -98,7 +77,7 @@ def read_expression(tokens: Sequence[Token]) -> Expression | None:
         return None
     if not parser.finished:
         return None
-    nodes = list(_nodes(root))
+    nodes = list(nodes_of(root))
     return Expression(
         "".join(" " * token.spaced + token.text for token in tokens).strip(),
         root,
@@ -107,15 +86,21 @@ def read_expression(tokens: Sequence[Token]) -> Expression | None:
     )
 
 
-def shape(left: Expression, right: Expression) -> float | None:
-    """A number that two equations share if one is the other moved around or multiplied. None for an identity."""
-    gaps = []
-    for point in (0, 1):
-        one, other = left.value_somewhere(point), right.value_somewhere(point)
-        if one is None or other is None or math.isclose(one, other, rel_tol=1e-9):
-            return None
-        gaps.append(one - other)
-    return float(f"{gaps[0] / gaps[1]:.9g}")
+def evaluate(node: Node) -> float | None:
+    """None for a formula with a variable, and for one that has no value."""
+    try:
+        amount = _amount(node)
+    except (ValueError, ArithmeticError):
+        return None
+    return amount if abs(amount) < _LARGEST else None
+
+
+def nodes_of(node: Node) -> Iterator[Node]:
+    waiting = [node]
+    while waiting:
+        yield (node := waiting.pop())
+        if isinstance(node, Operation):
+            waiting += reversed(node.operands)
 
 
 class _Parser:
@@ -157,14 +142,7 @@ class _Parser:
         node = self._atom()
         while sign := self._take("%", "!"):
             node = Operation(_percent if sign == "%" else _factorial, (node,))
-        if self._take("^"):
-            exponent = self._signed()
-            # A square or a cube is the shape of a formula, and no number that was brought in.
-            is_shape = isinstance(exponent, Value) and exponent.amount in (2, 3)
-            return Operation(
-                math.pow, (node, exponent.amount if isinstance(exponent, Value) and is_shape else exponent)
-            )
-        return node
+        return Operation(math.pow, (node, self._signed())) if self._take("^") else node
 
     def _atom(self) -> Node:
         token = self._peek()
@@ -233,17 +211,9 @@ def _factorial(amount: float) -> float:
 _ON_ONE_NUMBER = (operator.neg, _percent)
 
 
-def _evaluate(node: Node, variables: Mapping[str, float], nudged: float | None) -> float:
-    if isinstance(node, Value):
-        return node.amount * 1.001 + 0.001 if node.size == nudged else node.amount
+def _amount(node: Node) -> float:
     if isinstance(node, Operation):
-        return node.apply(*[_evaluate(operand, variables, nudged) for operand in node.operands])
-    return variables[node] if isinstance(node, str) else node
-
-
-def _nodes(node: Node) -> Iterator[Node]:
-    waiting = [node]
-    while waiting:
-        yield (node := waiting.pop())
-        if isinstance(node, Operation):
-            waiting += reversed(node.operands)
+        return node.apply(*map(_amount, node.operands))
+    if isinstance(node, str):
+        raise ValueError(node)
+    return node.amount if isinstance(node, Value) else node

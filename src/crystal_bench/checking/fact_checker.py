@@ -1,101 +1,25 @@
-"""The stages in their order, for one response and then for a batch."""
+"""The passes in their order, and the findings that follow from the sentences' records."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
-from crystal_bench.checking.asides import ONLY_ANSWERS, asides
-from crystal_bench.checking.asking import Asking, Vectors, together
-from crystal_bench.checking.claims import Claim, read_claim
-from crystal_bench.checking.coverage import by_numbers, is_a_guess, reference_checks, with_the_ending
+from crystal_bench.checking.case import Case
+from crystal_bench.checking.credit import established, reaches_result, set_aside
 from crystal_bench.checking.interface import Findings
-from crystal_bench.checking.reading import is_readable, read_facts, read_paraphrases, read_sentences
-from crystal_bench.checking.reference import Reference, read_reference
-from crystal_bench.checking.required import read_required
-from crystal_bench.checking.rules import WEIGHS_AN_OPTION
-from crystal_bench.checking.sentences import sentences
-from crystal_bench.checking.steps import agreeing, filler, sentence_checks, step_checks
-from crystal_bench.checking.suspicion import suspect
-from crystal_bench.checking.tracing import trace
+from crystal_bench.checking.reading import give_verdicts
+from crystal_bench.checking.reference import read_reference
+from crystal_bench.checking.required import required_checks
+from crystal_bench.checking.sentences import Sentence, cut_into_sentences
 from crystal_bench.encoding import Embedder
 from crystal_bench.encoding.reader import DEFAULT_READER, Reader
-from crystal_bench.records import Attempt
+from crystal_bench.records import Attempt, CheckResult, StepCheck
 
-
-@dataclass(frozen=True)
-class _Case:
-    """One response against one of its question's chains. Positions are those of the response's sentences."""
-
-    attempt: Attempt
-    chain: int
-    reference: Reference
-    claims: tuple[Claim, ...]
-    steps: tuple[int, ...]
-    """The step that each sentence is part of."""
-    asides: Mapping[int, str]
-
-    @property
-    def to_embed(self) -> list[Claim]:
-        """The sentences that the reader may be asked about, and what they are held against."""
-        statements = {fact.claim.statement for fact in self.reference.facts}
-        required = [read_claim(statement) for _, statement in self.attempt.question.required_checks]
-        own = [one for one in self.live.values() if required or is_readable(one) or one.statement in statements]
-        return [*own, *self.reference.claims, *required] if own else []
-
-    @property
-    def about_options(self) -> set[int]:
-        """Where both chains go through the options, "it is not" said of one seems to deny what is said of another."""
-        if sum(bool(WEIGHS_AN_OPTION.search(step)) for step in self.attempt.question.chains[self.chain]) < 2:
-            return set()
-        weighing = [bool(WEIGHS_AN_OPTION.search(step)) for step in self.attempt.parsed.steps]
-        return {position for position, step in enumerate(self.steps) if weighing[step]}
-
-    @property
-    def live(self) -> dict[int, Claim]:
-        return {position: claim for position, claim in enumerate(self.claims) if position not in self.asides}
-
-
-def _prepare(attempt: Attempt, number: int) -> _Case:
-    """The stages that need no model."""
-    question, found = attempt.question, list(sentences(attempt.parsed.steps))
-    claims = tuple(read_claim(text) for _, text in found)
-    reference = read_reference(question.chains[number], question.text, question.choices, question.gold)
-    return _Case(attempt, number, reference, claims, tuple(step for step, _ in found), asides(claims, reference))
-
-
-def _check(case: _Case, vectors: Vectors) -> Asking[Findings]:
-    reference, live = case.reference, case.live
-    ends_wrong = bool(case.attempt.parsed.answer) and case.attempt.graded.exact_correct is False
-
-    readings = yield from read_sentences(live, case.about_options, reference, vectors)
-    agrees, false = agreeing(live, readings, reference), {at for at, reading in readings.items() if reading.against}
-
-    standing = {at: claim for at, claim in enumerate(case.claims) if case.asides.get(at, ONLY_ANSWERS) == ONLY_ANSWERS}
-    traced = trace(standing, agrees, false, reference)
-
-    checks = sentence_checks(live, readings, agrees, traced, reference)
-    by_sentence = [checks.get(position) or filler(case.asides[position]) for position in range(len(case.claims))]
-    predicted = step_checks(by_sentence, case.steps, len(case.attempt.parsed.steps))
-
-    true = {at: claim for at, claim in standing.items() if at not in false and not claim.fault}
-    credits = by_numbers(true, agrees, traced, reference)
-    kinds = ("observation", "argument", "conclusion") if ends_wrong else ("observation", "argument")
-    unmet = [fact for fact in reference.facts if fact.kind in kinds and fact not in credits]
-    borne_out = {at: claim for at, claim in true.items() if at in agrees}
-    credits |= yield from read_facts(unmet, borne_out, reference, vectors)
-    earning = {credit.position for credit in credits.values()}
-    idle = {at: claim for at, claim in borne_out.items() if at not in earning and not claim.computes}
-    credits |= yield from read_paraphrases([fact for fact in unmet if fact not in credits], idle, reference, vectors)
-    credits = with_the_ending(credits, true, reference)
-
-    guesses = traced.dead_ends + sum(is_a_guess(live[at], reference) for at in live.keys() - agrees)
-    owed = reference_checks(credits, guesses, case.steps, traced, reference, ends_wrong)
-    departure = suspect(predicted, case.steps, live, traced, credits, reference)
-
-    wanted = case.attempt.question.required_checks
-    required = yield from read_required(wanted, live, case.steps, checks, reference, vectors)
-    return Findings(case.chain, predicted, owed, departure, required=required)
+# From this cosine on, a required check and a reference step are one sentence in two wordings.
+_SAME_SENTENCE = 0.8
+_FROM_WORST = ("rejected", "ignored", "verified")
 
 
 class FactChecker:
@@ -126,8 +50,78 @@ class FactChecker:
             self._reader.load()
 
     def check(self, attempts: Sequence[Attempt]) -> list[list[Findings]]:
-        cases = [_prepare(attempt, number) for attempt in attempts for number in range(len(attempt.question.chains))]
-        texts = (claim.plain for case in cases for claim in case.to_embed)
-        vectors = self._embedder.embed(texts, worth_storing=None if self._store else ())
-        findings = iter(together([_check(case, vectors) for case in cases], self._reader))
+        chains = [(attempt, chain) for attempt in attempts for chain in range(len(attempt.question.chains))]
+        cases = self._cases(chains)
+        give_verdicts(cases, self._reader.read if self._reader else None)
+        for case in cases:
+            set_aside(case)
+        required = required_checks(cases, self._reader.read) if self._reader else [()] * len(cases)
+        findings = (
+            Findings(
+                chain,
+                _on_steps(case, len(attempt.parsed.steps)),
+                _on_reference(case, checks),
+                required=checks,
+                reaches_result=reaches_result(case),
+            )
+            for (attempt, chain), case, checks in zip(chains, cases, required, strict=True)
+        )
         return [list(islice(findings, len(attempt.question.chains))) for attempt in attempts]
+
+    def _cases(self, chains: Sequence[tuple[Attempt, int]]) -> list[Case]:
+        cases = [
+            Case(
+                list(cut_into_sentences(attempt.parsed.steps)),
+                read_reference(attempt.question, chain),
+                attempt.question.required_checks,
+            )
+            for attempt, chain in chains
+        ]
+        texts = (claim.plain for case in cases for claim in case.claims)
+        vectors = self._embedder.embed(texts, worth_storing=None if self._store else ())
+        return [replace(case, vectors=vectors) for case in cases]
+
+
+def _on_steps(case: Case, length: int) -> tuple[StepCheck, ...]:
+    by_step = defaultdict(list)
+    for sentence in case.sentences:
+        by_step[sentence.step].append(sentence)
+    return tuple(_on_a_step(by_step[step]) for step in range(length))
+
+
+def _on_a_step(sentences: Sequence[Sentence]) -> StepCheck:
+    """A step is false if one of its sentences is, and confirmed if all that assert something are."""
+    if len(sentences) < 2:
+        return sentences[0].check if sentences else StepCheck("ignored", "it asserts nothing", kind="filler")
+    records = tuple(replace(sentence.check, text=sentence.claim.text) for sentence in sentences)
+    asserting = [record for record in records if record.asserts] or list(records)
+    worst = min(asserting, key=lambda record: (_FROM_WORST.index(record.outcome), record.kind == "echo"))
+    if worst.outcome == "ignored" and any(record.outcome == "verified" for record in records):
+        worst = replace(worst, reason=f"only a part is confirmed; for the rest, {worst.reason}")
+    return replace(worst, text="", sentences=records)
+
+
+def _on_reference(case: Case, required: Sequence[CheckResult]) -> tuple[StepCheck, ...]:
+    stated_in = {position: sentence.step for position, sentence in established(case).items()}
+    reasons = {position: f"by step {step + 1}" for position, step in stated_in.items()}
+    disputed = {one.contradicts: one.step for one in reversed(case.sentences) if one.contradicts is not None}
+    reasons |= {position: f"step {step + 1} conflicts with it" for position, step in disputed.items()}
+    # Where a required check is a step of the reference, the two share one verdict.
+    for result, statement in zip(required, case.statements, strict=False):
+        cosines = [case.cosine(statement, step.claim) for step in case.reference.steps]
+        if max(cosines) >= _SAME_SENTENCE:
+            position = cosines.index(max(cosines))
+            reasons[position] = f"the required check {result.name} is {result.outcome}"
+            stated_in.pop(position, None)
+            if result.outcome == "done" and result.step is not None:
+                stated_in[position] = result.step
+    owed = set(case.reference.owed)
+
+    def finding(position: int) -> StepCheck:
+        if position not in owed:
+            return StepCheck("ignored", "it is only procedure, or only the answer")
+        if position in stated_in:
+            return StepCheck("verified", reasons[position], stated_in=stated_in[position])
+        return StepCheck("rejected", reasons.get(position, "no confirmed step states it"), kind="missing step")
+
+    return tuple(map(finding, range(len(case.reference.steps))))

@@ -16,11 +16,11 @@ class Findings:
     """One for each predicted step."""
     reference: tuple[StepCheck, ...]
     """One for each step of the chain."""
-    departure: int | None = None
-    """The predicted step to suspect, should the answer be wrong."""
     judging: Judging | None = None
     required: tuple[CheckResult, ...] = ()
     """One for each of the question's required checks."""
+    reaches_result: bool = False
+    """Whether the steps arrive at the gold answer, whatever answer the response then gives."""
 
 
 class StepChecker(Protocol):

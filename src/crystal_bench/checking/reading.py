@@ -1,165 +1,239 @@
-"""Stage 5: the reader holds each sentence against the reference, and each fact against the sentences that agree."""
+"""Give each sentence its verdict. Arithmetic decides its equations, and the reader its words."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
-from statistics import fmean
-from typing import Literal
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 
-from crystal_bench.checking.asking import NO_ANSWER, Asking, Vectors, cosine, nearest
-from crystal_bench.checking.claims import Claim
-from crystal_bench.checking.conflicts import conflict, suspects
-from crystal_bench.checking.coverage import IN_PART, Credit
-from crystal_bench.checking.reference import Fact, Reference
-from crystal_bench.checking.rules import DISCLAIMS, SUPPOSES
+from crystal_bench.checking.calculations import calculations_of
+from crystal_bench.checking.case import Case
+from crystal_bench.checking.claims import Claim, read_claim
+from crystal_bench.checking.reference import TASK_WORDS
+from crystal_bench.checking.sentences import Sentence
 from crystal_bench.checking.values import Value, among
+from crystal_bench.encoding.reader import Inference, Pair
+from crystal_bench.matching import PAPER_THRESHOLD
+from crystal_bench.records import MAX_SENTENCES_READ, StepCheck
+from crystal_bench.text.assertions import is_a_plan
 
-# A reference of CRYSTAL's usual length fits whole. Of a longer one, the sentences nearest in meaning are read.
-PREMISE_CHARACTERS = 900
-# Those are fewer than would fit, because a conflict gets lost among sentences about other things.
-_WINDOW_CHARACTERS = 450
-_LIKELY = 0.5
-_SURE = 0.9
-# Where the reference has formulas, about half of what the reader is less sure of than this is false.
-_SURE_AMONG_FORMULAS = 0.99
-_CLOSE = 0.65
-_SENTENCES_FOR_A_FACT = 2
-_FACTS_FOR_A_SENTENCE = 2
-_WORDS_OF_A_PART = 2
+Read = Callable[[Iterable[Pair]], Mapping[Pair, Inference]]
+
+BY_READER = "reader"
+# These were chosen for the default reader, on real chains about photographs and on model-written ones.
+ENTAILED = 0.7
+CONTRADICTED = 0.93
+# The reader doubts many a true sentence with a number in it. Unless one step shows the conflict, it must be this sure.
+_CONTRADICTED_NUMBER = 0.99
+_CONTRADICTED_BY_A_STEP = 0.8
+_ALIKE = 0.45
+# Of a long derivation, little is worth the reader's time but what is this near to a reference step.
+_NEAR_IN_A_DERIVATION = 0.6
+
+_NO_OPINION, _A_COPY = Inference(0, 0), Inference(1, 0)
+_FINDS_A_CONFLICT = "the reader finds that it conflicts with"
+_LONGEST_QUOTE = 200
+# A few words before the first comma, a closing ", right?", a remark in brackets, or a mark such as ✓.
+_FRAME = re.compile(
+    r"^(?:[A-Za-z'-]++ ){1,3}[A-Za-z'-]++, |, (?:[A-Za-z'-]++ ?){1,3}\?$"
+    r"| ?\([^()\d]{2,40}\)| ?(?:\\[a-z]++|[^\0-\u2500]++)$"
+)
+_ARGUES = re.compile(r"\b(?:so|thus|therefore|because|since|if|should|must|means?|implies|always|usually)\b", re.I)
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
-    verdict: Literal["agrees", "conflicts", "neither", "too long"]
-    against: Fact | None = None
-    """The sentence of the reference that it conflicts with."""
+@dataclass
+class _Reading:
+    """What the reader has made of one sentence so far."""
+
+    case: Case
+    sentence: Sentence
+    claim: Claim
+    """The sentence, or on a second reading its core."""
+    answer: Inference | None = _NO_OPINION
+    """None for a sentence that lies past the reader's limits."""
+
+    @property
+    def agrees(self) -> bool:
+        return self.answer is not None and self.answer.entailment > ENTAILED
+
+    @property
+    def objects(self) -> bool:
+        return self.answer is not None and self.answer.contradiction > CONTRADICTED
+
+    @property
+    def pair(self) -> Pair:
+        reference = self.case.reference
+        return self.case.premise(reference.facts, self.sentence.claim), self.claim.for_the_reader(reference.values)
 
 
-def read_sentences(
-    claims: Mapping[int, Claim], spared: set[int], reference: Reference, vectors: Vectors
-) -> Asking[dict[int, Reading]]:
-    """A sentence that the reference has word for word needs no reader, and one with a formula gets none.
+def give_verdicts(cases: Sequence[Case], read: Read | None) -> None:
+    """Without a reader, only arithmetic and word-for-word copies decide."""
+    readings = [reading for case in cases for reading in _first_look(case)]
+    if read:
+        to_read = [one for one in readings if one.answer is _NO_OPINION]
+        _read(to_read, read)
+        # The reader loses its way over "To the right, ..." or "... (unverified)", so it then gets the core alone.
+        unsettled = [one for one in to_read if one.answer and not (one.agrees or one.objects)]
+        framed = [one for one in unsettled if _FRAME.search(one.claim.plain)]
+        for reading in framed:
+            reading.claim = read_claim(_FRAME.sub("", reading.claim.plain))
+        _read(framed, read)
+        _find_the_conflicting_steps([one for one in to_read if _is_suspect(one)], read)
+    for reading in readings:
+        check, claim = _verdict(reading), reading.sentence.claim
+        is_an_echo = not (claim.computes or reading.case.reference.question_and_answer.lacks_a_part_of(claim))
+        reading.sentence.check = replace(check, kind="echo") if is_an_echo and not check.kind else check
 
-    The sentences in `spared` can agree with the reference, but are never held to conflict with it.
-    """
-    spared = spared | {at for at, one in claims.items() if SUPPOSES.search(one.plain) or DISCLAIMS.search(one.plain)}
-    own = {fact.claim.statement for fact in reference.facts}
-    readings = {position: Reading("agrees") for position, claim in claims.items() if claim.statement in own}
-    known = [value for fact in reference.facts for value in fact.claim.values]
-    pairs = {
-        position: (_premise(claim, reference, vectors), respelled(claim, known))
-        for position, claim in claims.items()
-        if position not in readings and is_readable(claim) and _is_worth_reading(claim, reference, vectors)
-    }
-    whole = yield pairs.values()
-    doubts, enough = {}, _SURE_AMONG_FORMULAS if reference.has_algebra else _LIKELY
-    for position, pair in pairs.items():
-        answer = whole.get(pair)
-        readings[position] = Reading(
-            "too long" if not answer else "agrees" if answer.entailment > enough else "neither"
-        )
-        if answer and answer.contradiction > _LIKELY and position not in spared:
-            doubts[position] = answer.contradiction
-    alone = {
-        at: {fact: (f"{fact.claim.plain}.", pairs[at][1]) for fact in suspects(claims[at], reference, vectors)}
-        for at in doubts
-    }
-    answers = yield [way for found in alone.values() for pair in found.values() for way in (pair, pair[::-1])]
-    for position, found in alone.items():
-        by_fact = {
-            fact: fmean(answers.get(way, NO_ANSWER).contradiction for way in (pair, pair[::-1]))
-            for fact, pair in found.items()
-        }
-        if quoted := conflict(claims[position], doubts[position], by_fact, reference, vectors):
-            readings[position] = Reading("conflicts", quoted)
+
+def _first_look(case: Case) -> list[_Reading]:
+    """Decide what needs no reader, and return the other sentences."""
+    readings: list[_Reading] = []
+    copies = {fact.plain for fact in case.reference.facts}
+    texts: set[str] = set()
+    for sentence in case.sentences:
+        claim = sentence.claim
+        if claim.fault:
+            sentence.check = StepCheck("rejected", claim.fault, kind="false calculation")
+            continue
+        texts.add(claim.plain)
+        answer = _A_COPY if claim.plain in copies else None if len(texts) > MAX_SENTENCES_READ else _NO_OPINION
+        readings.append(_Reading(case, sentence, claim, answer))
     return readings
 
 
-def read_facts(
-    facts: Sequence[Fact], agreeing: Mapping[int, Claim], reference: Reference, vectors: Vectors
-) -> Asking[dict[Fact, Credit]]:
-    """Credit the facts that the agreeing sentences state, wholly or in part.
-
-    The reader finds vague filler to state almost anything, so a sentence must also have a word of the fact that neither
-    the question nor its answer gives, or one of its numbers. One that has all the fact's words needs no reader.
-    """
-    credits, asked = {}, {}
-    given = reference.task.words | (reference.task.answer.words if reference.task.answer else frozenset())
-    for fact in facts:
-        news = fact.claim.words - given or fact.claim.words
-        sharing = {claim: position for position, claim in agreeing.items() if _may_state(claim, fact, news)}
-        if not (near := nearest(fact.claim, sharing, vectors)[:_SENTENCES_FOR_A_FACT]):
-            continue
-        if fact.claim.words <= near[0].words and not fact.values:
-            credits[fact] = Credit(sharing[near[0]])
-            continue
-        is_close = len(news & near[0].words) >= _WORDS_OF_A_PART and cosine(fact.claim, near[0], vectors) > _LIKELY
-        if is_close and not fact.has_amounts:
-            credits[fact] = Credit(sharing[near[0]], IN_PART)
-        if is_readable(fact.claim):
-            premise = " ".join(f"{claim.statement}." for claim in sorted(near, key=sharing.__getitem__))
-            asked[fact] = sharing[near[0]], (premise, f"{fact.claim.statement}.")
-    answers = yield [pair for _, pair in asked.values()]
-    stated = {fact: at for fact, (at, pair) in asked.items() if answers.get(pair, NO_ANSWER).entailment > _LIKELY}
-    return credits | {fact: Credit(position) for fact, position in stated.items()}
+def _read(readings: Sequence[_Reading], read: Read) -> None:
+    pairs = [(one, one.pair) for one in readings if _is_worth_reading(one)]
+    answers = read(pair for _, pair in pairs)
+    for reading, pair in pairs:
+        reading.answer = answers.get(pair)
 
 
-def read_paraphrases(
-    facts: Sequence[Fact], idle: Mapping[int, Claim], reference: Reference, vectors: Vectors
-) -> Asking[dict[Fact, Credit]]:
-    """Give a second look to each agreeing sentence that has earned nothing, since it may share no word with its fact.
-
-    The question goes before it, and tells the reader that "the middle box" is a hive. No word guards against filler
-    here, so the reader must be sure.
-    """
-    task, readable = reference.task, {fact.claim: fact for fact in facts if is_readable(fact.claim)}
-    question = "".join(f"{one.plain.rstrip('?')}? " for one in task.claims[-1:] if one.text.endswith("?"))
-    asked = {
-        (f"{question}{claim.statement}.", f"{near.statement}."): (readable[near], position)
-        for position, claim in idle.items()
-        if not (claim.negates or claim.words <= task.words or task.is_answered_by(claim))
-        for near in nearest(claim, readable, vectors)[:_FACTS_FOR_A_SENTENCE]
-    }
-    answers = yield asked
-    return {fact: Credit(at) for pair, (fact, at) in asked.items() if answers.get(pair, NO_ANSWER).entailment > _SURE}
+def _is_worth_reading(reading: _Reading) -> bool:
+    case = reading.case
+    if reading.claim.has_formula or not _has_content(reading.claim):
+        return False
+    return not case.reference.is_a_derivation or case.nearness(reading.sentence.claim) > _NEAR_IN_A_DERIVATION
 
 
-def respelled(claim: Claim, known: Sequence[Value]) -> str:
-    """Write a statement's amounts in the units of the known ones. The reader cannot tell that 0.5 L is 500 mL."""
-    statement = claim.statement
-    for value in claim.values:
-        same = [one for one in known if one.same(value)]
-        if same and all(one.size != value.size and one.unit and value.unit and one.unit != value.unit for one in same):
-            statement = statement.replace(value.text, same[0].text, 1)
-    return f"{statement}."
+def _has_content(claim: Claim) -> bool:
+    return bool(claim.words - TASK_WORDS or (claim.values and not claim.computes))
 
 
-def _may_state(claim: Claim, fact: Fact, news: frozenset[str]) -> bool:
-    if fact.has_amounts:
-        return any(among(value, claim.told) for value in fact.values)
-    # The reader also takes "the light is not blue" to say that it is red.
-    only_denies = claim.negates and not fact.claim.negates and not news <= claim.words
-    return not (only_denies or news.isdisjoint(claim.words))
+def _is_suspect(reading: _Reading) -> bool:
+    """The reader also objects to what is merely unrelated, and to the numbers of another route."""
+    case, claim = reading.case, reading.sentence.claim
+    if not reading.objects or claim.computes or claim.is_hypothetical:
+        return False
+    unknown = _unknown_values(case, claim)
+    is_worked_out = bool(unknown) and all(among(value, case.results) for value in unknown)
+    return not is_worked_out and case.nearness(claim) > PAPER_THRESHOLD
 
 
-def is_readable(claim: Claim) -> bool:
-    """The reader is unreliable on formulas, both ways."""
-    has_a_formula = claim.computes and claim.statement == claim.plain
-    has_latex = any(sign in claim.statement for sign in ("\\", "^{-", "_{"))
-    return bool(claim.words) and not (claim.fault or has_a_formula or has_latex)
+def _find_the_conflicting_steps(readings: Sequence[_Reading], read: Read) -> None:
+    """The nearest step is quoted only if it and the sentence contradict each other, whichever is read first."""
+    asked = []
+    for reading in readings:
+        case, claim = reading.case, reading.sentence.claim
+        steps = [step.claim for step in case.reference.steps]
+        alike = [position for position, step in enumerate(steps) if _likeness(case, claim, step) > _ALIKE]
+        if alike and not any(_repeats_the_numbers(claim, steps[position]) for position in alike):
+            nearest = max((_likeness(case, claim, steps[position]), position) for position in alike)[1]
+            if case.reference.steps[nearest].is_a_reading or not case.reference.is_a_derivation:
+                asked.append((reading.sentence, nearest, (steps[nearest].for_the_reader(), reading.pair[1])))
+    answers = read(way for _, _, pair in asked for way in (pair, pair[::-1]))
+    for sentence, position, pair in asked:
+        if all(answers.get(way, _NO_OPINION).contradiction > _CONTRADICTED_BY_A_STEP for way in (pair, pair[::-1])):
+            sentence.contradicts = position
 
 
-def _is_worth_reading(claim: Claim, reference: Reference, vectors: Vectors) -> bool:
-    """The reader is for stated facts. Of a derivation, it is given only what is close to a reference step."""
-    return not reference.is_a_derivation or any(
-        cosine(claim, fact.claim, vectors) > _CLOSE for fact in reference.facts if fact.kind != "given"
+def _repeats_the_numbers(claim: Claim, step: Claim) -> bool:
+    """Such a sentence is about this step, though the reader finds it to contradict a look-alike one."""
+    return (
+        len(step.values) > 1 and all(among(value, claim.values) for value in step.values) and claim.words != step.words
     )
 
 
-def _premise(claim: Claim, reference: Reference, vectors: Vectors) -> str:
-    kept = whole = reference.claims
-    if reference.is_a_derivation or sum(len(one.plain) for one in whole) > PREMISE_CHARACTERS:
-        near = nearest(claim, whole, vectors)
-        lengths = accumulate(len(one.plain) for one in near)
-        kept = [one for one, length in zip(near, lengths, strict=True) if length <= _WINDOW_CHARACTERS] or near[:1]
-    return " ".join(f"{one.plain}." for one in whole if one in kept)
+def _likeness(case: Case, claim: Claim, step: Claim) -> float:
+    """The encoder hardly tells the bar for Opera from the bar for Circus, so shared words count too."""
+    return case.cosine(claim, step) + len((claim.words & step.words) - TASK_WORDS) / max(1, len(claim.words))
+
+
+def _is_false(reading: _Reading) -> bool:
+    if reading.sentence.contradicts is not None:
+        return True
+    needs_a_step = reading.case.reference.is_a_derivation or reading.sentence.is_a_cell
+    if reading.answer is None or needs_a_step or not _is_suspect(reading):
+        return False
+    return reading.answer.contradiction > _CONTRADICTED_NUMBER or not re.search(r"\d", reading.claim.plain)
+
+
+def _unknown_values(case: Case, claim: Claim) -> list[Value]:
+    """The reader is poor at numbers, apart from a half, one and two."""
+    years = claim.words.difference(*(fact.words for fact in case.reference.facts), case.reference.question.words)
+    amounts = [one for one in claim.stated_values if one.amount not in (0.5, 1, 2)]
+    amounts += [Value(int(year), year) for year in sorted(years) if year.isdecimal()]
+    return [one for one in amounts if not among(one, case.reference.values)]
+
+
+def _verdict(reading: _Reading) -> StepCheck:
+    claim = reading.sentence.claim
+    if reading.answer is None:
+        reason = f"it is too long for the reader, or comes after the {MAX_SENTENCES_READ} sentences that are read"
+        return StepCheck("ignored", reason, kind="unread")
+    if _is_false(reading):
+        return _conflict(reading)
+    if any(equation.truth == "true" for equation in claim.equations):
+        return _calculation(reading)
+    if any(claim.plain == fact.plain for fact in reading.case.reference.facts):
+        return StepCheck("verified", "the reference says the same")
+    if reading.agrees and (unknown := _unknown_values(reading.case, claim)):
+        return StepCheck("ignored", f"the reference does not have {unknown[0].text}")
+    if reading.agrees:
+        return StepCheck("verified", f"the reader finds {_what_was_read(reading)} in the reference", by=BY_READER)
+    if claim.has_formula:
+        return StepCheck("ignored", "its formula could not be tested")
+    if is_a_plan(claim.plain) or claim.plain.endswith((":", "?")) or not _has_content(claim):
+        return StepCheck("ignored", "it asserts nothing that could be checked", kind="filler")
+    if reading.objects:
+        return StepCheck("ignored", "the reader doubts it, but that is not enough to call it false", kind="stray")
+    return StepCheck("ignored", "nothing in the reference was found to settle it")
+
+
+def _what_was_read(reading: _Reading) -> str:
+    return "it" if reading.claim is reading.sentence.claim else f'"{reading.claim.plain}"'
+
+
+def _conflict(reading: _Reading) -> StepCheck:
+    if (position := reading.sentence.contradicts) is None:
+        return StepCheck(
+            "rejected", f"{_FINDS_A_CONFLICT} the reference as a whole", kind="contradiction", by=BY_READER
+        )
+    step = reading.case.reference.steps[position]
+    quote = step.claim.text if len(step.claim.text) <= _LONGEST_QUOTE else f"{step.claim.text[:_LONGEST_QUOTE]}…"
+    # Only a fact that had to be seen shows a misreading. Any other conflict may have any cause.
+    was_seen = step.is_an_observation and not any(_ARGUES.search(one.plain) for one in (step.claim, reading.claim))
+    reason = f'{_FINDS_A_CONFLICT} reference step {position + 1}, "{quote}"'
+    return StepCheck("rejected", reason, kind="misread fact" if was_seen else "contradiction", by=BY_READER)
+
+
+def _calculation(reading: _Reading) -> StepCheck:
+    """True arithmetic is confirmed where the reference has the same calculation, or at least each of its numbers."""
+    sentence, reference = reading.sentence, reading.case.reference
+    theirs = [calculation for step in reference.steps for calculation in step.calculations]
+    known = [*reference.values, *(Value(calculation.result) for calculation in theirs)]
+    true = [equation for equation in sentence.claim.equations if equation.truth == "true"]
+    for equation in true:
+        is_on_the_route = any(
+            one.is_last and one.follows(other) for one, other in product(calculations_of(equation), theirs)
+        )
+        numbers = [number for side in equation.sides if side for number in side.numbers]
+        if not is_on_the_route and not all(among(number, known) for number in numbers):
+            return StepCheck("ignored", "its arithmetic is true, but the reference does not go that way", kind="stray")
+    if reading.objects:
+        return StepCheck("ignored", "its arithmetic is true, but the reader doubts the words beside it", kind="stray")
+    ours = [calculation for equation in true for calculation in calculations_of(equation)]
+    sentence.calculates = frozenset(
+        position
+        for position, step in enumerate(reference.steps)
+        if any(other.is_last and one.follows(other) for one, other in product(ours, step.calculations))
+    )
+    return StepCheck("verified", "its arithmetic is true, and its numbers are the reference's")

@@ -120,14 +120,21 @@ def stored_sample(row: dict[str, Any]) -> SampleScore:
         tuple(stored["reference"]),
         tuple(Match(**match) for match in stored["matches"]),
         np.zeros((0, 0)),
-        tuple(StepCheck(**check) for check in stored["predicted_checks"]),
-        tuple(StepCheck(**check) for check in stored["reference_checks"]),
+        tuple(map(_stored_check, stored["predicted_checks"])),
+        tuple(map(_stored_check, stored["reference_checks"])),
         judging=Judging(**stored["judging"]) if stored.get("judging") else None,
         required=tuple(CheckResult(**result) for result in stored.get("required", ())),
     )
     scores = {field.name: row[field.name] for field in fields(SampleScore) if field.name in row}
     del scores["alignment"]
     return SampleScore(reference=question, alignment=alignment, usage=prediction.usage, **scores)
+
+
+def _stored_check(stored: dict[str, Any]) -> StepCheck:
+    """Rules before 5 also stored the weights behind their score. The score itself is stored beside them."""
+    known = {field.name: stored[field.name] for field in fields(StepCheck) if field.name in stored}
+    known["sentences"] = tuple(map(_stored_check, stored.get("sentences", ())))
+    return StepCheck(**known)
 
 
 def check_results_folder(folder: Path) -> None:

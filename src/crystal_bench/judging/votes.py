@@ -51,4 +51,4 @@ def _on_a_step(verdicts: Sequence[StepVerdict], votes: int) -> StepCheck:
         return StepCheck(outcome, agreeing[0].reason, by=BY_JUDGE)
     kind = mode(verdict.kind for verdict in agreeing)
     reason = next(verdict.reason for verdict in agreeing if verdict.kind == kind)
-    return StepCheck(outcome, reason, faults=1, kind=kind, by=BY_JUDGE)
+    return StepCheck(outcome, reason, kind=kind, by=BY_JUDGE)

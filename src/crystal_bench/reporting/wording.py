@@ -7,7 +7,7 @@ from typing import Any
 from crystal_bench.inputs.difficulty import difficulty_title
 from crystal_bench.records import SampleScore, StepCheck
 from crystal_bench.scoring.metrics import METRICS, Metric
-from crystal_bench.scoring.verdicts import facts_established
+from crystal_bench.scoring.verdicts import steps_confirmed, steps_established
 
 # Without checks, a diagnosis rests on topics alone, and must not read as if facts had been checked.
 _BY_TOPIC = {
@@ -23,9 +23,9 @@ _BY_TOPIC = {
 _CRYSTAL_SOURCES = {"mathvision", "scienceqa", "realwordqa", "realworldqa", "mmvp", "plotqa"}
 NO_CAUSE = "not shown"
 TERMS = {
-    "Sound": "The answer is right, no step is shown to be false, and confirmed steps support the answer.",
-    "Partial": "The answer is right, but a step is false, a required check is not done, or too little is confirmed.",
-    "Lucky guess": "The answer is right, but the steps are empty or off topic, or one is false and little holds.",
+    "Sound": "The answer is right, no step is false, most steps are confirmed, and every required check is done.",
+    "Partial": "The answer is right and no step is false, but too little is confirmed, or a check is not done.",
+    "Lucky guess": "The answer is right, but a step is false, or no step gives a reason for it.",
     "Sound but wrong": "The steps reach the reference's result, but the answer is another.",
     "Failure": "The answer is wrong, and the steps are not sound.",
     "Perception": "The first false step misreads the picture or the question.",
@@ -111,7 +111,7 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
         "Samples with each kind of error or gap": counts(errors["kinds"]) if errors else "",
         "Causes of first errors": counts(causes(summary)),
         **{f"Required check {name}": check_counts(one) for name, one in summary.get("checks", {}).items()},
-        "First errors": _first_errors(errors) if errors and (errors["shown"] or errors["suspected"]) else "",
+        "First errors": _first_errors(errors) if errors and errors["shown"] else "",
         "Steps not checked": f"{errors['steps_unchecked']:.0%}" if errors and "steps_unchecked" in errors else "",
         "Step judge": judge_totals(summary["step_judge"]) if "step_judge" in summary else "",
         "Statuses": counts(summary["statuses"]),
@@ -173,13 +173,12 @@ def _what_the_checks_show(sample: SampleScore) -> str:
     if any(check.outcome == "rejected" for check in checks):
         return "a step is false"
     if sample.diagnosis == "lucky guess":
-        return "no step supports it"
-    earned, owed = facts_established(sample.alignment)
-    confirmed = sum(check.outcome == "verified" for check in checks)
-    suspicion = "" if sample.first_error is None else f". It may have gone astray at step {sample.first_error + 1}"
+        return "no step gives a reason for it"
+    confirmed, asserting = steps_confirmed(sample.alignment)
+    established, owed = steps_established(sample.alignment)
     return (
-        f"no step is shown to be false. {confirmed} of {len(checks)} steps are confirmed, "
-        f"and they cover {earned / (owed or 1):.0%} of the reference's facts{suspicion}"
+        f"no step is shown to be false. Confirmed: {confirmed} of {asserting} steps that assert something. "
+        f"Established: {established} of {owed} reference steps that are owed"
     )
 
 
@@ -190,6 +189,4 @@ def _what_to_fix(sample: SampleScore) -> str:
 
 
 def _first_errors(errors: Mapping[str, Any]) -> str:
-    shown = f"{errors['shown']:,} shown to be false ({counts(errors['position'])})"
-    suspected = f"{errors['suspected']:,} only suspected, because the answer is wrong"
-    return "; ".join([shown] * bool(errors["shown"]) + [suspected] * bool(errors["suspected"]))
+    return f"{errors['shown']:,} shown to be false ({counts(errors['position'])})"

@@ -1,7 +1,7 @@
 """Put a model that sees the pictures over a checker. It overrules all but a false equation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 from crystal_bench.checking.interface import Findings, StepChecker
@@ -61,9 +61,9 @@ def _merged(by_rules: list[Findings], judgement: Judgement) -> Findings:
     stated = judgement.stated if confirms else frozenset()
     is_complete = judgement.is_complete and confirms
     reference = [_on_a_fact(check, position in stated, is_complete) for position, check in enumerate(rules.reference)]
-    if is_complete and not any(check.concludes for check in reference):
-        reference[-1] = StepCheck("verified", "the steps lead to the answer", concludes=True, by=BY_JUDGE)
-    return Findings(rules.chain, predicted, tuple(reference), judging=judgement.judging, required=judgement.required)
+    if is_complete and not any(check.outcome == "verified" for check in reference):
+        reference[-1] = StepCheck("verified", "the steps lead to the answer by another route", by=BY_JUDGE)
+    return Findings(rules.chain, predicted, tuple(reference), judgement.judging, judgement.required, is_complete)
 
 
 def _is_a_false_equation(check: StepCheck) -> bool:
@@ -72,18 +72,15 @@ def _is_a_false_equation(check: StepCheck) -> bool:
 
 def _on_a_step(rules: StepCheck, judge: StepCheck) -> StepCheck:
     """Where the judge has nothing to say, a confirmation stands, but not an accusation."""
-    is_uncontested = judge.outcome == "ignored" and (rules.outcome == "verified" or rules.kind == "filler")
+    is_uncontested = judge.outcome == "ignored" and (rules.outcome == "verified" or not rules.asserts)
     return rules if _is_a_false_equation(rules) or is_uncontested else judge
 
 
 def _on_a_fact(rules: StepCheck, is_stated: bool, is_complete: bool) -> StepCheck:
     if rules.outcome == "ignored":
         return rules
-    if is_stated or (is_complete and rules.concludes):
-        weight = max(1.0, rules.owed or 1)
-        return StepCheck(
-            "verified", "the response states it", 0, rules.concludes, owed=weight, earned=weight, by=BY_JUDGE
-        )
+    if is_stated:
+        return StepCheck("verified", "the response states it", by=BY_JUDGE)
     if is_complete:
-        return StepCheck("ignored", "the chain takes another route", owed=0, by=BY_JUDGE)
-    return replace(rules, outcome="rejected", reason="the response does not state it", earned=0, by=BY_JUDGE)
+        return StepCheck("ignored", "the chain takes another route", by=BY_JUDGE)
+    return StepCheck("rejected", "the response does not state it", "missing step", BY_JUDGE)

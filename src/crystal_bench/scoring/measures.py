@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from crystal_bench.matching import align, kendall_share, match_f1
 from crystal_bench.records import Alignment, Attempt, Graded, Parsed, Prediction, SampleScore
-from crystal_bench.scoring.verdicts import cause, diagnose, first_error, verified_f1
+from crystal_bench.scoring.verdicts import cause, diagnose, first_error, verified_f1, verified_precision
 
 PAPER_ALPHA = 0.3
 
@@ -22,7 +22,6 @@ class OrderWeight:
 def measure(attempt: Attempt, chain: int | None, alignment: Alignment, order: OrderWeight) -> SampleScore:
     question, prediction, graded = attempt.question, attempt.prediction, attempt.graded
     scores = dict.fromkeys(_STEP_SCORES) if chain is None else _step_scores(alignment, order)
-    error, is_suspected = first_error(alignment, graded)
     return SampleScore(
         reference=question,
         status="judge_failed" if alignment.judging and alignment.judging.failed else graded.status,
@@ -38,10 +37,10 @@ def measure(attempt: Attempt, chain: int | None, alignment: Alignment, order: Or
         response=prediction.text,
         usage=prediction.usage,
         found_by=attempt.parsed.found_by,
-        first_error=error,
-        first_error_is_suspected=is_suspected,
+        first_error=first_error(alignment),
         checks={result.name: result.outcome for result in alignment.required},
         cause=cause(alignment),
+        verified_precision=verified_precision(alignment),
         **scores,
     )
 

@@ -73,9 +73,16 @@ METRICS = {
         Metric(
             "verified_f1",
             "Verified F1",
-            "How many of the reference's facts the steps state correctly. A false step halves it.",
+            "Match F1 for the steps that are confirmed. A false step halves it.",
             attrgetter("verified_f1"),
             headline=True,
+            tested=True,
+        ),
+        Metric(
+            "verified_precision",
+            "Verified precision",
+            "The share of the steps that are confirmed, among those that assert something.",
+            attrgetter("verified_precision"),
             tested=True,
         ),
         Metric(

@@ -30,7 +30,7 @@ class Pipeline:
                         alignments[found.chain],
                         predicted_checks=found.predicted,
                         reference_checks=found.reference,
-                        departure=found.departure,
+                        reaches_result=found.reaches_result,
                         judging=found.judging,
                         required=found.required,
                     )

@@ -20,7 +20,7 @@ from crystal_bench.scoring.similarity import Cosines
 from crystal_bench.scoring.summarising import breakdown_columns, summarise
 
 # Raise this whenever a change to the parser, grader or metrics can move a score.
-RULES_VERSION = 4
+RULES_VERSION = 5
 
 _ORDERS = {"lis": "lis", "kendall": "kendall", "kendall_tau": "kendall"}
 

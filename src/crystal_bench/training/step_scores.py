@@ -52,7 +52,7 @@ class StepScores:
         else:
             rules = FactChecker(embedder, verifier, device, store=False, for_a_judge=bool(step_judge))
             checker = JudgedChecker(rules, step_judge) if step_judge else rules
-            # Verified F1 does not read the alignment, so the kind that needs no model will do.
+            # The checker does its own matching, so the alignment that needs no model will do.
             self._pipeline = Pipeline(WordOverlap(), overlap_threshold, checker)
 
     def __call__(self, attempts: Sequence[Attempt], columns: Mapping[str, Any], owner: str) -> list[float | None]:
@@ -74,5 +74,5 @@ def _first_error(sample: SampleScore) -> str:
     undone = [f"{name} is {outcome}" for name, outcome in sample.checks.items() if outcome != "done"]
     if sample.first_error is None:
         return "; ".join(undone)
-    step = f"step {sample.first_error + 1}{' is suspected' if sample.first_error_is_suspected else ''}"
-    return "; ".join([f"{step}: {sample.alignment.predicted_checks[sample.first_error].reason}", *undone])
+    reason = sample.alignment.predicted_checks[sample.first_error].reason
+    return "; ".join([f"step {sample.first_error + 1}: {reason}", *undone])
