@@ -65,11 +65,6 @@ class Candidate:
     stressed: tuple[str, ...] = ()
     """Its parts in bold."""
 
-    @property
-    def bold(self) -> bool:
-        """A released field, which `stressed` has replaced in the parser."""
-        return bool(self.stressed)
-
 
 @dataclass(frozen=True, slots=True)
 class Parsed:

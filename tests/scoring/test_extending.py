@@ -2,9 +2,7 @@
 
 from support.rows import BY_LINES, ROW, questions
 
-from crystal_bench import Scorer
-from crystal_bench.checking.interface import Findings
-from crystal_bench.records import StepCheck
+from crystal_bench import Findings, Scorer, StepCheck
 from crystal_bench.scoring.metrics import METRICS, Metric
 
 

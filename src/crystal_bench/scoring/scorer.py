@@ -22,8 +22,6 @@ from crystal_bench.scoring.summarising import breakdown_columns, summarise
 # Raise this whenever a change to the parser, grader or metrics can move a score.
 RULES_VERSION = 5
 
-_ORDERS = {"lis": "lis", "kendall": "kendall", "kendall_tau": "kendall"}
-
 
 class Scorer:
     """Score predictions against reference chains. The defaults are the paper's.
@@ -61,7 +59,7 @@ class Scorer:
         for name, value in (("threshold", threshold), ("alpha", alpha)):
             if not 0 <= value <= 1:
                 raise InputError(f"{name} must be between 0 and 1, not {value}.")
-        if order not in _ORDERS:
+        if order not in ("lis", "kendall"):
             raise InputError(f"order must be 'lis' or 'kendall', not {order!r}.")
         if (verify or verifier) and checker:
             raise InputError("verify and verifier are for the built-in checker. Give them or a checker, not both.")
@@ -75,7 +73,7 @@ class Scorer:
             Cosines(self._embedder),
             float(threshold),
             JudgedChecker(checker, step_judge) if checker and step_judge else checker,
-            OrderWeight(float(alpha), _ORDERS[order]),
+            OrderWeight(float(alpha), order),
         )
 
     @property
