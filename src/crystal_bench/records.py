@@ -52,6 +52,8 @@ MAX_REQUIRED_CHECKS = 64
 # Imported rows and built-in ones carry these at the start of `source`, so a result can say what it was measured on.
 IMPORTED_SOURCE_PREFIX = "imported-"
 SAMPLE_SOURCE_PREFIX = "crystal-sample-"
+# The first is for a copy of the benchmark that names no sources.
+CRYSTAL_SOURCES = ("crystal", "mathvision", "scienceqa", "realwordqa", "realworldqa", "mmvp", "plotqa")
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +121,13 @@ class Question:
     pictures: Callable[[], list[bytes]] | None = field(default=None, compare=False, repr=False)
     """Reads the picture files. Only who needs them calls it. Stored results have none."""
     required_checks: tuple[RequiredCheck, ...] = ()
+    tolerance: float | None = None
+    """The relative error that a number may have."""
+
+    @property
+    def has_the_papers_tolerance(self) -> bool:
+        """The paper's rule is part of the benchmark's definition, so its own rows keep it."""
+        return self.tolerance is None and (self.source or "").lower() in CRYSTAL_SOURCES
 
     @property
     def chains(self) -> tuple[Chain, ...]:
@@ -160,7 +169,7 @@ class Prediction:
 
 @dataclass(frozen=True, slots=True)
 class Graded:
-    """An answer's verdicts, which are None without a gold answer. `correct` allows the paper's tolerance."""
+    """An answer's verdicts, which are None without a gold answer. `correct` allows the row's tolerance."""
 
     status: Status
     correct: bool | None = None

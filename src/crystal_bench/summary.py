@@ -58,6 +58,8 @@ class JudgeTotals(TypedDict):
 
 class Summary(Means):
     questions: int
+    samples_with_tolerance: int
+    """Those for which `accuracy` can differ from `exact_accuracy`."""
     samples_per_question: int
     """The k of `pass_at_k`."""
     reference_steps: float | None

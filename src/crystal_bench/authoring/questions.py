@@ -32,6 +32,7 @@ def _row(question: Question, pictures: list[str]) -> dict[str, Any]:
     optional = {
         "context": question.context,
         "answer_type": question.answer_type,
+        "tolerance": question.tolerance,
         "other_references": list(map(list, question.chains)),
         "required_checks": dict(question.required_checks),
         "difficulty": not question.difficulty_is_estimate and question.difficulty,

@@ -24,9 +24,7 @@ from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.measures import PAPER_ALPHA
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
-AllMetrics = Annotated[
-    bool, typer.Option("--all-metrics", help="Also show the paper's tolerant accuracy, LIS ratio and count ceiling.")
-]
+AllMetrics = Annotated[bool, typer.Option("--all-metrics", help="Also show the LIS ratio and the count ceiling.")]
 By = Annotated[
     list[str] | None,
     typer.Option("--by", metavar="COLUMN", help="Break the scores down by a column of the references."),

@@ -11,8 +11,7 @@ from typer import Exit
 
 from crystal_bench.printable import printable
 from crystal_bench.reporting.terminal import as_text, summary_view
-from crystal_bench.reporting.wording import showing
-from crystal_bench.scoring.metrics import METRICS
+from crystal_bench.reporting.wording import ON_REQUEST, showing
 
 _WIDTH_IN_A_PIPE = 160
 
@@ -46,7 +45,7 @@ def show_summary(summary: Mapping[str, Any], as_json: bool, all_metrics: bool) -
         for note in summary["notes"]:
             tell(f"Note: {note}")
     else:
-        show(summary_view(showing(summary, METRICS if all_metrics else ())))
+        show(summary_view(showing(summary, ON_REQUEST if all_metrics else ())))
         show_footer(summary["signature"], summary["notes"])
 
 

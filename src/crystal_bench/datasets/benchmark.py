@@ -13,6 +13,7 @@ from crystal_bench.errors import InputError, some_of
 from crystal_bench.images import read_pictures
 from crystal_bench.inputs.columns import Row
 from crystal_bench.inputs.questions import to_question
+from crystal_bench.records import CRYSTAL_SOURCES
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ def upstream_rows(source: Source, split: str) -> Iterator[dict[str, Any]]:
                     f"{source.name}, split {split}: no {some_of(missing)} column among {some_of(row, 12)}."
                 )
             text = {column: row.get(column) for column in (*_REQUIRED[1:], "source", "choices", "options")}
+            text["source"] = text["source"] or CRYSTAL_SOURCES[0]
             try:
                 question = to_question(Row("", text), position)
                 pictures = read_pictures([row["image"]], Path(source.name))

@@ -20,7 +20,7 @@ from crystal_bench.inputs.cells import cell_text
 from crystal_bench.inputs.columns import Columns, Row
 from crystal_bench.inputs.questions import to_question, with_estimates_marked
 from crystal_bench.io.tables import naming_the_file, read_table, to_table
-from crystal_bench.records import Question
+from crystal_bench.records import CRYSTAL_SOURCES, Question
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +40,8 @@ def load_references(location: Location, most_rows: int | None = None) -> list[Qu
             # As in `crystal setup`, the benchmark's ids are its rows' positions.
             columns = replace(columns, names={**columns.names, "id": ()})
         records = [(f"row {n}", row) for n, row in enumerate(_stream_split(name, location.split, columns))]
+        if name == UPSTREAM:
+            records = [(place, {"source": CRYSTAL_SOURCES[0], **row}) for place, row in records]
         with naming_the_file(Path(name)):
             rows = to_table(records, columns)
     references, problems = check_references(rows)

@@ -25,6 +25,7 @@ class Layout:
     """`images` then stands in the place of `image`."""
     context: bool = False
     answer_type: bool = False
+    tolerance: bool = False
     other_references: bool = False
     required_checks: bool = False
     labelled_difficulty: bool = False
@@ -36,6 +37,7 @@ class Layout:
         return cls(
             several_pictures,
             answer_type=any(row.answer_type for row in questions),
+            tolerance=any(row.tolerance is not None for row in questions),
             context=any(row.context for row in questions),
             other_references=any(row.other_chains for row in questions),
             required_checks=any(row.required_checks for row in questions),
@@ -54,6 +56,7 @@ class Layout:
             "reference_steps": List(text),
             "other_references": List(List(text)),
             "complexity": Value("float64"),
+            "tolerance": Value("float64"),
             "difficulty_is_estimate": Value("bool"),
         }
         return Features({name: types.get(name, text) for name in self.row(Question(""), [])})
@@ -69,6 +72,7 @@ class Layout:
             "choices": list(question.choices),
             "answer": answer,
             **({"answer_type": question.answer_type} if self.answer_type else {}),
+            **({"tolerance": question.tolerance} if self.tolerance else {}),
             "reference_steps": list(question.steps),
             **({"other_references": list(map(list, question.other_chains))} if self.other_references else {}),
             **({"required_checks": as_cell(question.required_checks)} if self.required_checks else {}),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
@@ -43,15 +44,15 @@ def grade(
     gold: Any,
     choices: Sequence[str] | None = None,
     question: str = "",
-    tolerance: bool = False,
+    tolerance: bool | float = False,
     *,
     answer_type: str | None = None,
 ) -> Verdict:
     """Decide whether `answer` is right. `gold` may be a list of aliases.
 
-    With `tolerance`, a free numeric answer may be off by 0.05 or by 10%, as in the paper. A choice among options never
-    may. Without it, only the rounding that the answer shows is allowed. `answer_type`, such as "identifier" or "money",
-    says what the gold is, where its spelling does not.
+    `tolerance` is the relative error that a free numeric answer may have. True is the paper's rule, 0.05 or 10%. A
+    choice among options has none. Without it, only the rounding that the answer shows is allowed. `answer_type`, such
+    as "identifier" or "money", says what the gold is, where its spelling does not.
 
     >>> grade("1.5 km", "1500 m")
     Verdict(correct=True, rule='number')
@@ -81,7 +82,7 @@ def grade(
 class _Case:
     gold: Gold
     question: str
-    tolerance: bool
+    tolerance: bool | float
 
     def grade(self, written: str) -> Verdict:
         gold, answer = self.gold, plain(written)
@@ -142,9 +143,15 @@ class _Case:
         return all(asserted(text) == text for text in (self.gold.text, *self.gold.options))
 
     @property
-    def _allows_tolerance(self) -> bool:
-        """Options that do not hold the gold still rule it out."""
-        return self.tolerance and not self.gold.options and not self.gold.exact
+    def _allowed_error(self) -> numeric.AllowedError:
+        """Options that do not hold the gold still rule it out. An exact type rules out only the paper's."""
+        if self.gold.options or (self.tolerance is True and self.gold.exact):
+            return numeric.NO_ERROR
+        return (
+            numeric.PAPER_ERROR
+            if self.tolerance is True
+            else numeric.AllowedError(Fraction(str(float(self.tolerance))))
+        )
 
     def _echoes_the_question(self, answer: str) -> bool:
         said, asked = terms(answer), terms(self.question)
@@ -194,7 +201,7 @@ class _Case:
             return self._has_formula(result, gold if re.fullmatch(r"-?[\d.]+", gold) else str(number.value))
         stated = stated_quantity(result, self.question, number.unit)
         return stated is not None and numeric.same_number(
-            stated, number, self.question, self._allows_tolerance, self.gold.exact
+            stated, number, self.question, self._allowed_error, self.gold.exact
         )
 
     def _has_formula(self, answer: str, gold: str) -> bool:
@@ -202,11 +209,10 @@ class _Case:
             return False
         if HEDGE.search(answer) and not _LISTS_SOLUTIONS.search(gold):
             return False
-        errors = (numeric.RELATIVE_TOLERANCE, numeric.ABSOLUTE_TOLERANCE) if self._allows_tolerance else (0, 0)
         stated = _LEAD_IN.sub("", re.sub(r"(?<=\d) to (?=\d)", ":", answer) if ":" in gold else answer)
         after_the_words = _WORDS_BEFORE_A_FORMULA.sub("", stated)
         readings = dict.fromkeys([stated, after_the_words, *([] if "=" in gold else [result_part(stated)])])
-        return any(same_formula(reading, gold, *map(float, errors)) for reading in readings)
+        return any(same_formula(reading, gold, *map(float, self._allowed_error)) for reading in readings)
 
 
 def _same_part(said: str, wanted: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from crystal_bench.grading.dates import without_dates
 from crystal_bench.text.numerals import as_one_number
@@ -10,8 +11,14 @@ from crystal_bench.text.quantities import Quantity, find_quantities, names_magni
 from crystal_bench.text.rounding import is_rounding, is_shortened_gold
 from crystal_bench.text.units import PERCENT, convert, is_money
 
-ABSOLUTE_TOLERANCE = Fraction(5, 100)
-RELATIVE_TOLERANCE = Fraction(10, 100)
+
+class AllowedError(NamedTuple):
+    relative: Fraction = Fraction(0)
+    absolute: Fraction = Fraction(0)
+
+
+NO_ERROR = AllowedError()
+PAPER_ERROR = AllowedError(Fraction(10, 100), Fraction(5, 100))
 
 # " red cubes", " cm^2" or " 个"
 _COUNTED_THINGS = re.compile(r"(?: (?!or\b|and\b|pi\b)(?:[^\W\d_]{2,}+|[^\W\x00-\u2fff])(?:\^\{?[23]\}?)?){0,3}+")
@@ -69,11 +76,11 @@ def goes_the_other_way(answer: str, gold: str) -> bool:
 
 
 def same_number(
-    answer: Quantity, gold: Quantity, question: str = "", tolerance: bool = False, exact: bool = False
+    answer: Quantity, gold: Quantity, question: str = "", allowed: AllowedError = NO_ERROR, exact: bool = False
 ) -> bool:
     for reading in _readings(answer, gold, question):
         error = abs(reading.value - gold.value)
-        if not error:
+        if error <= max(allowed.absolute, allowed.relative * abs(gold.value)):
             return True
         if exact:
             continue
@@ -84,8 +91,6 @@ def same_number(
             return True
         has_more_digits = 0 < reading.last_place < gold.last_place < 1 and abs(gold.value) >= 10 * gold.last_place
         if has_more_digits and 2 * error < gold.last_place:
-            return True
-        if tolerance and error <= max(ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE * abs(gold.value)):
             return True
     return False
 

@@ -119,6 +119,7 @@ REFERENCES = Columns(
         "question": ("question",),
         "context": ("context", "hint", "passage"),
         "answer_type": ("answer_type",),
+        "tolerance": ("tolerance",),
         "choices": ("choices",),
         "options": ("options",),
         "source": ("source",),

@@ -15,7 +15,7 @@ from crystal_bench.grading import gold_aliases
 from crystal_bench.grading.gold import read_gold
 from crystal_bench.grading.options import options_in_question
 from crystal_bench.images import read_pictures
-from crystal_bench.inputs.cells import canonical_id, cell_text, list_cell, lists_cell, native, refuse_token_ids
+from crystal_bench.inputs.cells import amount, canonical_id, cell_text, list_cell, lists_cell, native, refuse_token_ids
 from crystal_bench.inputs.columns import REFERENCES, Row
 from crystal_bench.inputs.difficulty import LEVELS, complexity, level
 from crystal_bench.inputs.required_checks import required_checks
@@ -102,6 +102,7 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
         groups={key: shown for key, cell in others.items() if _is_group(key, cell) and (shown := _as_text(cell))},
         pictures=partial(read_pictures, cells) if cells else None,
         required_checks=checks,
+        tolerance=_tolerance(values.get("tolerance"), owner),
     )
 
 
@@ -139,6 +140,16 @@ def _named(value: Any) -> Row:
 def _look_like_answers(questions: Sequence[Question]) -> bool:
     short = sum(len(" ".join(one.steps).split()) <= _MOST_WORDS_OF_AN_ANSWER for one in questions)
     return 2 * short >= len(questions)
+
+
+def _tolerance(cell: Any, owner: str) -> float | None:
+    if not (text := cell_text(cell)):
+        return None
+    share = amount(text.removesuffix("%").replace(",", "."))
+    share = share / 100 if share is not None and text.endswith("%") else share
+    if share is None or share >= 1:
+        raise InputError(f"{owner} has the tolerance {text!r}. Give a share below 1, as 0.05 or as 5%.")
+    return share
 
 
 def _choices(cell: Any, owner: str) -> tuple[str, ...]:

@@ -68,6 +68,7 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
         "question": question.question,
         "choices": list(question.choices),
         "answer_type": question.answer_type,
+        "tolerance": question.tolerance,
         "gold": list(question.gold),
         "chains": list(map(list, question.chains)),
         "required_checks": dict(question.required_checks),
@@ -104,6 +105,7 @@ def stored_pair(row: dict[str, Any]) -> tuple[Question, Prediction]:
         context=row.get("context", ""),
         groups=row.get("columns", {}),
         required_checks=tuple(starmap(RequiredCheck, row.get("required_checks", {}).items())),
+        tolerance=row.get("tolerance"),
     )
     status: Status = "ok" if row["status"] == "judge_failed" else row["status"]
     parsed = Parsed(row["alignment"]["predicted"], row["answer"], status, found_by=row.get("found_by"))

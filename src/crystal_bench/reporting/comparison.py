@@ -12,7 +12,7 @@ from crystal_bench.errors import InputError
 from crystal_bench.parsing import from_fields
 from crystal_bench.parsing.prose import split_steps
 from crystal_bench.records import Prediction, Question, Report
-from crystal_bench.reporting.wording import showing
+from crystal_bench.reporting.wording import ON_REQUEST, showing
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.metrics import METRICS, Metric, by_question, clustered_values
 from crystal_bench.scoring.statistics import bootstrap_intervals, holm, paired_p_value
@@ -52,7 +52,7 @@ def ranked_with_tests(
         for key, metric in METRICS.items()
         if metric.tested and all(one.summary.get(key) is not None for one in reports.values())
     ]
-    shown = METRICS if all_metrics else [rank_by]
+    shown = [rank_by, *(ON_REQUEST if all_metrics else ())]
     return {
         "format": COMPARISON_FORMAT,
         "signature": best.summary["signature"],

@@ -20,7 +20,7 @@ _BY_TOPIC = {
     "sound but wrong": ("wrong but on topic", "The steps cover the reference's topics, but the answer is wrong"),
     "failure": ("wrong with topics missed", "The answer is wrong, and the steps miss some of the reference's topics"),
 }
-_CRYSTAL_SOURCES = {"mathvision", "scienceqa", "realwordqa", "realworldqa", "mmvp", "plotqa"}
+ON_REQUEST = ("lis_ratio", "count_ceiling")
 NO_CAUSE = "not shown"
 TERMS = {
     "Sound": "The answer is right, no step is false, most steps are confirmed, and every required check is done.",
@@ -44,16 +44,12 @@ def rate(value: float | None) -> str:
 
 
 def shown_metrics(summary: Mapping[str, Any]) -> list[Metric]:
-    """The paper's tolerance takes 2019 for 2021, so its accuracy is shown only on the paper's data, or on request."""
-    sources = list(filter(is_crystals, summary.get("by_source", ())))
-    asked = {*summary.get("also_shown", ()), *["accuracy"] * bool(sources)}
+    """A second accuracy is shown only where it can differ, or where runs are ranked by it."""
+    tolerant = summary.get("samples_with_tolerance", 0)
+    asked = {*summary.get("also_shown", ()), *["accuracy"] * bool(tolerant)}
     shown = [one for key, one in METRICS.items() if summary.get(key) is not None and (one.usual or key in asked)]
-    first = "accuracy" if len(sources) > 2 else "exact_accuracy"
+    first = "accuracy" if 2 * tolerant > summary["samples"] else "exact_accuracy"
     return sorted(shown, key=lambda metric: metric.key != first)
-
-
-def is_crystals(source: str | None) -> bool:
-    return (source or "").lower() in _CRYSTAL_SOURCES
 
 
 def showing(summary: Mapping[str, Any], metrics: Iterable[str]) -> dict[str, Any]:
@@ -157,8 +153,9 @@ def diagnosis_sentence(sample: SampleScore) -> str:
     several = f" Chain {sample.chain + 1} of {len(sample.reference.chains)} suits it best."
     chain = several if len(sample.reference.chains) > 1 else ""
     if alignment.reference_checks:
-        verdict = "There is no gold answer" if sample.diagnosis is None else sample.diagnosis.capitalize()
-        answer = {None: "", True: "the answer is right, and ", False: "the answer is wrong, and "}[sample.exact_correct]
+        is_right = sample.correct if sample.reference.tolerance else sample.exact_correct
+        verdict = "The answer has no verdict" if sample.diagnosis is None else sample.diagnosis.capitalize()
+        answer = {None: "", True: "the answer is right, and ", False: "the answer is wrong, and "}[is_right]
         return f"{verdict}: {answer}{_what_the_checks_show(sample)}.{_what_to_fix(sample)}{chain}"
     matched = f"{len(alignment.matches)} of {len(alignment.reference)} reference steps are matched."
     verdict = f"{_BY_TOPIC[sample.diagnosis][1]}." if sample.diagnosis else "There is no gold answer."

@@ -118,7 +118,9 @@ def check_comparable(runs: dict[str, Run], signature: str | None) -> None:
 
 
 def _content(run: Run) -> object:
-    return fingerprint(run.references), [(one.other_chains, one.required_checks) for one in run.references]
+    return fingerprint(run.references), [
+        (one.other_chains, one.required_checks, one.tolerance) for one in run.references
+    ]
 
 
 def _from_run_folders(folders: list[Path], location: Location) -> Run:

@@ -49,7 +49,8 @@ def graded(parsed: Parsed, prediction: Prediction, question: Question, tolerance
     parsed = with_chosen_answer(parsed, prediction.text, gold, question.question)
     verdict = partial(grade, parsed.answer, question.gold, question.choices, question.question, answer_type=answer_type)
     exact = verdict()
+    allowed = tolerance and (question.has_the_papers_tolerance or question.tolerance)
     lenient = (
-        verdict(tolerance=True) if tolerance and not exact.correct and exact.rule in ("number", "maths") else exact
+        verdict(tolerance=allowed) if allowed and not exact.correct and exact.rule in ("number", "maths") else exact
     )
     return parsed, Graded(parsed.status, lenient.correct, exact.correct, exact.rule)

@@ -29,7 +29,7 @@ def measure(attempt: Attempt, chain: int | None, alignment: Alignment, order: Or
         correct=graded.correct,
         exact_correct=graded.exact_correct,
         rule=graded.rule,
-        diagnosis=diagnose(alignment, graded),
+        diagnosis=diagnose(alignment, graded.correct if question.tolerance else graded.exact_correct),
         cut_steps=alignment.cut_steps,
         alignment=alignment,
         chain=chain,

@@ -38,7 +38,7 @@ METRICS = {
         Metric(
             "accuracy",
             "Accuracy",
-            "The answer is right, and a free number may be off by 10%, as in the paper.",
+            "The answer is right, within its row's tolerance. On CRYSTAL's rows that is the paper's 10%.",
             attrgetter("correct"),
             usual=False,
             always=True,

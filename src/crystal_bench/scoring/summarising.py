@@ -29,6 +29,9 @@ def summarise(samples: Sequence[SampleScore], signature: str, by: Sequence[str] 
     summary: Summary = {
         **_means(questions, values),  # type: ignore[typeddict-item]
         "questions": len(questions),
+        "samples_with_tolerance": sum(
+            bool(one.reference.tolerance or one.reference.has_the_papers_tolerance) for one in samples
+        ),
         "samples_per_question": samples_per_question(questions),
         "reference_steps": fmean(chain_lengths) if chain_lengths else None,
         "cut_steps": sum(sample.cut_steps for sample in samples),

@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from crystal_bench.records import Alignment, Cause, Diagnosis, Graded, StepCheck
+from crystal_bench.records import Alignment, Cause, Diagnosis, StepCheck
 
 SOUND_PRECISION = 0.6
 # A true detail and an idle guess look alike to a checker that has no picture, so an unchecked sentence costs little.
@@ -74,11 +74,11 @@ def cause(alignment: Alignment) -> Cause | None:
     return "skipped check" if alignment.predicted and "skipped" in outcomes and "wrong" not in outcomes else None
 
 
-def diagnose(alignment: Alignment, graded: Graded) -> Diagnosis | None:
+def diagnose(alignment: Alignment, is_right: bool | None) -> Diagnosis | None:
     """There is none unless steps were checked. A model that gave no steps has not been caught guessing."""
-    if graded.exact_correct is None or not alignment.predicted or not alignment.reference_checks:
+    if is_right is None or not alignment.predicted or not alignment.reference_checks:
         return None
-    if not graded.exact_correct:
+    if not is_right:
         return "sound but wrong" if _is_sound(alignment) and alignment.reaches_result else "failure"
     if _is_sound(alignment):
         return "sound"
