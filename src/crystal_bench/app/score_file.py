@@ -44,9 +44,7 @@ def add_score_file(catalogue: Catalogue, scorers: Mapping[bool, Scorer]) -> None
 
         paths = [Path(file) for file in files or ()]
         try:
-            scored = score_uploads(
-                paths, Path(own) if own else None, catalogue, scorers[verified], verified, report_progress
-            )
+            scored = score_uploads(paths, Path(own) if own else None, catalogue, scorers, verified, report_progress)
         except InputError as error:
             return message_view(str(error)), None, gr.File(visible=False)
         return _FRAME.format(html.escape(scored.page)), scored, gr.File(scored.downloads(), visible=True)

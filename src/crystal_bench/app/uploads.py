@@ -48,7 +48,7 @@ def score_uploads(
     files: Sequence[Path],
     references_file: Path | None,
     catalogue: Catalogue,
-    scorer: Scorer,
+    scorers: Mapping[bool, Scorer],
     verifies: bool,
     progress: Callable[[str, int, int], object],
 ) -> Scored:
@@ -65,10 +65,12 @@ def score_uploads(
         raise InputError(
             for_the_page(message) + _likely_mistake(files[0], references_file, message, catalogue)
         ) from None
+    verifies = verifies or any(question.required_checks for question in references)
+    scorer = scorers[verifies]
     if verifies and (count := sum(map(len, rows))) > MOST_CHECKED:
         raise InputError(
             f"Facts are checked here for up to {MOST_CHECKED} responses, and these are {count:,}. "
-            'Upload fewer, or untick "Check facts".'
+            'Upload fewer, or untick "Check facts" and leave out any required checks.'
         )
     named = zip(run_names([Path(file.name) for file in files]), rows, strict=True)
     reports = {name: scorer.score(given, references, progress=partial(progress, name)) for name, given in named}
@@ -82,7 +84,7 @@ def score_uploads(
 def for_the_page(message: str) -> str:
     """A visitor has no command line, so a mend is put in the page's terms."""
     if message == TOPICS_NOTE or "--verify" in message:
-        return 'No fact and no required check was looked at. Tick "Check facts", and score the files again.'
+        return 'No fact was checked. Tick "Check facts", and score the files again.'
     return _NAMES_A_FLAG.sub(" Mend the file, and upload it again.", _OR_A_FLAG.sub(".", message), count=1)
 
 

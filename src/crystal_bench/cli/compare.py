@@ -1,7 +1,7 @@
 """`crystal compare`, `crystal report` and `crystal sweep`: the commands that take several runs."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -126,6 +126,11 @@ def sweep(
     check_comparable(runs, signature=None)
     if not any(question.steps for run in runs.values() for question in run.references):
         raise InputError("No question has reference steps, so there is nothing to sweep.")
+    # A sweep is about Match F1, and required checks would start the reader.
+    runs = {
+        name: replace(run, references=[replace(one, required_checks=()) for one in run.references])
+        for name, run in runs.items()
+    }
     has_several_chains = any(question.other_chains for run in runs.values() for question in run.references)
     encoders = {str(identify_encoder(name)): name for name in encoder or ENCODERS}
     cells = []

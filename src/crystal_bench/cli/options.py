@@ -107,6 +107,7 @@ class ScoringOptions:
         was_verified = any(f"|verify:{DEFAULT_READER}@" in signature for signature in stored)
         verifies = is_default and was_verified and len(stored) < len(runs)
         scorer = (replace(self, verify=True) if verifies else self).scorer()
+        scorer = scorer.for_questions(question for run in runs.values() for question in run.references)
         return score_together(runs, scorer, by, prefers_stored=is_default), scorer
 
     def _step_judge(self) -> StepJudge | None:

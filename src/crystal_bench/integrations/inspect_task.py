@@ -26,7 +26,9 @@ from crystal_bench.scoring.notes import sample_note
 def crystal(references: str | None = None, split: str | None = None, verify: bool = False) -> Any:
     """`references` is a file, a dataset folder or a Hub id. The default is the benchmark."""
     location = Location(references, split)
-    rows, crystal_scorer = load_references(location), Scorer(verify=verify)
+    rows = load_references(location)
+    verify = verify or any(row.required_checks for row in rows)
+    crystal_scorer = Scorer(verify=verify)
     samples = [
         Sample(build_prompt(row.text, row.choices), target=list(row.gold), id=row.id, metadata={"position": position})
         for position, row in enumerate(rows)

@@ -129,6 +129,9 @@ def stored_sample(row: dict[str, Any]) -> SampleScore:
     )
     scores = {field.name: row[field.name] for field in fields(SampleScore) if field.name in row}
     del scores["alignment"]
+    if not alignment.reference_checks:
+        # Rules before 5 stored a diagnosis that rested on topics alone.
+        scores["diagnosis"] = None
     return SampleScore(reference=question, alignment=alignment, usage=prediction.usage, **scores)
 
 

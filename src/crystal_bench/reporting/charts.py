@@ -67,9 +67,8 @@ def _all_charts(comparison: Mapping[str, Any]) -> Iterator[Chart]:
     def by_run(values: Callable[[_Summary], Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
         return {run["name"]: values(run) for run in comparison["runs"]}
 
-    yield Chart(
-        "Diagnoses" if "errors" in top else "Answers and topics", samples, by_run(wording.diagnoses), "diagnosis"
-    )
+    if "errors" in top:
+        yield Chart("Diagnoses", samples, by_run(wording.diagnoses), "diagnosis")
     yield Chart("The cause of the first error", samples, by_run(wording.causes), "cause")
     yield Chart("Required checks that are not done", samples, by_run(_undone_checks), "check")
     positions = by_run(lambda run: run.get("errors", {}).get("position", {}))

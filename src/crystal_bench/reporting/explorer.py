@@ -86,7 +86,7 @@ def _question(samples: Sequence[SampleScore | None]) -> Question:
 
 
 def _listed(sample: SampleScore, metrics: Sequence[Metric]) -> dict[str, Any]:
-    diagnosis = wording.diagnosis_name(sample) if sample.alignment.predicted else "no steps"
+    diagnosis = sample.diagnosis if sample.alignment.predicted else "no steps"
     third = third_of_the_error(sample)
     tags = [
         {True: "right answer", False: "wrong answer", None: None}[sample.exact_correct],
@@ -100,7 +100,7 @@ def _listed(sample: SampleScore, metrics: Sequence[Metric]) -> dict[str, Any]:
     ]
     scores = (metric.of_sample and metric.of_sample(sample) for metric in metrics)
     return {
-        "verdict": wording.diagnosis_name(sample) or sample.status,
+        "verdict": sample.diagnosis or sample.status,
         "answer": sample.answer[:80],
         **_typeset("answerHtml", sample.answer[:_LISTED_CHARACTERS]),
         "right": sample.exact_correct,

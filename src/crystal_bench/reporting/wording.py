@@ -9,17 +9,6 @@ from crystal_bench.records import SampleScore, StepCheck
 from crystal_bench.scoring.metrics import METRICS, Metric
 from crystal_bench.scoring.verdicts import steps_confirmed, steps_established
 
-# Without checks, a diagnosis rests on topics alone, and must not read as if facts had been checked.
-_BY_TOPIC = {
-    "sound": ("right and on topic", "The answer is right, and the steps cover the reference's topics"),
-    "partial": (
-        "right and partly on topic",
-        "The answer is right, but the steps cover the reference's topics only in part",
-    ),
-    "lucky guess": ("right but off topic", "The answer is right, but the steps cover few of the reference's topics"),
-    "sound but wrong": ("wrong but on topic", "The steps cover the reference's topics, but the answer is wrong"),
-    "failure": ("wrong with topics missed", "The answer is wrong, and the steps miss some of the reference's topics"),
-}
 ON_REQUEST = ("lis_ratio", "count_ceiling")
 NO_CAUSE = "not shown"
 TERMS = {
@@ -87,23 +76,14 @@ def counts(by_name: Mapping[str, int]) -> str:
 
 
 def diagnoses(summary: Mapping[str, Any]) -> dict[str, int]:
-    named = {name if "errors" in summary else _BY_TOPIC[name][0]: n for name, n in summary["diagnoses"].items()}
-    return {**named, **({"no steps": count} if (count := summary["without_steps"]) else {})}
-
-
-def diagnosis_name(sample: SampleScore) -> str | None:
-    return (
-        sample.diagnosis
-        if sample.alignment.reference_checks or not sample.diagnosis
-        else _BY_TOPIC[sample.diagnosis][0]
-    )
+    return {**summary["diagnoses"], **({"no steps": count} if (count := summary["without_steps"]) else {})}
 
 
 def facts(summary: Mapping[str, Any]) -> dict[str, str]:
     """The counts that stand under a summary's table. Those with nothing to say are left out."""
     errors = summary.get("errors")
     lines = {
-        "Diagnoses" if errors else "Answers and topics": counts(diagnoses(summary)) if summary["diagnoses"] else "",
+        "Diagnoses": counts(diagnoses(summary)) if summary["diagnoses"] else "",
         "Samples with each kind of error or gap": counts(errors["kinds"]) if errors else "",
         "Causes of first errors": counts(causes(summary)),
         **{f"Required check {name}": check_counts(one) for name, one in summary.get("checks", {}).items()},
@@ -158,8 +138,7 @@ def diagnosis_sentence(sample: SampleScore) -> str:
         answer = {None: "", True: "the answer is right, and ", False: "the answer is wrong, and "}[is_right]
         return f"{verdict}: {answer}{_what_the_checks_show(sample)}.{_what_to_fix(sample)}{chain}"
     matched = f"{len(alignment.matches)} of {len(alignment.reference)} reference steps are matched."
-    verdict = f"{_BY_TOPIC[sample.diagnosis][1]}." if sample.diagnosis else "There is no gold answer."
-    return f"{verdict} {matched}{chain} Only topics were compared, and no fact was checked."
+    return f"{matched}{chain} Only topics were compared, and no fact was checked."
 
 
 def _what_the_checks_show(sample: SampleScore) -> str:

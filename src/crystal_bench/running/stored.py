@@ -38,4 +38,4 @@ def load_results(folder: str | os.PathLike[str]) -> Report:
     del summary["format"]
     # A summary of format 1 lacks some counts, which follow from its samples.
     derived: Mapping[str, Any] = summarise(samples, summary["signature"])
-    return Report(samples, cast(Summary, {**derived, **summary}))
+    return Report(samples, cast(Summary, {**derived, **summary, "diagnoses": derived["diagnoses"]}))

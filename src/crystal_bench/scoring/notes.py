@@ -24,9 +24,6 @@ def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleSco
         "have an answer that could not be checked in time, which counts as wrong": sum(
             sample.rule == "timeout" for sample in samples
         ),
-        "have required checks, which were not looked at: that takes --verify, verify=True or a step judge": sum(
-            bool(one.reference.required_checks) and not (one.checks or one.alignment.judging) for one in samples
-        ),
         "have steps that were cut at the encoder's length limit": sum(sample.cut_steps > 0 for sample in samples),
     }
     return [

@@ -1,8 +1,10 @@
 """The scorer: parse, grade, encode, align, summarise."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self
 
 from crystal_bench.checking import FactChecker
 from crystal_bench.checking.interface import StepChecker
@@ -10,7 +12,7 @@ from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError
 from crystal_bench.inputs.join import Pair, read_pairs
 from crystal_bench.matching import PAPER_THRESHOLD
-from crystal_bench.records import Attempt, Report, SampleScore
+from crystal_bench.records import Attempt, Question, Report, SampleScore
 from crystal_bench.scoring.attempts import Judge, to_attempt, with_judge
 from crystal_bench.scoring.judged import JudgedChecker, StepJudging
 from crystal_bench.scoring.measures import PAPER_ALPHA, OrderWeight
@@ -32,7 +34,7 @@ class Scorer:
         threshold: τ. Two steps can match only if their cosine is strictly above it.
         alpha: α, the weight of order in Ordered F1.
         order: "lis" or "kendall", the order measure in Ordered F1.
-        verify: also compute Verified F1, which notices wrong facts.
+        verify: also compute Verified F1, which notices wrong facts. References with required checks imply it.
         int8: encode with 8-bit weights on the CPU, which is faster and moves scores slightly. Needs the `fast` extra.
         device: where the encoder and the verifier run. The default is CUDA, then MPS, then the CPU.
         judge: decides free-text answers that the rules reject. See docs/running.md.
@@ -64,7 +66,7 @@ class Scorer:
         if (verify or verifier) and checker:
             raise InputError("verify and verifier are for the built-in checker. Give them or a checker, not both.")
         self._embedder = Embedder(encoder, device, int8)
-        self._int8, self._judge = int8, judge
+        self._int8, self._judge, self._device = int8, judge, device
         if verify or verifier or (step_judge and not checker):
             checker = FactChecker(self._embedder, verifier, device, for_a_judge=bool(step_judge))
         # A judge's calls overlap within a chunk. The reader needs seconds for a few samples.
@@ -91,6 +93,15 @@ class Scorer:
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items())
 
+    def for_questions(self, questions: Iterable[Question]) -> Self:
+        """Required checks switch checking on, so this is the scorer that `score` uses for these questions."""
+        if self._pipeline.checker or not any(question.required_checks for question in questions):
+            return self
+        checking = copy(self)
+        checking._pipeline = replace(self._pipeline, checker=FactChecker(self._embedder, None, self._device))
+        checking._first_chunk = FEW_STEPS
+        return checking
+
     def score(
         self,
         predictions: Any,
@@ -107,15 +118,16 @@ class Scorer:
         `progress` is called with the samples done and their total.
         """
         pairs, notes = read_pairs(predictions, references)
-        columns, signature = breakdown_columns(by, [question for question, _ in pairs]), self.signature
+        questions = [question for question, _ in pairs]
+        columns, scorer = breakdown_columns(by, questions), self.for_questions(questions)
         samples: list[SampleScore] = []
-        with Pace(len(pairs), self._first_chunk, has_listener=bool(progress)) as pace:
+        with Pace(len(pairs), scorer._first_chunk, has_listener=bool(progress)) as pace:
             for chunk in _chunks(pairs, pace):
                 if progress:
                     progress(len(samples), len(pairs))
-                samples += self._pipeline.score(with_judge(chunk, self._judge) if self._judge else chunk)
+                samples += scorer._pipeline.score(with_judge(chunk, self._judge) if self._judge else chunk)
                 pace.advance(len(chunk))
-        summary = summarise(samples, signature, columns)
+        summary = summarise(samples, scorer.signature, columns)
         summary["notes"] = notes + summary["notes"]
         return Report(samples, summary)
 

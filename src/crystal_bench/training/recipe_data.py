@@ -1,6 +1,7 @@
 """Load a recipe's training rows, and hold a validation slice out of them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +43,9 @@ class ValidationScores:
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float]:
         if all(columns[_IS_VALIDATION]):
             attempts = batch_attempts(completions, columns, ["answer"])
-            summary: Mapping[str, Any] = self._scorer.score(
-                [one.prediction for one in attempts], [one.question for one in attempts]
-            ).summary
+            # A batch may hold a question any number of times, and required checks would start the reader.
+            questions = [replace(one.question, id=str(at), required_checks=()) for at, one in enumerate(attempts)]
+            summary: Mapping[str, Any] = self._scorer.score([one.prediction for one in attempts], questions).summary
             log_means(columns, {rate: [summary.get(rate)] for rate in _VALIDATION_RATES})
         return [0.0] * len(completions)
 

@@ -9,7 +9,6 @@ from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.matching import PAPER_THRESHOLD
 from crystal_bench.records import Attempt, SampleScore
-from crystal_bench.reporting import wording
 from crystal_bench.scoring.judged import JudgedChecker, StepJudging
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines, WordOverlap
@@ -59,7 +58,7 @@ class StepScores:
         """Return each completion's F1, with None where a row has no reference steps or the judge failed."""
         samples = self._pipeline.score(attempts)
         scores = [sample.verified_f1 if self._pipeline.checker else sample.match_f1 for sample in samples]
-        diagnoses = [wording.diagnosis_name(sample) or sample.status for sample in samples]
+        diagnoses = [sample.diagnosis or sample.status for sample in samples]
         self.log(columns, owner, scores, diagnoses, list(map(_first_error, samples)))
         return scores
 
