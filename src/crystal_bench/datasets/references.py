@@ -16,6 +16,7 @@ from crystal_bench.datasets.location import Location, is_file_name, pick_split
 from crystal_bench.datasets.pictures import Pictures, warn_of_outside_pictures
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.grading.dates import is_ambiguous
+from crystal_bench.grading.gold import ANSWER_TYPES
 from crystal_bench.inputs.cells import cell_text
 from crystal_bench.inputs.columns import Columns, Row
 from crystal_bench.inputs.questions import to_question, with_estimates_marked
@@ -74,12 +75,19 @@ def _stream_split(name: str, split: str | None, columns: Columns) -> Iterator[di
         for path in shard_paths(Path(name), manifest, pick_split(name, split, manifest.rows)):
             with naming_the_file(path), pyarrow.parquet.ParquetFile(path) as file:
                 for batch in file.iter_batches(64, columns=columns.to_read(file.schema_arrow)):
-                    yield from batch.to_pylist()
+                    yield from map(_with_unknown_type_apart, batch.to_pylist())
         return
     splits = open_source(name, columns).splits
     stream = splits[pick_split(name, split, splits)]
     with explaining_hub_errors(name):
         yield from stream.select_columns(columns.to_read(stream.features.arrow_schema)) if stream.features else stream
+
+
+def _with_unknown_type_apart(row: dict[str, Any]) -> dict[str, Any]:
+    """Earlier releases built datasets with any `answer_type`. An unknown one stays, as a column to group by."""
+    if row.get("answer_type") and row["answer_type"] not in ANSWER_TYPES:
+        return row | {"answer_type": None, "answer_type_original": row["answer_type"]}
+    return row
 
 
 def check_references(rows: Sequence[Row]) -> tuple[list[Question], list[str]]:

@@ -89,7 +89,7 @@ def is_a_spreadsheet_error(gold: str) -> bool:
 
 
 def known_type(answer_type: str | None) -> str | None:
-    """An unknown type gets a note in the summary: other tools use this column's name too."""
+    """Results that were stored under rules before 5 may have an unknown type, which had no effect."""
     return answer_type if answer_type in ANSWER_TYPES else None
 
 

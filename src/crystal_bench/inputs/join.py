@@ -18,7 +18,7 @@ Pair = tuple[Question, Prediction]
 def read_pairs(predictions: Any, references: Any) -> tuple[list[Pair], list[str]]:
     """Convert and join what a caller gave. Return the pairs, and notes on how it was read."""
     notes: list[str] = []
-    questions, have_ids = to_questions(references, notes.append)
+    questions, have_ids = to_questions(references)
     given = list(map(to_prediction, prediction_rows(predictions)))
     given = with_found_ids(given, questions, notes.append, "rename it to 'id'")
     return join(given, questions, notes.append, have_ids), notes
@@ -38,7 +38,12 @@ def join(
     if keyed and len(keyed) < sum(one.id is not None or one.finish != "missing" for one in predictions):
         raise InputError("Some predictions have an id and some have none. Give every prediction an id, or none.")
     # Questions without ids are numbered by position, which only numeric ids can name.
-    if not predictions or (keyed and (questions_have_ids or all(str(one.id).isdecimal() for one in keyed))):
+    if not questions_have_ids and (named := [one.id for one in keyed if not str(one.id).isdecimal()]):
+        raise InputError(
+            f"The predictions have ids, such as {named[0]!r}, and the references have none. "
+            "Give the references the same ids, or leave the predictions' out to pair the rows by position."
+        )
+    if keyed or not predictions:
         # A row that stands twice, word for word, is one response.
         first: dict[object, Prediction] = {}
         is_first = [first.setdefault((one.id, one.sample, one.text, one.parsed), one) is one for one in keyed]
@@ -61,7 +66,21 @@ def _padding(pairs: Sequence[Pair]) -> set[int]:
     least = min(counts.values())
     surplus = {position for position, (_, one) in enumerate(pairs) if (one.sample or 0) >= least}
     is_padding = 2 * len(surplus) < len(counts) and max(counts.values()) == least + 1
-    return surplus if is_padding else set()
+    if not is_padding:
+        return set()
+    earlier = {
+        (question, one.text, one.parsed) for position, (question, one) in enumerate(pairs) if position not in surplus
+    }
+    if differing := [
+        question.id
+        for question, one in map(pairs.__getitem__, sorted(surplus))
+        if (question, one.text, one.parsed) not in earlier
+    ]:
+        raise InputError(
+            f"The questions {some_of(differing)} have one more response than the others, and it is no copy. "
+            "Remove it, or give every prediction an 'id' and number a question's responses in 'sample'."
+        )
+    return surplus
 
 
 def _say_padded(repeated: Sequence[Prediction], say: Callable[[str], object]) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import dropwhile, takewhile
@@ -12,7 +12,7 @@ from typing import Any
 
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.grading import gold_aliases
-from crystal_bench.grading.gold import read_gold
+from crystal_bench.grading.gold import ANSWER_TYPES, read_gold
 from crystal_bench.grading.options import options_in_question
 from crystal_bench.images import read_pictures
 from crystal_bench.inputs.cells import amount, canonical_id, cell_text, list_cell, lists_cell, native, refuse_token_ids
@@ -29,16 +29,16 @@ _MOST_WORDS_OF_AN_ANSWER = 4
 _BUILT_COLUMNS = {"complexity": float, "difficulty_is_estimate": bool}
 
 
-def to_questions(references: Any, say: Callable[[str], object]) -> tuple[list[Question], bool]:
+def to_questions(references: Any) -> tuple[list[Question], bool]:
     """Return the questions, and whether they came with ids of their own."""
     rows = as_rows(references, "references")
     if not rows:
         raise InputError("There are no references to score against.")
     questions = with_estimates_marked([to_question(row, position) for position, row in enumerate(rows)], rows)
     if all(isinstance(row, str | int | float) for row in rows) and _look_like_answers(questions):
-        say(
-            f"The references are short texts, such as {rows[0]!r}, and each was read as a chain of one step. "
-            f'If they are gold answers, give them as references=[{{"answer": {rows[0]!r}}}, ...] to get accuracy.'
+        raise InputError(
+            f"The references are short texts, such as {rows[0]!r}. If they are gold answers, give them as "
+            f'references=[{{"answer": {rows[0]!r}}}, ...]. If they are steps, put each in a list: [[{rows[0]!r}], ...].'
         )
     if is_dataset(references) and (columns := list(filter(is_picture_column, references.column_names))):
         questions = [
@@ -97,7 +97,7 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
         difficulty=given or estimate,
         difficulty_is_estimate=bool(estimate) or others.get("difficulty_is_estimate") is True,
         other_chains=tuple(other_chains),
-        answer_type=str(values.get("answer_type") or "").strip().lower() or None,
+        answer_type=_answer_type(values.get("answer_type"), owner),
         context=str(values.get("context") or "").strip(),
         groups={key: shown for key, cell in others.items() if _is_group(key, cell) and (shown := _as_text(cell))},
         pictures=partial(read_pictures, cells) if cells else None,
@@ -140,6 +140,15 @@ def _named(value: Any) -> Row:
 def _look_like_answers(questions: Sequence[Question]) -> bool:
     short = sum(len(" ".join(one.steps).split()) <= _MOST_WORDS_OF_AN_ANSWER for one in questions)
     return 2 * short >= len(questions)
+
+
+def _answer_type(cell: Any, owner: str) -> str | None:
+    if (name := cell_text(cell).lower()) and name not in ANSWER_TYPES:
+        raise InputError(
+            f"{owner} has the answer_type {name!r}. Use one of {some_of(ANSWER_TYPES, 30)}. "
+            "If the column means something else, rename it."
+        )
+    return name or None
 
 
 def _tolerance(cell: Any, owner: str) -> float | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from crystal_bench.errors import some_of
-from crystal_bench.grading.gold import ANSWER_TYPES, is_a_spreadsheet_error
+from crystal_bench.grading.gold import is_a_spreadsheet_error
 from crystal_bench.records import IMPORTED_SOURCE_PREFIX, SAMPLE_SOURCE_PREFIX, Question, SampleScore
 from crystal_bench.scoring.metrics import cluster
 
@@ -81,9 +81,6 @@ def _gold_notes(samples: Sequence[SampleScore]) -> Iterator[str]:
             f"The gold answer of {len(bad):,} question(s) is none of their options, so they are left out of accuracy: "
             f"{some_of(bad)}. Give the option's letter or text, and not its index."
         )
-    types = dict.fromkeys(sample.reference.answer_type for sample in samples)
-    if unknown := [name for name in types if name and name not in ANSWER_TYPES]:
-        yield f"The answer types {some_of(unknown)} are unknown, so those answers are graded by their gold's spelling."
 
 
 def _coverage_note(samples: Sequence[SampleScore]) -> list[str]:
