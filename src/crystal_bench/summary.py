@@ -27,7 +27,7 @@ class Means(TypedDict):
     majority_accuracy: NotRequired[float]
     """These two are present when each question has several samples."""
     steps: float
-    """The mean number of predicted steps."""
+    """The mean number of predicted steps, over the responses that were given."""
 
 
 class Errors(TypedDict):

@@ -6,6 +6,7 @@ SymPy can compute for ever, and Math-Verify's own time limit uses signals, which
 import atexit
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -15,8 +16,9 @@ from queue import Empty, SimpleQueue
 
 from crystal_bench.errors import FormulaCheckerError
 
-_SECONDS_TO_COMPARE = 5
-_SECONDS_TO_START = 120
+# The child limits its own processor time, so a busy machine moves no verdict. Windows has no such timer.
+_SECONDS_TO_COMPARE = 600 if hasattr(signal, "setitimer") else 30
+_SECONDS_TO_START = 600
 
 
 class _Worker:

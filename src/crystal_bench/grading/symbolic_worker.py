@@ -23,7 +23,7 @@ _ROUNDING = runpy.run_path(str(Path(__file__).parents[1] / "text" / "rounding.py
 # Answers, golds and the verdicts that a working Math-Verify gives them.
 _PROBES = (("\\sqrt{8}", "2\\sqrt{2}", True), ("(x+1)^2", "x^2+2x+1", True), ("x+1", "x+2", False))
 _MEMORY_BYTES = 4 << 30
-_SECONDS_IF_ORPHANED = 60
+_PROCESSOR_SECONDS = 5
 _LARGEST_EXPONENT = 100_000
 _LARGEST_DEGREE = 200
 _LONGEST_LIST = 40
@@ -210,6 +210,12 @@ def _is_enormous(value: Any) -> bool:
     return False
 
 
+def _end_after(processor_seconds: float) -> None:
+    """The timer's signal ends this process, even inside one long operation on integers. 0 stops the timer."""
+    if hasattr(signal, "setitimer"):
+        signal.setitimer(signal.ITIMER_PROF, processor_seconds)
+
+
 def _serve() -> None:
     logging.disable(logging.CRITICAL)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -217,19 +223,18 @@ def _serve() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, resource.getrlimit(resource.RLIMIT_DATA)[1]))
-    alarm = getattr(signal, "alarm", lambda seconds: 0)
     replies, sys.stdout = sys.stdout, sys.stderr
     # Later, any exception is taken for text that is no formula. Here it means that the library has changed.
     if failed := [probe for *probe, verdict in _PROBES if same(str(probe[0]), str(probe[1]), 0, 0) != verdict]:
         sys.exit(f"Math-Verify gives the wrong verdict on {failed}.")
     print("ready", file=replies, flush=True)
     for line in sys.stdin:
-        alarm(_SECONDS_IF_ORPHANED)
+        _end_after(_PROCESSOR_SECONDS)
         try:
             verdict = same(*json.loads(line))
         except Exception:  # noqa: BLE001 - SymPy raises anything on text that is no formula, and that is a wrong answer.
             verdict = False
-        alarm(0)
+        _end_after(0)
         print(json.dumps(verdict), file=replies, flush=True)
 
 

@@ -36,7 +36,7 @@ def with_judge(attempts: Sequence[Attempt], judge: Judge) -> list[Attempt]:
     verdicts = judge.decide(list(open_cases.values())) if open_cases else []
     for position, verdict in zip(open_cases, verdicts, strict=True):
         status = "judge_failed" if verdict is None else judged[position].graded.status
-        judged[position] = replace(judged[position], graded=Graded(status, bool(verdict), bool(verdict), "judge"))
+        judged[position] = replace(judged[position], graded=Graded(status, verdict, verdict, "judge"))
     return judged
 
 

@@ -18,10 +18,10 @@ def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleSco
     counted = {
         "have no prediction and score 0": sum(sample.status == "missing" for sample in samples),
         "are failed calls and score 0": sum(sample.status == "failed" for sample in samples),
-        "got no verdict from the judge and count as wrong": sum(
-            sample.status == "judge_failed" and sample.rule == "judge" and not sample.correct for sample in samples
+        "got no verdict from the judge, and are left out of accuracy": sum(
+            sample.rule == "judge" and sample.correct is None for sample in samples
         ),
-        "have an answer that could not be checked in time, which counts as wrong": sum(
+        "have an answer that took over 5 s of processor time to check, which counts as wrong": sum(
             sample.rule == "timeout" for sample in samples
         ),
         "have steps that were cut at the encoder's length limit": sum(sample.cut_steps > 0 for sample in samples),
@@ -65,7 +65,7 @@ def judge_notes(samples: Sequence[SampleScore]) -> list[str]:
 
 def _gold_notes(samples: Sequence[SampleScore]) -> Iterator[str]:
     any_graded = any(sample.correct is not None for sample in samples)
-    questions = [sample.reference for sample in samples if sample.correct is None]
+    questions = [sample.reference for sample in samples if sample.correct is None and sample.rule != "judge"]
     if blank := [one.id for one in questions if not one.gold and (any_graded or one.question or not one.steps)]:
         yield (
             f"{len(blank):,} of {len(samples):,} samples have no gold answer and are left out of accuracy: "

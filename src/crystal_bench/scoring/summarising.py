@@ -117,7 +117,8 @@ def _means(questions: _Questions, values: _Values) -> Means:
         if clusters or METRICS[key].always
     }
     counts = {"samples": len(samples), "samples_with_reference": sum(sample.chain is not None for sample in samples)}
-    return cast(Means, counts | rates | {"steps": fmean(len(sample.alignment.predicted) for sample in samples)})
+    lengths = [len(one.alignment.predicted) for one in samples if one.status not in ("missing", "failed")]
+    return cast(Means, counts | rates | {"steps": fmean(lengths or [0])})
 
 
 def _breakdown(questions: _Questions, column: str) -> dict[str, Means]:

@@ -9,12 +9,12 @@ from crystal_bench.records import Question, SampleScore
 
 
 def pass_at_k(samples: Sequence[SampleScore]) -> float | None:
-    return None if samples[0].exact_correct is None else float(any(sample.exact_correct for sample in samples))
+    return float(any(sample.exact_correct for sample in samples)) if _all_have_a_verdict(samples) else None
 
 
 def majority_accuracy(samples: Sequence[SampleScore]) -> float | None:
     """A sample without an answer has no vote. A tie between n answers earns 1/n, as breaking it at random would."""
-    if samples[0].exact_correct is None:
+    if not _all_have_a_verdict(samples):
         return None
     right = sum(bool(sample.exact_correct) for sample in samples)
     wrong = [sample.answer for sample in samples if sample.answer and not sample.exact_correct]
@@ -22,6 +22,10 @@ def majority_accuracy(samples: Sequence[SampleScore]) -> float | None:
         return float(right > 0)
     votes = _votes(wrong, samples[0].reference)
     return 0.0 if max(votes) > right else 1 / (1 + votes.count(right))
+
+
+def _all_have_a_verdict(samples: Sequence[SampleScore]) -> bool:
+    return all(sample.exact_correct is not None for sample in samples)
 
 
 def _votes(answers: Sequence[str], question: Question) -> list[int]:
