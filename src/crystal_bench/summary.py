@@ -91,6 +91,8 @@ class Summary(Means):
     model: NotRequired[str]
     partial: NotRequired[bool]
     """From a run folder: the model that was asked, and whether only some questions were."""
+    without_pictures: NotRequired[bool]
+    """Present for a run that was asked with the text alone."""
     notes: list[str]
     """What a reader must know before quoting a score."""
     signature: str

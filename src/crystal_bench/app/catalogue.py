@@ -10,7 +10,7 @@ from crystal_bench.datasets.references import load_references
 from crystal_bench.datasets.sample import sample_question, sample_rows
 from crystal_bench.errors import InputError
 from crystal_bench.images import data_url, open_rgb, question_pages, read_pictures
-from crystal_bench.inputs.questions import to_question
+from crystal_bench.inputs.questions import to_question, with_estimated_difficulty
 from crystal_bench.prompt import with_options
 from crystal_bench.records import Question
 from crystal_bench.reporting.html import list_view, message_view, pictures_view, question_view
@@ -47,7 +47,7 @@ def open_catalogue(location: Location) -> Catalogue:
     if location.name:
         return Catalogue("the loaded dataset", load_references(location))
     questions = [
-        replace(to_question(row, position), pictures=partial(_draw, position))
+        replace(with_estimated_difficulty(to_question(row, position)), pictures=partial(_draw, position))
         for position, row in enumerate(sample_rows())
     ]
     return Catalogue("the built-in sample", questions)

@@ -99,7 +99,7 @@ def import_(
     source: Annotated[str | None, typer.Option(metavar="REF", help="A copy: file, folder or Hub id.")] = None,
     split: Annotated[
         str | None,
-        typer.Option(help="The source's split. The default is the mapping's. Any but train is stored as test."),
+        typer.Option(help="The source's split. The default is the mapping's."),
     ] = None,
     images: Annotated[Path | None, typer.Option(metavar="DIR", help="Where a file's image names start.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to write. The default is NAME.")] = None,

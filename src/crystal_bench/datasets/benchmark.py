@@ -12,7 +12,7 @@ from crystal_bench.datasets.writer import Origin, write_dataset
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.images import read_pictures
 from crystal_bench.inputs.columns import Row
-from crystal_bench.inputs.questions import to_question
+from crystal_bench.inputs.questions import to_question, with_estimated_difficulty
 from crystal_bench.records import CRYSTAL_SOURCES
 
 logger = logging.getLogger(__name__)
@@ -21,6 +21,10 @@ SAMPLE_SEEDS = {"test": 0, "train": 1}
 
 _PUBLISHED_ROWS = {"test": 6_372, "train": 30_312}
 _PUBLISHED_SOURCES = {"realwordqa": 765, "mathvision": 3_040, "scienceqa": 2_017, "mmvp": 300, "plotqa": 250}
+_NO_TRAINING_ROWS = (
+    "This copy has no train split, and training on test would spoil every score. For training rows, run "
+    "`crystal dataset import scienceqa --split train`, or build your own with `crystal dataset build --split train`."
+)
 _REQUIRED = ("image", "question", "answer", "reference_steps")
 
 
@@ -40,7 +44,7 @@ def build_sample(folder: Path, rows: int = SAMPLE_SIZE) -> dict[str, Statistics]
 
 def sample_dataset_rows(count: int, seed: int) -> Iterator[dict[str, Any]]:
     for position, row in enumerate(sample_rows(count, seed, images=True)):
-        yield Layout().row(to_question(row, position), read_pictures([row["image"]]))
+        yield Layout().row(with_estimated_difficulty(to_question(row, position)), read_pictures([row["image"]]))
 
 
 def upstream_rows(source: Source, split: str) -> Iterator[dict[str, Any]]:
@@ -62,7 +66,7 @@ def upstream_rows(source: Source, split: str) -> Iterator[dict[str, Any]]:
                 raise InputError(f"{source.name}, split {split}, row {position}: {error}") from error
             if not question.steps:
                 stepless.append(position)
-            yield Layout().row(question, pictures)
+            yield Layout().row(with_estimated_difficulty(question), pictures)
     if stepless:
         logger.warning(
             "%d %s rows have no reference steps: %s. Step metrics and step rewards skip them.",
@@ -73,7 +77,9 @@ def upstream_rows(source: Source, split: str) -> Iterator[dict[str, Any]]:
 def _warn_of_differences(statistics: Mapping[str, Statistics]) -> None:
     for split, published in _PUBLISHED_ROWS.items():
         found = statistics[split].rows if split in statistics else 0
-        if found != published:
+        if split == "train" and not found:
+            logger.warning(_NO_TRAINING_ROWS)
+        elif found != published:
             logger.warning("The %s split has %s rows, and the paper's has %s.", split, f"{found:,}", f"{published:,}")
     if "test" in statistics and statistics["test"].source != _PUBLISHED_SOURCES:
         logger.warning(

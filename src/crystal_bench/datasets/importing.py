@@ -4,7 +4,6 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from crystal_bench.datasets.folder import read_manifest
 from crystal_bench.datasets.hub_source import explaining_hub_errors, open_source
 from crystal_bench.datasets.location import is_file_name, pick_split
 from crystal_bench.datasets.mapping import ColumnMapping
@@ -45,8 +44,4 @@ def import_dataset(
     for problem in first_few(data.problems):
         logger.warning("Left out of %s: %s", mapping.name, problem)
     origin = Origin("own", f"{mapping.name} ({name if revision else path.name}; licence: {mapping.licence})", revision)
-    # A folder's default split is test, whatever the source calls its own.
-    stored_as, manifest = "train" if split == "train" else "test", read_manifest(folder)
-    if split != stored_as and manifest and stored_as in manifest.rows:
-        logger.warning("The split %r is stored as %r, in place of the one that %s had.", split, stored_as, folder)
-    return build_own(replace(data, problems=[]), folder, stored_as, origin)
+    return build_own(replace(data, problems=[]), folder, split, origin)

@@ -120,6 +120,11 @@ def doubtful_date(reference: Question) -> str | None:
     return None
 
 
+def was_asked_from(questions: Sequence[Question], recorded: str) -> bool:
+    """A run of format 1 showed no context, so its hash has none."""
+    return recorded in (fingerprint(questions), fingerprint([replace(one, context="") for one in questions]))
+
+
 def fingerprint(questions: Sequence[Question]) -> str:
     """A hash of what a model was asked, with the gold and the first chain."""
     # Stored runs hold this hash. A row without a context must keep the None that ends it.

@@ -58,6 +58,7 @@ def write_dataset(
         (staging / "data").mkdir(parents=True)
         try:
             statistics = _write_staged(splits, staging, origin, layout)
+            _forget_earlier_builds(folder)
             _publish(staging, folder)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
@@ -130,6 +131,14 @@ def _groups(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
             group, size = [], 0
     if group:
         yield group
+
+
+def _forget_earlier_builds(folder: Path) -> None:
+    """From another folder, `load_dataset` falls back on whichever build of this name it has cached."""
+    from datasets import config
+    from datasets.naming import camelcase_to_snakecase
+
+    shutil.rmtree(Path(config.HF_DATASETS_CACHE) / camelcase_to_snakecase(folder.name), ignore_errors=True)
 
 
 def _publish(staging: Path, folder: Path) -> None:

@@ -21,7 +21,7 @@ from crystal_bench.inputs.difficulty import LEVELS, complexity, level
 from crystal_bench.inputs.required_checks import required_checks
 from crystal_bench.inputs.rows import as_rows, is_dataset, is_picture_column, picture_cells
 from crystal_bench.parsing import message_text
-from crystal_bench.records import MAX_CHAINS, MAX_STEPS, Chain, Question
+from crystal_bench.records import CRYSTAL_SOURCES, MAX_CHAINS, MAX_STEPS, Chain, Question
 
 _COLUMNS = REFERENCES.with_one_name_for_ids()
 _MOST_WORDS_OF_AN_ANSWER = 4
@@ -85,17 +85,16 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
         choices = _options_in_prompt(native(prompt), gold)
     given = _as_text(values.get("difficulty"))
     given = given.lower() if given.lower() in LEVELS else given
-    estimate = level(complexity(text, "".join(gold[:1]), len(steps))) if text and steps and not given else None
     cells = picture_cells(others | values)
-    return Question(
+    question = Question(
         id=name,
         steps=steps,
         gold=gold,
         question=text,
         choices=choices,
         source=_as_text(values.get("source")) or None,
-        difficulty=given or estimate,
-        difficulty_is_estimate=bool(estimate) or others.get("difficulty_is_estimate") is True,
+        difficulty=given or None,
+        difficulty_is_estimate=others.get("difficulty_is_estimate") is True,
         other_chains=tuple(other_chains),
         answer_type=_answer_type(values.get("answer_type"), owner),
         context=str(values.get("context") or "").strip(),
@@ -104,6 +103,17 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
         required_checks=checks,
         tolerance=_tolerance(values.get("tolerance"), owner),
     )
+    # The benchmark's ids are its rows' positions. Other copies of its sources have ids of their own.
+    is_crystals = (question.source or "").lower() in CRYSTAL_SOURCES and name.isdecimal()
+    return with_estimated_difficulty(question) if is_crystals else question
+
+
+def with_estimated_difficulty(question: Question) -> Question:
+    """The paper's formula was made for its own rows. It calls competition problems with short solutions easy."""
+    if question.difficulty or not (question.question and question.steps):
+        return question
+    score = complexity(question.question, "".join(question.gold[:1]), len(question.steps))
+    return replace(question, difficulty=level(score), difficulty_is_estimate=True)
 
 
 def with_estimates_marked(questions: list[Question], rows: Sequence[Any]) -> list[Question]:

@@ -65,7 +65,7 @@ def _all_charts(comparison: Mapping[str, Any]) -> Iterator[Chart]:
     samples = f"Samples (n = {top['samples']:,})"
 
     def by_run(values: Callable[[_Summary], Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
-        return {run["name"]: values(run) for run in comparison["runs"]}
+        return {wording.marked(run["name"], run): values(run) for run in comparison["runs"]}
 
     if "errors" in top:
         yield Chart("Diagnoses", samples, by_run(wording.diagnoses), "diagnosis")
@@ -84,7 +84,7 @@ def _all_charts(comparison: Mapping[str, Any]) -> Iterator[Chart]:
     for title in wording.breakdowns(top):
         for metric in dict.fromkeys([*metrics[:1], *step_score]):
             means = {
-                run["name"]: {
+                wording.marked(run["name"], run): {
                     group: one.get(metric.key) for group, one in wording.breakdowns(run).get(title, {}).items()
                 }
                 for run in comparison["runs"]

@@ -15,7 +15,7 @@ from crystal_bench.records import Prediction, Question, Report
 from crystal_bench.reporting.wording import ON_REQUEST, showing
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.metrics import METRICS, Metric, by_question, clustered_values
-from crystal_bench.scoring.statistics import bootstrap_intervals, holm, paired_p_value
+from crystal_bench.scoring.statistics import holm, paired_interval, paired_p_value
 
 COMPARISON_FORMAT = 1
 
@@ -105,7 +105,7 @@ def _tests(ranked: Mapping[str, Report], metric: Metric) -> list[dict[str, Any]]
             "a": one,
             "b": other,
             "difference": float(gap.mean()),
-            "interval": bootstrap_intervals(gap[:, None])[0].tolist(),
+            "interval": paired_interval(gap),
             "p_value": p_value,
             "p_holm": corrected,
         }

@@ -16,7 +16,8 @@ def flat_rows(report: Report) -> list[dict[str, Any]]:
     """Every row has every column, since Arrow takes the columns from the first."""
     rows = list(map(_flat_row, report.samples))
     blank = dict.fromkeys(name for row in rows for name in row)
-    return [blank | row for row in rows]
+    marks = {"without_pictures": True} if report.summary.get("without_pictures") else {}
+    return [blank | row | marks for row in rows]
 
 
 def to_pandas(report: Report) -> Any:
@@ -41,7 +42,8 @@ def tests_table(comparison: Mapping[str, Any]) -> Any:
     runs = {run["name"]: run for run in comparison["runs"]}
     table = pandas.DataFrame(
         {
-            **{name: test[name] for name in ("metric", "a", "b")},
+            "metric": test["metric"],
+            **{side: wording.marked(test[side], runs[test[side]]) for side in ("a", "b")},
             **{f"mean_{side}": runs[test[side]][test["metric"]] for side in ("a", "b")},
             "difference": test["difference"],
             **dict(zip(("low", "high"), test["interval"], strict=True)),

@@ -79,6 +79,7 @@ def as_csv(comparison: _Comparison) -> str:
     for kind in ("run", "baseline"):
         for run in comparison[f"{kind}s"]:
             row = {"name": run["name"], "kind": kind, "samples": run["samples"], "steps": run["steps"]}
+            row |= {"without_pictures": True} if run.get("without_pictures") else {}
             for rate, (low, high) in run["intervals"].items():
                 row |= {rate: run[rate], f"{rate}_low": low, f"{rate}_high": high}
             for name, counts in run.get("checks", {}).items():
@@ -102,7 +103,7 @@ def ranking(comparison: _Comparison) -> Grid:
         places = product(enumerate(runs), enumerate(shown, start=1))
         return frozenset((row, column) for (row, run), (column, metric) in places if holds(comparison, run, metric.key))
 
-    named = [(run["name"], run) for run in runs]
+    named = list(zip(_names(comparison).values(), runs, strict=True))
     named += [(f"baseline: {run['name']}", run) for run in comparison["baselines"]]
     return Grid(
         ["Run", *(wording.label(runs[0], metric) for metric in shown), "Steps"],
@@ -119,9 +120,10 @@ def ranking_metrics(comparison: _Comparison) -> list[Metric]:
 
 
 def paired_tests(comparison: _Comparison) -> Grid:
+    names = _names(comparison)
     rows = [
         [
-            *(METRICS[test["metric"]].label, test["a"], test["b"]),
+            *(METRICS[test["metric"]].label, names[test["a"]], names[test["b"]]),
             "{:+.3f} ({:+.3f} to {:+.3f})".format(test["difference"], *test["interval"]),
             *(f"{test[p]:.4f}" if test[p] >= 1e-4 else "<0.0001" for p in ("p_value", "p_holm")),
         ]
@@ -134,7 +136,12 @@ def breakdown(comparison: _Comparison, title: str) -> Grid:
     runs = comparison["runs"]
     shown = wording.headline_metrics(runs[0])
     rows = [
-        [group, run["name"], f"{means['samples']:,}", *(wording.mean(means, metric) for metric in shown)]
+        [
+            group,
+            wording.marked(run["name"], run),
+            f"{means['samples']:,}",
+            *(wording.mean(means, metric) for metric in shown),
+        ]
         for group in wording.breakdowns(runs[0])[title]
         for run in runs
         if (means := wording.breakdowns(run).get(title, {}).get(group))
@@ -143,7 +150,7 @@ def breakdown(comparison: _Comparison, title: str) -> Grid:
 
 
 def required_checks(comparison: _Comparison) -> Grid:
-    by_run = {run["name"]: run.get("checks", {}) for run in comparison["runs"]}
+    by_run = {wording.marked(run["name"], run): run.get("checks", {}) for run in comparison["runs"]}
     rows = [
         [name, *(wording.check_counts(own[name]) if name in own else "–" for own in by_run.values())]
         for name in dict.fromkeys(chain(*by_run.values()))
@@ -152,10 +159,14 @@ def required_checks(comparison: _Comparison) -> Grid:
 
 
 def causes(comparison: _Comparison) -> Grid:
-    by_run = {run["name"]: wording.causes(run) for run in comparison["runs"]}
+    by_run = {wording.marked(run["name"], run): wording.causes(run) for run in comparison["runs"]}
     names = dict.fromkeys(chain(*by_run.values()))
     rows = [[name, *(f"{own.get(name, 0):,}" for own in by_run.values())] for name in names]
     return Grid(["Cause of the first error", *by_run], rows, 1)
+
+
+def _names(comparison: _Comparison) -> dict[str, str]:
+    return {run["name"]: wording.marked(run["name"], run) for run in comparison["runs"]}
 
 
 def _grids(comparison: _Comparison) -> list[Grid]:

@@ -35,7 +35,9 @@ def summary_view(summary: Mapping[str, Any]) -> RenderableType:
         (wording.label(summary, metric), wording.mean(summary, metric), wording.interval(summary, metric.key))
         for metric in wording.shown_metrics(summary)
     ]
-    parts: list[RenderableType] = [table((f"{summary['samples']:,} samples", "Mean", "95% interval"), rates)]
+    parts: list[RenderableType] = [
+        table((wording.marked(f"{summary['samples']:,} samples", summary), "Mean", "95% interval"), rates)
+    ]
     shown = wording.headline_metrics(summary)
     for title, groups in wording.breakdowns(summary).items():
         rows = [

@@ -50,6 +50,11 @@ def headline_metrics(summary: Mapping[str, Any]) -> list[Metric]:
     return [metric for metric in shown_metrics(summary) if metric.headline]
 
 
+def marked(name: str, summary: Mapping[str, Any]) -> str:
+    """A table may be copied without its notes, so this stands in the table itself."""
+    return f"{name} (without pictures)" if summary.get("without_pictures") else name
+
+
 def label(summary: Mapping[str, Any], metric: Metric) -> str:
     return metric.label.replace("@k", f"@{summary.get('samples_per_question', 'k')}")
 

@@ -15,6 +15,7 @@ RUN_FORMAT = 2
 HEADER = "run.json"
 REPLIES = "replies.jsonl"
 PARTIAL_NOTE = "Partial run:"
+NO_PICTURES_NOTE = "The model was asked without pictures."
 
 # A question's id, and which of its samples.
 Turn = tuple[str, int]
@@ -70,7 +71,7 @@ def read_run(folders: Sequence[Path]) -> StoredRun:
             rejected.update(record.get("rejected_options", ()))
         else:
             predictions.setdefault(turn, Prediction(key, sample, finish="failed"))
-    notes = []
+    notes = [] if headers[0]["settings"].get("images", True) else [NO_PICTURES_NOTE]
     if beyond := sum(sample >= samples for _, sample in predictions):
         notes.append(f"{beyond:,} further replies are stored and not scored. Run again with a higher --samples.")
     if len(ids) < (total := headers[0]["references"]["rows"]):

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 from crystal_bench.datasets.location import Location
-from crystal_bench.datasets.references import fingerprint, load_references
+from crystal_bench.datasets.references import fingerprint, load_references, was_asked_from
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.columns import PREDICTIONS, REFERENCES, Columns
 from crystal_bench.io.prediction_files import numbered_files, read_predictions
 from crystal_bench.io.results import stored_pair, stored_sample
 from crystal_bench.records import Prediction, Question, Report
-from crystal_bench.running.run_folder import PARTIAL_NOTE, read_run, run_folders
+from crystal_bench.running.run_folder import NO_PICTURES_NOTE, PARTIAL_NOTE, read_run, run_folders
 from crystal_bench.running.stored import has_results, load_results, read_results
 from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.scorer import RULES_VERSION
@@ -125,7 +125,8 @@ def _content(run: Run) -> object:
 
 def _from_run_folders(folders: list[Path], location: Location) -> Run:
     stored = read_run(folders)
-    if location.name is None:
+    is_named = location.name is not None
+    if not is_named:
         location = _recorded_location(folders[0], stored.header["references"], location)
     references = load_references(location)
     if unknown := sorted(stored.ids - {reference.id for reference in references}):
@@ -133,10 +134,17 @@ def _from_run_folders(folders: list[Path], location: Location) -> Run:
             f"{folders[0]} has the ids {some_of(unknown)}, which {location.name} lacks. Pass its own --references."
         )
     notes = list(stored.notes)
-    if fingerprint(references) != stored.header["settings"]["dataset"]:
+    settings = stored.header["settings"]
+    if not was_asked_from(references, settings["dataset"]):
+        if not is_named:
+            raise InputError(
+                f"{location.name} has changed since {folders[0]} was asked from it. Restore it, "
+                f"or score against it as it is now with --references {location.name}."
+            )
         notes.append("The references differ from the ones that the model was asked from.")
     facts = {
-        "model": stored.header["settings"]["model"],
+        "model": settings["model"],
+        **({} if settings.get("images", True) else {"without_pictures": True}),
         "partial": len(stored.ids) < len(references),
         "tokens": {"prompt_tokens": 0, "completion_tokens": 0},
     }
@@ -182,8 +190,10 @@ def _from_results(folder: Path, location: Location) -> Run:
         scored = {reference.id for reference in references}
         references = [row for row in load_references(location) if row.id in scored or not summary.get("partial")]
     predictions = [prediction for _, prediction in pairs]
-    facts: dict[str, Any] = {name: summary[name] for name in ("model", "partial", "tokens") if name in summary}
-    notes = [note for note in summary["notes"] if note.startswith(PARTIAL_NOTE)]
+    facts: dict[str, Any] = {
+        name: summary[name] for name in ("model", "partial", "tokens", "without_pictures") if name in summary
+    }
+    notes = [note for note in summary["notes"] if note.startswith((PARTIAL_NOTE, NO_PICTURES_NOTE))]
     stored = Report(list(map(stored_sample, rows)), cast(Summary, summary))
     is_usable = _is_about(stored, references) or _is_older(summary["signature"])
     return Run(

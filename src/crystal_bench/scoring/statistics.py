@@ -60,6 +60,15 @@ def bootstrap_intervals(totals: NDArray[np.float64], sizes: NDArray[np.float64] 
     return np.percentile(np.concatenate(means), [2.5, 97.5], axis=0).T.round(12)
 
 
+def paired_interval(differences: NDArray[np.float64]) -> list[float]:
+    """A bootstrap gives equal differences no width. Wilson's interval says what share of questions could differ."""
+    mean = float(differences.mean())
+    if np.ptp(differences) > _ROUNDING:
+        return list(map(float, bootstrap_intervals(differences[:, None])[0]))
+    unseen = wilson_interval(0, len(differences))[1]
+    return [mean - unseen * (1 + mean), mean + unseen * (1 - mean)]
+
+
 def paired_p_value(differences: NDArray[np.float64]) -> float:
     """Two-sided paired permutation test: how often random signs give a mean at least as far from 0.
 

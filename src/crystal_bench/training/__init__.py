@@ -3,7 +3,7 @@
 from crystal_bench.training.curriculum import Curriculum
 from crystal_bench.training.other_trainers import compute_score, easyr1_scores, swift_rewards
 from crystal_bench.training.rewards import AnswerReward, CPRReward, FormatReward, StepReward
-from crystal_bench.training.rows import with_prompts
+from crystal_bench.training.rows import practice_rows, with_prompts
 
 __all__ = [
     "AnswerReward",
@@ -13,6 +13,7 @@ __all__ = [
     "StepReward",
     "compute_score",
     "easyr1_scores",
+    "practice_rows",
     "swift_rewards",
     "with_prompts",
 ]

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import cache
 from typing import Any, ClassVar
 
@@ -110,7 +111,10 @@ _reward = cache(CPRReward)
 
 @cache
 def _warn_of_unused(names: tuple[str, ...]) -> None:
-    """verl adds arguments of its own, so an unknown one cannot be an error."""
+    """verl adds arguments of its own, so only one that looks like a slip for ours can be an error."""
+    for name in names:
+        if meant := get_close_matches(name, _OPTIONS, n=1, cutoff=0.8):
+            raise InputError(f"The reward has no argument {name!r}. Did you mean {meant[0]!r}?")
     if names:
         logger.warning("The reward does not use %s. It takes %s.", some_of(names), ", ".join(sorted(_OPTIONS)))
 

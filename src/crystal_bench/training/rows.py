@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from crystal_bench.datasets.benchmark import SAMPLE_SEEDS, sample_dataset_rows
+from crystal_bench.datasets.sample import SAMPLE_SIZE
+from crystal_bench.datasets.schema import Layout
 from crystal_bench.errors import InputError
 from crystal_bench.images import open_rgb, pages, read_pictures, within_pixels
 from crystal_bench.inputs.columns import REFERENCES
@@ -11,6 +14,13 @@ from crystal_bench.inputs.questions import read_question
 from crystal_bench.inputs.rows import is_picture_column, picture_cells
 from crystal_bench.prompt import build_prompt, with_pictures_named
 from crystal_bench.training.batch import checked_mapping
+
+
+def practice_rows(count: int = SAMPLE_SIZE) -> Any:
+    """Charts and shapes that the project draws itself, as a Dataset to try training on. They are not CRYSTAL's."""
+    import datasets
+
+    return datasets.Dataset.from_list(list(sample_dataset_rows(count, SAMPLE_SEEDS["train"])), Layout().features())
 
 
 def with_prompts(dataset: Any, *, max_pixels: int | None = None, columns: Mapping[str, str] | None = None) -> Any:
