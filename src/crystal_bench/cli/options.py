@@ -78,7 +78,9 @@ class ScoringOptions:
         str | None, _judges(help="A model that checks steps against the pictures. Without --judge-url it runs here.")
     ] = None
     judge_url: Annotated[str | None, _judges(help="The judges' OpenAI-compatible API.")] = None
-    judge_key_env: Annotated[str | None, _judges(help="Their key's variable. The default is OPENAI_API_KEY.")] = None
+    judge_key_env: Annotated[str | None, _judges(help="Their key's variable. OpenAI's own is the default there.")] = (
+        None
+    )
     votes: Annotated[int, _judges(help="Take the majority of this many judgements of each response's steps.")] = 1
     judge_option: Annotated[list[str] | None, _judges(help="A step judge's request field, as in max_tokens=8000.")] = (
         None

@@ -35,7 +35,8 @@ class EndpointOptions:
         str | None, _endpoint("An OpenAI-compatible API. Without it, the model runs here.", metavar="URL")
     ] = None
     api_key_env: Annotated[
-        str | None, _endpoint("The key's variable. The default is OPENAI_API_KEY.", metavar="NAME")
+        str | None,
+        _endpoint("The key's variable. For OpenAI's own API, the default is OPENAI_API_KEY.", metavar="NAME"),
     ] = None
     concurrency: Annotated[int, _endpoint("Requests under way at once.", min=1, max=1_000)] = 8
     retries: Annotated[int, _endpoint("Further tries of a failed request.", min=0)] = DEFAULT_RETRIES

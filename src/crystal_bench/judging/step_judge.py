@@ -54,7 +54,7 @@ class StepJudge:
     Args:
         model: the endpoint's model, or without `base_url` a Hub id or folder to run in this process.
         base_url: an OpenAI-compatible API.
-        key_variable: the environment variable that holds its key. The default is OPENAI_API_KEY.
+        key_variable: the environment variable that holds its key. For OpenAI's API it is OPENAI_API_KEY.
         votes: judge each response this many times, and take the majority.
         options: request fields, such as `max_tokens` or `reasoning_effort`. They are part of the signature.
         concurrency: requests under way at once, or the size of a local model's batches.

@@ -11,7 +11,7 @@ from typing import Any
 from crystal_bench.errors import InputError, require_extra
 from crystal_bench.images import data_url
 from crystal_bench.llm.backend import Request, Sampling
-from crystal_bench.llm.keys import DEFAULT_KEY_VARIABLE, error_without, read_key, reply_without, secrets_in
+from crystal_bench.llm.keys import error_without, key_variable_for, read_key, reply_without, secrets_in
 from crystal_bench.llm.outcomes import NO_PICTURES, REFUSED_KEY, UNKNOWN_MODEL, Outcome, sort_error, sort_reply
 from crystal_bench.llm.pacing import LONGEST_WAIT, Pause, backoff, retry_after
 
@@ -34,6 +34,7 @@ _REFUSED_BOUNDS = re.compile(
     rf"^(?=.*(?:schema|response.?format)).*(?:{'|'.join(_BOUNDS)}|invalid (?:json.)?schema|too many states)",
     re.IGNORECASE | re.DOTALL,
 )
+_NO_KEY_WAS_SENT = ", since none was sent. Name its variable with --api-key-env, or for a judge with --judge-key-env"
 _LARGEST_BODY = 64_000_000
 _LONGEST_ERROR = 500
 
@@ -59,8 +60,9 @@ class Endpoint:
             )
         if clash := {"model", "messages", "stream", "n"} & sampling.options.keys():
             raise InputError(f"The request options {sorted(clash)} cannot be changed.")
-        key = read_key(key_variable)
-        self._key_variable, self._keys = key_variable or DEFAULT_KEY_VARIABLE, [key, *secrets_in(sampling.options)]
+        self._key_variable = key_variable_for(base_url, key_variable)
+        key = read_key(self._key_variable)
+        self._keys = [key, *secrets_in(sampling.options)]
         # The client insists on a key. Its own retries could be neither shared between workers nor stopped.
         self._client = openai.OpenAI(base_url=base_url, api_key=key or "none", max_retries=0, timeout=timeout)
         self._model, self._base_url, self._retries, self._timeout = model, base_url, retries, timeout
@@ -162,7 +164,7 @@ class Endpoint:
         if not cause:
             return Outcome(kind, error=f"status {status}: {text}")
         subject = {
-            REFUSED_KEY: f" in ${self._key_variable}",
+            REFUSED_KEY: f" in ${self._key_variable}" if self._key_variable else _NO_KEY_WAS_SENT,
             UNKNOWN_MODEL: f" {self._model!r}. Check both",
             NO_PICTURES: f" {self._model!r}. Serve a vision model, with its projector",
         }

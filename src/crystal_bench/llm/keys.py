@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from crystal_bench.errors import InputError
 
-DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
+_OPENAI_VARIABLE = "OPENAI_API_KEY"
 
 _MASK = "[key]"
 # "api_key" and "Authorization", but not "max_tokens" or "eos_token".
@@ -22,15 +23,20 @@ _SHORT_KEY = 8
 _UNMISTAKABLE_KEY = 20
 
 
+def key_variable_for(base_url: str, named: str | None) -> str | None:
+    """OpenAI's key goes to OpenAI alone, unless it is named."""
+    address = urlsplit(base_url)
+    return named or (_OPENAI_VARIABLE if (address.scheme, address.hostname) == ("https", "api.openai.com") else None)
+
+
 def read_key(variable: str | None) -> str:
-    """Only the default variable may be unset: a local server needs no key."""
-    key = os.environ.get(variable or DEFAULT_KEY_VARIABLE, "").strip()
+    """Without a variable there is no key, as for a local server."""
+    key = os.environ.get(variable, "").strip() if variable else ""
     if variable and not key:
-        raise InputError("The environment variable named for the API key is not set. Give its name, not the key.")
+        which = variable if variable == _OPENAI_VARIABLE else "named for the API key"
+        raise InputError(f"The environment variable {which} is not set. Give its name, not the key.")
     if not re.fullmatch(r"[!#-\[\]-~]*", key):
-        raise InputError(
-            f"The key in ${variable or DEFAULT_KEY_VARIABLE} holds a space, a line break or another stray character."
-        )
+        raise InputError(f"The key in ${variable} holds a space, a line break or another stray character.")
     return key
 
 
