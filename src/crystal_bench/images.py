@@ -44,15 +44,16 @@ _HALF_A_PATCH = 16
 _pdfium_lock = threading.Lock()
 
 
-def read_pictures(cells: Iterable[Any], folder: Path | None = None) -> list[bytes]:
-    return [stored for cell in cells if (stored := image_bytes(cell, folder))]
+def read_pictures(cells: Iterable[Any], folder: Path | None = None, beside: Path | None = None) -> list[bytes]:
+    """Names start in `folder`, or else in `beside`, the folder of the file that has them. None may leave `folder`."""
+    return [stored for cell in cells if (stored := image_bytes(cell, folder, beside))]
 
 
 def is_encoded_picture(text: str) -> bool:
     return bool(_ENCODED.match(text.lstrip()))
 
 
-def image_bytes(value: Any, folder: Path | None = None) -> bytes | None:
+def image_bytes(value: Any, folder: Path | None = None, beside: Path | None = None) -> bytes | None:
     """Return a picture's stored bytes, from a path, bytes or base64, from a `datasets` cell or from a PIL image."""
     if isinstance(value, dict):
         value = value.get("bytes") or value.get("path")
@@ -68,13 +69,27 @@ def image_bytes(value: Any, folder: Path | None = None) -> bytes | None:
         except ValueError as error:
             raise InputError("its image is damaged base64. Encode the file again.") from error
     # Spreadsheets made on Windows spell paths with backslashes.
-    path = (folder or Path()) / str(value).strip().replace("\\", "/")
+    name = str(value).strip().replace("\\", "/")
+    paths = [start / name for start in (folder or Path(), beside) if start]
     try:
-        return path.read_bytes()
+        inside = [path for path in paths if folder is None or _is_inside(path, folder)]
+        if inside:
+            return next((path for path in inside if path.exists()), inside[0]).read_bytes()
     except (OSError, ValueError) as error:
         raise InputError(
-            f"its image {str(path)[:200]!r} cannot be read. Check the name, and the image folder."
+            f"its image {str(paths[0])[:200]!r} cannot be read. Check the name, and the image folder."
         ) from error
+    raise InputError(
+        f"its image {name[:200]!r} is outside the images folder {str(folder)!r}. "
+        "Move it there, or name a wider folder with --images."
+    )
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    """A dataset from the Hub keeps its pictures in the Hub's cache."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return any(path.resolve().is_relative_to(Path(root).resolve()) for root in (folder, HF_HUB_CACHE))
 
 
 def question_pages(question: Question, sent_edge: int | None = None) -> list[bytes]:

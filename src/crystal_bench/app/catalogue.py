@@ -1,10 +1,13 @@
 """The dataset that the app shows, and scores uploads against."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import partial
 
+from huggingface_hub import HfApi
 from PIL.Image import Image
 
+from crystal_bench.datasets.hub_source import explaining_hub_errors, is_hub_id
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import load_references
 from crystal_bench.datasets.sample import sample_question, sample_rows
@@ -45,12 +48,29 @@ class Catalogue:
 def open_catalogue(location: Location) -> Catalogue:
     """Without a name this is the built-in sample: a page must never show gated rows by default."""
     if location.name:
+        _refuse_to_expose(location.name)
         return Catalogue("the loaded dataset", load_references(location))
     questions = [
         replace(with_estimated_difficulty(to_question(row, position)), pictures=partial(_draw, position))
         for position, row in enumerate(sample_rows())
     ]
     return Catalogue("the built-in sample", questions)
+
+
+def _refuse_to_expose(dataset: str) -> None:
+    """Every visitor sees the rows, so a closed dataset needs a Space that is known to be private."""
+    if not (space := os.environ.get("SPACE_ID")) or not is_hub_id(dataset):
+        return
+    with explaining_hub_errors(dataset):
+        about = HfApi().dataset_info(dataset)
+    if about.private or about.gated:
+        with explaining_hub_errors(space):
+            is_private = HfApi().space_info(space).private
+        if not is_private:
+            raise InputError(
+                f"{dataset} is {'private' if about.private else 'gated'}, and this public Space would show its rows to "
+                "every visitor. Make the Space private, or remove its variable CRYSTAL_DATASET."
+            )
 
 
 def _draw(position: int) -> list[bytes]:

@@ -89,14 +89,14 @@ def report(
     by: By = None,
     rank_by: RankBy = None,
     all_metrics: AllMetrics = False,
-    images: Annotated[bool, typer.Option(help="Put thumbnails of the questions' pictures in the page.")] = True,
+    no_images: Annotated[bool, typer.Option("--no-images", help="Leave the pictures out of the page.")] = False,
 ) -> None:
     """Write scores, breakdowns and every alignment as one HTML file that needs no network."""
     runs = given.open(source)
     reports, scorer = scoring.reports(runs, by or ())
     questions = next(iter(runs.values())).references
     page = explorer_page(
-        reports, comparison.compare(reports, scorer, questions, rank_by, all_metrics), questions if images else ()
+        reports, comparison.compare(reports, scorer, questions, rank_by, all_metrics), () if no_images else questions
     )
     out = out / "report.html" if out.is_dir() else out
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -56,9 +56,12 @@ class ReferenceOptions:
     reference_column: Annotated[
         list[str] | None, _references(metavar="FIELD=COLUMN", help="Name a references column, as in answer=label.")
     ] = None
+    images: Annotated[
+        Path | None, _references(metavar="DIR", help="The folder with a file's pictures. The default is its own.")
+    ] = None
 
     def location(self) -> Location:
-        return Location(self.references, self.split, REFERENCES.renamed(self.reference_column or ()))
+        return Location(self.references, self.split, REFERENCES.renamed(self.reference_column or ()), self.images)
 
 
 @dataclass(frozen=True)

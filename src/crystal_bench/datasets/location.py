@@ -19,6 +19,8 @@ class Location:
     name: str | None = None
     split: str | None = None
     columns: Columns = REFERENCES
+    images: Path | None = None
+    """The folder that holds a file's pictures. The default is the file's own."""
 
     def resolved(self) -> str:
         if self.name is None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from crystal_bench.datasets.folder import read_manifest
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.mapping import ColumnMapping
-from crystal_bench.datasets.pictures import row_pictures, warn_of_outside_pictures
+from crystal_bench.datasets.pictures import row_pictures
 from crystal_bench.datasets.references import check_references, doubtful_date, load_references, warn_of_absent_steps
 from crystal_bench.datasets.schema import REVIEW_STATES, Layout, Statistics, free_name
 from crystal_bench.datasets.writer import Origin, building, write_dataset
@@ -61,14 +61,13 @@ def read_own(path: Path, columns: Columns, images: Path | None = None, mapping: 
 
 
 def check_own(path: Path, rows: list[Row], images: Path) -> OwnData:
-    warn_of_outside_pictures(path.name, rows, images)
     questions, page_counts = [], []
     problems = check_references(rows)[1]
     bad_places = {problem.partition(": ")[0] for problem in problems}
     for position, row in enumerate(rows):
         faults = list(_faults(row, position))
         try:
-            pictures = partial(read_pictures, row_pictures(row), images)
+            pictures = partial(read_pictures, row_pictures(row), images, path.parent)
             count = len(pages(pictures()))
         except InputError as error:
             faults.insert(0, str(error))

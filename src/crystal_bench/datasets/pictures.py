@@ -1,10 +1,8 @@
 """Fetch one row's pictures at a time, so that memory does not grow with the dataset."""
 
-import logging
 import threading
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
@@ -14,13 +12,10 @@ from typing import Any
 from crystal_bench.datasets.folder import read_manifest, shard_paths
 from crystal_bench.datasets.hub_source import explaining_hub_errors, open_source
 from crystal_bench.datasets.location import Location, is_file_name, pick_split
-from crystal_bench.errors import InputError, first_few
-from crystal_bench.images import is_encoded_picture, read_pictures
+from crystal_bench.images import read_pictures
 from crystal_bench.inputs.columns import Row
 from crystal_bench.inputs.rows import is_picture_column, picture_cells
 from crystal_bench.io.tables import read_table
-
-logger = logging.getLogger(__name__)
 
 _Reader = Callable[[int], list[bytes]]
 
@@ -46,29 +41,12 @@ def row_pictures(row: Row) -> list[Any]:
     return picture_cells(row.others | row.values)
 
 
-def warn_of_outside_pictures(name: str, rows: Sequence[Row], folder: Path) -> None:
-    """Such a file is embedded in a dataset, or sent to an API, like any other."""
-
-    def leaves_the_folder(row: Row) -> bool:
-        with suppress(InputError, OSError, ValueError):
-            names = (cell.strip().replace("\\", "/") for cell in row_pictures(row) if _is_a_name(cell))
-            return any(not (folder / one).resolve().is_relative_to(folder.resolve()) for one in names)
-        return False
-
-    if places := [row.place for row in rows if leaves_the_folder(row)]:
-        logger.warning("%s: these name a picture outside the images folder: %s.", name, ", ".join(first_few(places)))
-
-
-def _is_a_name(cell: Any) -> bool:
-    return isinstance(cell, str) and not is_encoded_picture(cell)
-
-
 def _open(location: Location) -> _Reader:
     name = location.resolved()
     path = Path(name)
     if is_file_name(name):
         rows = read_table(path, replace(location.columns, reads_bytes=True))
-        return lambda position: read_pictures(row_pictures(rows[position]), path.parent)
+        return lambda position: read_pictures(row_pictures(rows[position]), location.images or path.parent, path.parent)
     if manifest := read_manifest(path):
         return _from_shards(shard_paths(path, manifest, pick_split(name, location.split, manifest.rows)))
     return _from_dataset(name, location)

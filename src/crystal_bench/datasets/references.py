@@ -13,7 +13,7 @@ from typing import Any
 from crystal_bench.datasets.folder import read_manifest, shard_paths
 from crystal_bench.datasets.hub_source import UPSTREAM, explaining_hub_errors, open_source
 from crystal_bench.datasets.location import Location, is_file_name, pick_split
-from crystal_bench.datasets.pictures import Pictures, warn_of_outside_pictures
+from crystal_bench.datasets.pictures import Pictures
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.grading.dates import is_ambiguous
 from crystal_bench.grading.gold import ANSWER_TYPES
@@ -35,7 +35,8 @@ def load_references(location: Location, most_rows: int | None = None) -> list[Qu
         if location.split:
             raise InputError(f"{name} is a file, which has no splits. Leave out --split.")
         rows = read_table(Path(name), columns, most_rows)
-        warn_of_outside_pictures(name, rows, Path(name).parent)
+    elif location.images:
+        raise InputError(f"{name} is a dataset, which holds its own pictures. Leave out --images.")
     else:
         if name == UPSTREAM and "id" not in columns.named_by_user:
             # As in `crystal setup`, the benchmark's ids are its rows' positions.

@@ -67,6 +67,7 @@ def run_header(
         "references": {
             **({"path": _path_from(folder, Path(name))} if Path(name).exists() else {"hub": name}),
             "split": location.split,
+            **({"images": _path_from(folder, location.images)} if location.images else {}),
             "columns": [f"{field}={location.columns.names[field][0]}" for field in location.columns.named_by_user],
             "revision": manifest.revision if manifest else hub_revision(name),
             "rows": len(references),

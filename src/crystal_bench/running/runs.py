@@ -179,7 +179,8 @@ def _recorded_location(folder: Path, recorded: dict[str, Any], given: Location) 
     if "path" in recorded and not Path(name).exists():
         raise InputError(f"{folder} was asked from {name}, which is not there. Name the references with --references.")
     columns = given.columns if given.columns.named_by_user else REFERENCES.renamed(recorded["columns"])
-    return Location(name, given.split or recorded["split"], columns)
+    images = given.images or (folder / recorded["images"] if "images" in recorded else None)
+    return Location(name, given.split or recorded["split"], columns, images)
 
 
 def _from_results(folder: Path, location: Location) -> Run:
