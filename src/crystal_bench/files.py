@@ -8,18 +8,9 @@ from pathlib import Path
 
 
 def write_whole(path: Path, content: bytes | str | Iterable[str]) -> None:
-    with staged(path, content):
-        pass
-
-
-@contextmanager
-def staged(path: Path, content: bytes | str | Iterable[str]) -> Iterator[None]:
-    """Write the content beside the path at once, and move it there when the block ends without an error."""
-    with replacing(path) as scratch:
-        with scratch.open("wb") as file:
-            for part in [content] if isinstance(content, bytes | str) else content:
-                file.write(part if isinstance(part, bytes) else part.encode(errors="replace"))
-        yield
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        for part in [content] if isinstance(content, bytes | str) else content:
+            file.write(part if isinstance(part, bytes) else part.encode(errors="replace"))
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """Store a report: one JSON line for each sample, and the summary."""
 
 import json
+import shutil
 from dataclasses import asdict, fields
 from itertools import starmap
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from crystal_bench.errors import InputError
-from crystal_bench.files import staged
+from crystal_bench.files import naming, write_whole
 from crystal_bench.inputs.replies import read_usage
 from crystal_bench.records import (
     Alignment,
@@ -32,6 +34,7 @@ RESULTS_FORMAT = 2
 SAMPLES = "samples.jsonl"
 SUMMARY = "summary.json"
 
+_UNFINISHED, _FINISHED = ".unfinished-results-", ".new-results"
 _VERDICT_FIELDS = ("status", "answer", "correct", "exact_correct", "rule", "found_by", "diagnosis")
 # These two stand in a row as the verdicts `correct` and `exact_correct`.
 _ACCURACIES = ("accuracy", "exact_accuracy")
@@ -150,13 +153,30 @@ def check_results_folder(folder: Path) -> None:
 
 
 def write_results(report: Report, folder: Path) -> None:
-    """The summary leaves first and arrives last, so it never stands beside another scoring's samples."""
+    """Both files are written aside, and one rename makes them the results. So a kill leaves the old or the new."""
     check_results_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    summary = json.dumps({"format": RESULTS_FORMAT, **report.summary}, indent=2) + "\n"
-    rows = (json.dumps(sample_row(sample)) + "\n" for sample in report.samples)
-    with staged(folder / SUMMARY, summary), staged(folder / SAMPLES, rows):
-        (folder / SUMMARY).unlink(missing_ok=True)
+    _move_into_place(folder)
+    for abandoned in folder.glob(f"{_UNFINISHED}*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    with naming(folder / SAMPLES), TemporaryDirectory(prefix=_UNFINISHED, dir=folder) as scratch:
+        (staging := Path(scratch, _FINISHED)).mkdir()
+        write_whole(staging / SAMPLES, (json.dumps(sample_row(sample)) + "\n" for sample in report.samples))
+        write_whole(staging / SUMMARY, json.dumps({"format": RESULTS_FORMAT, **report.summary}, indent=2) + "\n")
+        staging.rename(folder / _FINISHED)
+    _move_into_place(folder)
+
+
+def results_path(folder: Path, name: str) -> Path:
+    """After a kill, a file of the newest results may still be on its way into place."""
+    return waiting if (waiting := folder / _FINISHED / name).exists() else folder / name
+
+
+def _move_into_place(folder: Path) -> None:
+    for name in (SAMPLES, SUMMARY):
+        if (waiting := folder / _FINISHED / name).exists():
+            waiting.replace(folder / name)
+    shutil.rmtree(folder / _FINISHED, ignore_errors=True)
 
 
 def _first_keys(path: Path) -> set[str]:

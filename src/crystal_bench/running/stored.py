@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from crystal_bench.errors import InputError
-from crystal_bench.io.results import RESULTS_FORMAT, SAMPLES, SUMMARY, stored_sample
+from crystal_bench.io.results import RESULTS_FORMAT, SAMPLES, SUMMARY, results_path, stored_sample
 from crystal_bench.llm.journal import Journal, read_header
 from crystal_bench.records import Report
 from crystal_bench.scoring.summarising import summarise
@@ -14,13 +14,13 @@ from crystal_bench.summary import Summary
 
 
 def has_results(folder: Path) -> bool:
-    return (folder / SAMPLES).is_file() and (folder / SUMMARY).is_file()
+    return all(results_path(folder, name).is_file() for name in (SAMPLES, SUMMARY))
 
 
 def read_results(folder: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Return the summary and the rows as they are stored."""
-    summary = read_header(folder / SUMMARY, RESULTS_FORMAT, ["signature", "notes"])
-    rows = list(Journal(folder / SAMPLES))
+    summary = read_header(results_path(folder, SUMMARY), RESULTS_FORMAT, ["signature", "notes"])
+    rows = list(Journal(results_path(folder, SAMPLES)))
     if len(rows) != summary.get("samples", len(rows)):
         raise InputError(
             f"{folder / SAMPLES} has {len(rows)} whole lines, and its summary counts {summary['samples']} samples. "
