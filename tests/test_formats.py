@@ -6,11 +6,11 @@ from pathlib import Path
 
 import datasets
 import pytest
-from support.commands import ROOT, write_jsonl
+from support.commands import ROOT, read_jsonl, write_jsonl
 from support.mock_api import mock_api
 from support.scripted_judge import verdicts
 
-from crystal_bench import Scorer, StepJudge
+from crystal_bench import Scorer, StepJudge, load_results
 from crystal_bench.authoring.agreement import Study
 from crystal_bench.authoring.workspace import Workspace
 
@@ -125,3 +125,9 @@ def test_a_judges_replies_to_an_earlier_prompt_are_kept_and_asked_anew():
         report = scorer.score(["The gate is open. Answer: yes"], [{"reference_steps": ["The gate is open."]}])
     assert (len(api.requests), report.summary["verified_f1"]) == (1, 1)
     assert replies.read_text().startswith(earlier)
+
+
+def test_a_stored_diagnosis_that_rested_on_topics_alone_is_not_shown():
+    assert any(row["diagnosis"] for row in read_jsonl("2/run/samples.jsonl"))
+    report = load_results("2/run")
+    assert (report.summary["diagnoses"], {one.diagnosis for one in report.samples}) == ({}, {None})

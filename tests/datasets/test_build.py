@@ -1,6 +1,7 @@
 import importlib
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import datasets
 import numpy as np
@@ -165,3 +166,19 @@ def test_a_second_build_is_refused_while_the_first_reads_the_splits_that_it_keep
     monkeypatch.setattr(own, "read_manifest", read_while_another_builds)
     assert crystal(*build).code == 0
     assert (rivals[0].code, "Another process is building" in rivals[0].err) == (2, True)
+
+
+def test_another_folder_never_gets_the_rows_of_an_earlier_build(crystal, monkeypatch):
+    crystal("setup", "--sample", "--rows", 2)
+    assert len(datasets.load_dataset("crystal")["test"]) == 2
+    crystal("setup", "--sample", "--rows", 3)
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    with pytest.raises((ConnectionError, FileNotFoundError)):
+        datasets.load_dataset("crystal")
+
+
+def test_setup_says_how_to_get_training_rows_when_there_are_none(crystal, tmp_path):
+    outcome = crystal("setup", "--source", write_stand_in(tmp_path / "copy", {"test": {"plotqa": 2}}))
+    assert (outcome.code, "dataset import scienceqa --split train" in outcome.err) == (0, True)

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from support.commands import BIN, run_process, write_jsonl
@@ -62,3 +63,12 @@ def test_push_is_private_replaces_old_shards_and_guards_the_licence(crystal, tmp
     wanted = {"README.md", *read_manifest(tmp_path / "crystal").shards["test"]}
     assert [set(repository.files) for repository in repositories.values()] == [set(), wanted, wanted]
     assert "cannot be made public" in crystal("dataset", "push", "crystal", "me/new", "--public").err
+
+
+@pytest.mark.parametrize("is_private_space", [False, True])
+def test_a_public_space_refuses_a_private_dataset(is_private_space):
+    repositories = {"team/rows": Repository(private=True), "team/app": Repository(private=is_private_space)}
+    code = "from crystal_bench.app.catalogue import _refuse_to_expose; _refuse_to_expose('team/rows')"
+    with mock_hub(repositories) as environment:
+        outcome = run_process(sys.executable, "-c", code, SPACE_ID="team/app", **environment)
+    assert (outcome.code == 0, "every visitor" in outcome.err) == (is_private_space, not is_private_space)

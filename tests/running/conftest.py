@@ -7,4 +7,4 @@ from support.runs import KEY, arguments, rows
 def run(crystal, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     write_jsonl("r.jsonl", rows(12))
-    return lambda api, *more: crystal(*arguments(api, *more))
+    return lambda api, *more: crystal(*arguments(api, "--api-key-env", "OPENAI_API_KEY", *more))

@@ -76,7 +76,7 @@ def _stream_split(name: str, split: str | None, columns: Columns) -> Iterator[di
         for path in shard_paths(Path(name), manifest, pick_split(name, split, manifest.rows)):
             with naming_the_file(path), pyarrow.parquet.ParquetFile(path) as file:
                 for batch in file.iter_batches(64, columns=columns.to_read(file.schema_arrow)):
-                    yield from map(_with_unknown_type_apart, batch.to_pylist())
+                    yield from map(_with_foreign_cells_apart, batch.to_pylist())
         return
     splits = open_source(name, columns).splits
     stream = splits[pick_split(name, split, splits)]
@@ -84,11 +84,13 @@ def _stream_split(name: str, split: str | None, columns: Columns) -> Iterator[di
         yield from stream.select_columns(columns.to_read(stream.features.arrow_schema)) if stream.features else stream
 
 
-def _with_unknown_type_apart(row: dict[str, Any]) -> dict[str, Any]:
-    """Earlier releases built datasets with any `answer_type`. An unknown one stays, as a column to group by."""
-    if row.get("answer_type") and row["answer_type"] not in ANSWER_TYPES:
-        return row | {"answer_type": None, "answer_type_original": row["answer_type"]}
-    return row
+def _with_foreign_cells_apart(row: dict[str, Any]) -> dict[str, Any]:
+    """Earlier releases built datasets with any `answer_type`, and `tolerance` as text. They stay, to group by."""
+    is_foreign = {
+        "answer_type": row.get("answer_type") and row["answer_type"] not in ANSWER_TYPES,
+        "tolerance": isinstance(row.get("tolerance"), str),
+    }
+    return {f"{name}_original" if is_foreign.get(name) else name: cell for name, cell in row.items()}
 
 
 def check_references(rows: Sequence[Row]) -> tuple[list[Question], list[str]]:
