@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 import trl
-from support.commands import BIN, ROOT, run_process
+from PIL import Image
+from support.commands import BIN, ROOT, SMALL_ENCODER, run_process, write_jsonl
 from typer.main import get_command
 
 from crystal_bench.cli import app
@@ -58,6 +59,37 @@ def test_python_snippets_run(crystal, tiny_model, monkeypatch, capsys, page):
         exec(re.sub(r"_steps=\d+", "_steps=1", snippet).replace(f'"{SMOLVLM}"', "model"), names)
     if page == ROOT / "README.md":
         assert blocks(page, "text")[0] in capsys.readouterr().out
+
+
+# These need a model, a judge, the Hub or a browser. Each has tests of its own.
+NEEDS_A_SERVICE = re.compile(r"--(?:step-)?judge|\b(?:run|app|push|train|import|publish|draft|review) |drafts/|runs/")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.stem)
+def test_each_command_that_needs_no_model_runs(crystal, page):
+    lines = re.findall(r"^crystal ([^#\n]*)", "".join(blocks(page, "sh")).replace("\\\n", ""), re.MULTILINE)
+    crystal("setup", "--sample", "--rows", 300 if "export" in "".join(lines) else 2)
+    row = {
+        "id": 0,
+        "question": "What is due?",
+        "answer": "7",
+        "reference_steps": ["It is due."],
+        "response": "Answer: 7",
+    }
+    for name in ("references.jsonl", "predictions.jsonl"):
+        write_jsonl(name, [row | {"sound": True}])
+    write_jsonl("candidates.jsonl", [{"candidates": [["It is due."], ["It is due."]]}])
+    Path("charts").mkdir()
+    Image.new("RGB", (8, 8)).save("charts/a.png")
+    Path("questions.csv").write_text("question,answer,image\nWhat is due?,7,a.png\n")
+    Path("space").symlink_to(ROOT / "space")
+    crystal("score", "predictions.jsonl", "--references", "references.jsonl", "--out", "results")
+    names = {"RUN": "results", "OLD_RUN": "results", "LABELLED": "predictions.jsonl", "PREDICTIONS": "results"}
+    for line in (line for line in lines if not NEEDS_A_SERVICE.search(line)):
+        words = re.sub(r"\[[^]]*]|\.\.\.", "", line).split()
+        extra = ["--encoder", SMALL_ENCODER] if words[0] == "sweep" else []
+        outcome = crystal(*(names.get(word, word) for word in words), *extra)
+        assert outcome.code == 0, f"{line}: {outcome.err}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

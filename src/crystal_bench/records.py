@@ -57,18 +57,6 @@ CRYSTAL_SOURCES = ("crystal", "mathvision", "scienceqa", "realwordqa", "realworl
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
-    """A text that may be the final answer, and the rule that found it. `parsing/candidates.py` lists the rules."""
-
-    text: str
-    rule: str
-    priority: int
-    listed: bool = False
-    stressed: tuple[str, ...] = ()
-    """Its parts in bold."""
-
-
-@dataclass(frozen=True, slots=True)
 class Parsed:
     """What a response holds. `well_formed` is true only for the one JSON object that the prompt asks for."""
 
@@ -78,8 +66,6 @@ class Parsed:
     well_formed: bool = False
     found_by: str | None = field(default=None, compare=False)
     """The rule that found the answer in the text."""
-    candidates: tuple[Candidate, ...] = field(default=(), compare=False, repr=False)
-    """All that may be the answer. Scoring chooses among them again, with the question in view."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,14 +8,11 @@ from support.encoders import Counting
 
 from crystal_bench import Scorer, grade, parse
 from crystal_bench.errors import InputError
-from crystal_bench.grading.stated_number import PREFERENCES, stated_quantity
 from crystal_bench.inputs.questions import read_question
-from crystal_bench.parsing.candidates import RULES
-from crystal_bench.parsing.marks import FAMILIES, split_turn
+from crystal_bench.parsing.marks import split_turn
 from crystal_bench.prompt import format_reply
 from crystal_bench.records import Prediction
 from crystal_bench.scoring.attempts import to_attempt
-from crystal_bench.text.quantities import find_quantities
 from crystal_bench.training import AnswerReward, FormatReward
 
 CASES = cases("verdicts")
@@ -26,6 +23,16 @@ PLEASANTRIES = [
     "Would you like me to go through the other 3 charts?",
     "I hope this helps.",
     "Feel free to ask about option B.",
+]
+# Each family's way to think "Hm." and answer 7.
+FAMILIES = [
+    "<think>Hm.</think>7<|im_end|>",
+    "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>7<|return|>",
+    "analysisHm.assistantfinal7",
+    "<|channel>thought\nHm.<channel|>7<turn|>",
+    "<|START_THINKING|>Hm.<|END_THINKING|><|START_RESPONSE|>7<|END_RESPONSE|><|END_OF_TURN_TOKEN|>",
+    "<|begin_of_thought|>Hm.<|end_of_thought|><|begin_of_solution|>7<|end_of_solution|>",
+    "[THINK]Hm.[/THINK]7</s>",
 ]
 END_TOKENS = ["<|im_end|>", "<|eot_id|>", "</s>", "<end_of_turn>", "<|return|>", "<|endoftext|>"]
 HEDGES = [
@@ -54,10 +61,6 @@ def verdict_on(case, response):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
 def test_labelled_responses(case):
     assert verdict_on(case, case["response"]) == case["correct"]
-    assert (
-        grade(parse(case["response"]).answer, case["gold"], case["choices"], case["question"]).correct
-        == case["correct"]
-    )
 
 
 def test_at_most_one_ending_in_a_hundred_is_misgraded():
@@ -117,25 +120,12 @@ def test_the_named_rule():
     assert grade("height = 3, width = 5", "width = 5, height = 3").rule == "named"
 
 
-@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.family)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_a_familys_marks_leave_the_steps_and_the_format_alone(family):
-    turn = split_turn(family.example)
-    assert (turn.thinking.strip(), parse(family.example).answer) == ("Hm.", "7")
-    if "CONCLUSION" not in family.example:
-        reply = family.example.replace("7", format_reply(["Four and three."], "7"))
-        assert (parse(reply).steps, FormatReward()([reply])) == (["Four and three."], [1])
-
-
-@pytest.mark.parametrize("rule", RULES)
-def test_each_rule_finds_its_example(rule):
-    assert parse(RULES[rule][1]).found_by == rule
-
-
-@pytest.mark.parametrize("preference", PREFERENCES, ids=lambda preference: preference.name)
-def test_each_preference_picks_the_result_of_its_example(preference):
-    question, reply = preference.example
-    assert len(find_quantities(reply)) > 1
-    assert stated_quantity(reply, question, find_quantities("1 cm")[0].unit).value == 5
+    turn = split_turn(family)
+    assert (turn.thinking.strip(), parse(family).answer) == ("Hm.", "7")
+    reply = family.replace("7", format_reply(["Four and three."], "7"))
+    assert (parse(reply).steps, FormatReward()([reply])) == (["Four and three."], [1])
 
 
 @given(st.sampled_from(PLAIN), st.sampled_from(PLEASANTRIES))
@@ -148,9 +138,9 @@ def test_an_end_token_changes_no_verdict(case, token):
     assert verdict_on(case, case["response"] + token) == case["correct"]
 
 
-@given(st.sampled_from(PLAIN), st.sampled_from([family for family in FAMILIES if "CONCLUSION" not in family.example]))
+@given(st.sampled_from(PLAIN), st.sampled_from(FAMILIES))
 def test_thinking_marks_change_no_verdict(case, family):
-    before, _, after = family.example.partition("7")
+    before, _, after = family.partition("7")
     draft = before.replace("Hm.", f"Hm. Answer: {case['gold']}\nOr is it 991?")
     assert verdict_on(case, draft + case["response"] + after) == case["correct"]
 
@@ -188,9 +178,6 @@ def test_a_declared_type_rules_out_the_tolerance(answer_type, gold, right, wrong
 def test_an_unknown_type_is_named():
     with pytest.raises(InputError, match="identifier"):
         grade("1", "1", answer_type="serial")
-    summary = Scorer(encoder=Counting()).score(["Answer: 1"], [{"answer": "1", "answer_type": "serial"}]).summary
-    assert summary["accuracy"] == 1
-    assert any("serial" in note for note in summary["notes"])
 
 
 @pytest.mark.parametrize("gold", ["E", "2"])

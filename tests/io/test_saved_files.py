@@ -5,6 +5,7 @@ from PIL import Image
 from support.commands import ROOT, write_jsonl
 
 from crystal_bench import parse
+from crystal_bench.auditing.labelled import read_labelled
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import load_references
 from crystal_bench.errors import InputError
@@ -129,3 +130,28 @@ def test_an_empty_table_is_called_empty(tmp_path):
     (path := tmp_path / "empty.csv").touch()
     with pytest.raises(InputError, match="it has no rows"):
         read_predictions(path, references("refs.jsonl"))
+
+
+def test_a_money_cell_means_what_it_shows(crystal):
+    outcome = crystal("score", FILES / "money-pred.csv", "--references", FILES / "money.xlsx", "--json")
+    assert (references("money.xlsx")[0].gold, outcome.json()["accuracy"]) == (("21.59",), 1)
+
+
+def test_columns_named_option_a_are_options():
+    assert references("option-columns.csv")[0].choices == ("cat", "dog")
+
+
+def test_a_closing_total_is_no_question():
+    assert [row.id for row in references("ref-total.csv")] == ["q1", "q2", "q3"]
+
+
+@pytest.mark.parametrize("name", ["wrong-no.csv", "wrong-none.csv"])
+def test_no_and_a_dash_mark_no_wrong_step(name):
+    assert read_labelled(FILES / name, [])[0].is_sound
+
+
+@pytest.mark.parametrize("key", [{"idx": 1}, {"custom_id": "sample-1"}])
+def test_the_authors_own_runs(crystal, key):
+    write_jsonl("r.jsonl", [{"answer": "3"}, {"answer": "4"}])
+    write_jsonl("p.jsonl", [key | {"raw_response": '{"reasoning_steps": ["I count."], "answer": "4"}'}])
+    assert crystal("score", "p.jsonl", "--references", "r.jsonl", "--json").json()["accuracy"] == 0.5

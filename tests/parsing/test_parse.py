@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.commands import cases
 
 from crystal_bench import parse
-from crystal_bench.parsing import message_text
+from crystal_bench.inputs.replies import message_text
 
 PIECES = [
     *"{}[]\"',:\\\n $*#.1A",
@@ -61,7 +61,9 @@ def test_labelled_responses(case):
         ("No. The gate is held shut by a chain.", "No"),
         ("The jars hold four and five. There are 9 in all.", "There are 9 in all"),
         ("<think>It must be \\boxed{9}", ""),
-        ("<think>It must be <answer>9</answer>", ""),
+        ("<think>It must be <answer>9</answer>", "9"),
+        ("<think>It must be <answer>9", ""),
+        ("It is \\boxed{5!}", "5!"),
         ('<think>{"reasoning_steps": ["Four and five."], "answer": "9"}', ""),
         ("<think>Four and five. The answer is 9.</think>", "9"),
         ('{"reasoning_steps": ["Add them."], "answer": "12', ""),
@@ -97,6 +99,31 @@ def test_final_answer(text, answer):
         ),
         ('{"reasoning_steps": ["It is red.", "It is ro', ["It is red."]),
         ("42", []),
+        ("Zoo:\n- Adults: $5\nMuseum:\n- Adults: $8", ["Zoo: Adults: $5", "Museum: Adults: $8"]),
+        (
+            "In 2021:\n1. Sales were 4.\n\n**In 2022:**\n1. Sales were 9.",
+            ["In 2021: Sales were 4.", "In 2022: Sales were 9."],
+        ),
+        ("- **Zoo:**\n  - Adults pay $5.\n- The total is $9.", ["Zoo: Adults pay $5.", "The total is $9."]),
+        ("### Zoo\n- Adults pay $5.\n\nThat is cheap.", ["Zoo: Adults pay $5.", "That is cheap."]),
+        ("There are 2 bars:\n- a red one\n- a blue one", ["There are 2 bars:", "a red one", "a blue one"]),
+        ("Sure! Let's solve this step by step.\nHere is my reasoning:\nThe bar is red.", ["The bar is red."]),
+        ("It is due on Feb. 9 at noon. It was paid late.", ["It is due on Feb. 9 at noon.", "It was paid late."]),
+        ("  125\n+ 340\n-----\n  465\nAnswer: 465", ["125 + 340 = 465"]),
+        ('The sign is small.\n<tool_call>{"name": "crop"}</tool_call>\nAnswer: 3', ["The sign is small."]),
+        (
+            "<think>It is red. It is round.</think>It is round. So it is an apple.",
+            ["It is red.", "It is round.", "So it is an apple."],
+        ),
+        (
+            "<think>Red? Round?</think>It is red. It is round. It has a stalk.",
+            ["It is red.", "It is round.", "It has a stalk."],
+        ),
+        (
+            "<SUMMARY>I will add.</SUMMARY><CAPTION>Two jars stand.</CAPTION><REASONING>4 + 5 = 10</REASONING>"
+            "<CONCLUSION>10</CONCLUSION>",
+            ["I will add.", "Two jars stand.", "4 + 5 = 10"],
+        ),
         ("1. It is red.\n2. Answer: 40", ["It is red."]),
     ],
 )

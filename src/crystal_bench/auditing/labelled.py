@@ -12,7 +12,7 @@ from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.pictures import Pictures
 from crystal_bench.errors import InputError
 from crystal_bench.inputs.cells import canonical_id, cell_text, list_cell, native, whole_number
-from crystal_bench.inputs.columns import REFERENCES, Row
+from crystal_bench.inputs.columns import REFERENCES, Row, plain_name
 from crystal_bench.inputs.questions import to_question
 from crystal_bench.io.tables import naming_the_file, read_table
 from crystal_bench.parsing import parse
@@ -83,7 +83,7 @@ def _labelled(row: Row, position: int, is_the_only_label: bool) -> Labelled:
     marked = [_first_error(row, len(parsed.steps)), _quoted_step(row, parsed.steps), _first_false(labels)]
     first_error = next((step for step in marked if step is not None), None)
     is_sound = _truth(row, "chain_correct")
-    if is_sound is None and cell_text(row.values.get("wrong")):
+    if is_sound is None and _wrong_text(row):
         is_sound = False
     if is_sound is None and first_error is None and not labels and not _marks_no_error(row, is_the_only_label):
         raise InputError(
@@ -129,9 +129,14 @@ def _first_error(row: Row, steps: int) -> int | None:
     return position
 
 
+def _wrong_text(row: Row) -> str:
+    text = cell_text(row.values.get("wrong"))
+    return "" if plain_name(text) in ("", "no", "none", "na", "nothing", "false") else text
+
+
 def _quoted_step(row: Row, steps: list[str]) -> int | None:
     """Find the first step with the words of `wrong`. Markdown, and a table's column names, may stand between them."""
-    if not (words := re.findall(r"\w+", cell_text(row.values.get("wrong")).casefold())):
+    if not (words := re.findall(r"\w+", _wrong_text(row).casefold())):
         return None
     texts = [re.findall(r"\w+", step.casefold()) for step in steps]
     whole = (at for at, text in enumerate(texts) if f" {' '.join(words)} " in f" {' '.join(text)} ")

@@ -41,8 +41,8 @@ class Sentence:
 def cut_into_sentences(steps: Sequence[str]) -> Iterator[Sentence]:
     for position, step in enumerate(with_column_names(steps)):
         for part in split_steps(step, whole_items=False):
-            cells = _cell_by_cell(part.text)
-            for text in cells or [part.text]:
+            cells = [part.heading + cell for cell in _cell_by_cell(part.text)]
+            for text in cells or [part.whole]:
                 pieces = [text] if len(text) <= LONGEST_SENTENCE else textwrap.wrap(text, LONGEST_SENTENCE)
                 yield from (Sentence(position, read_claim(piece), bool(cells)) for piece in pieces)
 

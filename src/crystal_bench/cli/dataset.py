@@ -10,12 +10,12 @@ import typer
 from crystal_bench.cli.options import with_option_groups
 from crystal_bench.cli.output import say, show
 from crystal_bench.datasets.benchmark import build_benchmark, build_sample
-from crystal_bench.datasets.folder import DEFAULT_FOLDER
+from crystal_bench.datasets.folder import DEFAULT_FOLDER, read_manifest
 from crystal_bench.datasets.hub_source import UPSTREAM
 from crystal_bench.datasets.importing import import_dataset
 from crystal_bench.datasets.location import Location, is_file_name
 from crystal_bench.datasets.mapping import PRESETS, read_mapping
-from crystal_bench.datasets.own import OwnData, build_own, read_own
+from crystal_bench.datasets.own import OwnData, build_own, check_built, read_own
 from crystal_bench.datasets.references import load_references
 from crystal_bench.datasets.sample import SAMPLE_SIZE
 from crystal_bench.datasets.schema import Statistics
@@ -72,10 +72,15 @@ def setup(
 @app.command()
 @with_option_groups
 def check(own: OwnFile) -> None:
-    """List every bad row of a questions file, with statistics of the good ones."""
-    data = own.read()
-    problems = data.problems
-    _show_statistics({"Good rows": data.statistics()})
+    """List every bad row of a questions file or a dataset folder, with statistics of the good ones."""
+    if manifest := read_manifest(own.file):
+        if own != OwnFile(own.file):
+            raise InputError(f"{own.file} is a built dataset. Leave out --images, --column and --mapping.")
+        parts = {f"Good rows of {split}": check_built(own.file, split) for split in manifest.rows}
+    else:
+        parts = {"Good rows": own.read()}
+    problems = [problem for data in parts.values() for problem in data.problems]
+    _show_statistics({title: data.statistics() for title, data in parts.items()})
     for problem in problems:
         say(f"{own.file}: {problem}")
     if problems:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.cells import list_cell, native, whole_number
-from crystal_bench.inputs.columns import Columns, Row
+from crystal_bench.inputs.columns import Columns, Row, option_letter
 from crystal_bench.inputs.rows import is_picture_column
 from crystal_bench.io.config_file import Settings, read_settings
 from crystal_bench.parsing.candidates import read_prose
@@ -63,8 +63,7 @@ class ColumnMapping(Settings):
         return Row(row.place, values, {name: cell for name, cell in row.others.items() if self._keeps(name)})
 
     def _keeps(self, column: str) -> bool:
-        is_an_option = len(column) == 1 and column.upper() in ascii_uppercase
-        return self.keep is None or column in self.keep or is_an_option or is_picture_column(column)
+        return self.keep is None or column in self.keep or bool(option_letter(column)) or is_picture_column(column)
 
     def _chains(self, cell: Any) -> list[Any]:
         if self.steps == "list":

@@ -81,6 +81,18 @@ def check_own(path: Path, rows: list[Row], images: Path) -> OwnData:
     )
 
 
+def check_built(folder: Path, split: str) -> OwnData:
+    """Check a split of a dataset folder as its questions file was checked."""
+    questions, page_counts, problems = [], [], []
+    for question in load_references(Location(str(folder), split)):
+        faults = list(_question_faults(question))
+        problems += [f"{split} row {question.id}: {fault}" for fault in faults]
+        if not faults:
+            questions.append(question)
+            page_counts.append(len(question_pages(question)))
+    return OwnData(folder, questions, page_counts, problems)
+
+
 def build_own(data: OwnData, folder: Path, split: str = "test", origin: Origin | None = None) -> dict[str, Statistics]:
     """Replace one split of the folder, and keep its others."""
     if not re.fullmatch(r"\w+", split, re.ASCII) or split == "all":
@@ -117,6 +129,10 @@ def _faults(row: Row, position: int) -> Iterator[str]:
     except InputError:
         # `check_references` reports it.
         return
+    yield from _question_faults(question)
+
+
+def _question_faults(question: Question) -> Iterator[str]:
     texts = (
         question.id,
         question.text,

@@ -52,11 +52,12 @@ MATHS_SIGN = re.compile(
     r"|\dpi\b|sqrt"
 )
 
-# "<answer>3</answer>", or a worked solution that ends in "#### 3".
-_WRAPPED = re.compile(r"<answer>|^#### |\s#### \S+$", re.IGNORECASE | re.MULTILINE)
+# "<answer>3</answer>", or a worked solution with "#### 3" or a box.
+_WRAPPED = re.compile(r"<answer>|\\boxed|^#### |\s#### \S+$", re.IGNORECASE | re.MULTILINE)
 _QUOTED_LIST = re.compile(r"""\[\s*["'].*["']\s*\]""", re.DOTALL)
 _LIST = re.compile(r"\[[^][\\]+,[^][\\]+\]")
 _A_LETTER = re.compile(r"\(?[A-Z]\)?")
+_FEWEST_ANNOTATORS, _AGREEMENT = 10, 3
 _UNKNOWN_OPTIONS = ("",) * 10
 _LONGEST_ALIAS_LIST = 10_000
 
@@ -109,10 +110,12 @@ def read_gold(
 
 
 def _as_one_list(aliases: tuple[str, ...]) -> tuple[str, ...]:
-    """Different numbers cannot be spellings of one answer. They are its parts, as in a bounding box."""
+    """Different numbers cannot be spellings of one answer. They are its parts, or the votes of VQA's ten people."""
     numbers = [number for alias in aliases if (number := numeric.sole_quantity(plain(alias))) and alias[-1].isdigit()]
     if len(numbers) < max(2, len(aliases)):
         return aliases
+    if len(aliases) >= _FEWEST_ANNOTATORS and (agreed := [one for one in aliases if aliases.count(one) >= _AGREEMENT]):
+        return tuple(dict.fromkeys(agreed))
     differ = any(not (numeric.same_number(one, numbers[0]) or numeric.same_number(numbers[0], one)) for one in numbers)
     return (f"[{', '.join(aliases)}]",) if differ else aliases
 
@@ -120,7 +123,7 @@ def _as_one_list(aliases: tuple[str, ...]) -> tuple[str, ...]:
 def _unwrapped(gold: str) -> str:
     if not _WRAPPED.search(gold):
         return gold
-    return gold.rpartition("####")[2].strip() if "<" not in gold else parse(gold).answer or gold
+    return gold.rpartition("####")[2].strip() if "####" in gold and "<" not in gold else parse(gold).answer or gold
 
 
 def _spellings(gold: str, options: Sequence[str]) -> list[str]:
@@ -138,8 +141,9 @@ def _spellings(gold: str, options: Sequence[str]) -> list[str]:
 
 def _read(written: str, options: tuple[str, ...], question: str, declared: Kind | None, exact: bool) -> Gold:
     text = plain(written) or written
-    if not options and not declared and re.fullmatch(r"\(?[A-J]\)?", text):
-        options = _UNKNOWN_OPTIONS
+    if not options and not declared and (lettered := re.fullmatch(r"\(?([A-J])(?:\)?|\) (.+))", text)):
+        options = tuple((lettered[2] or "") * (letter == lettered[1]) for letter in "ABCDEFGHIJ")
+        text = lettered[1] if lettered[2] else text
     if (wanted := _option(text, options)) is not None:
         return Gold("choice", text, options, frozenset({wanted}))
     letters = letter_set(text) if options or ("," in text and not declared) else None

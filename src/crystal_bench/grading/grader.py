@@ -34,6 +34,10 @@ _LEAD_IN = re.compile(r"^.*\b(?:is|are|equals|be|get)\b:? (?:at )?")
 _WORDS_BEFORE_A_FORMULA = re.compile(r"^[^=,]*\b(?:gives|get|yields)(?: [a-z]++){0,4}+ ")
 _EXPLANATION = re.compile(r"(?<=\S),? (?:because|since (?=[a-z]))\b.*")
 _NONE = re.compile(r"(?:there (?:are|is) )?(?:none|no [a-z ]++)", re.IGNORECASE)
+_NOT_APPLICABLE = re.compile(r"n/a|not (?:applicable|answerable)|unanswerable", re.IGNORECASE)
+# Accounts put a negative amount in brackets. "(5)" is one only where the question speaks of them.
+_IN_BRACKETS = re.compile(r"\((\d[\d,.]*+%?)\)(?=$| [a-z]+$)")
+_SPEAKS_OF_BRACKETS = re.compile(r"bracket|parenthes|\((?:loss|decrease|deficit|expense)", re.IGNORECASE)
 _AN_ORDINAL = re.compile(rf"\b(?:{'|'.join(ORDINALS)})\b", re.IGNORECASE)
 _ASKS_FOR_A_RANK = re.compile(r"\b(?:which|rank|place|position)\b", re.IGNORECASE)
 _SHORTEST_ECHO = 4
@@ -90,6 +94,8 @@ class _Case:
             return Verdict(structured.same_json(written, gold.text), "json")
         if not re.search(r"[\w∞∅]", answer) and answer != gold.text and answer not in filter(None, gold.options):
             return Verdict(False, "empty")
+        if _NOT_APPLICABLE.fullmatch(gold.text) and _NOT_APPLICABLE.fullmatch(answer) and not gold.options:
+            return Verdict(True, "text")
         if compact(answer) not in map(compact, (gold.text, *gold.options)):
             answer = _after_announcement(asserted(answer) if self._has_plain_wordings else answer)
         if gold.kind == "choice":
@@ -119,7 +125,9 @@ class _Case:
             case "time":
                 return dates.same_time(answer, gold)
             case "number":
-                return answer == gold or self._has_number(answer, gold)
+                # A scale that stood outside the box comes in brackets, since the gold may leave it out.
+                readings = {answer, re.sub(r"\((thousand|[a-z]+illion)\)$", r"\1", answer)}
+                return answer == gold or any(self._has_number(reading, gold) for reading in readings)
             case "maths":
                 return self._has_formula(answer, gold) or (
                     bool(_A_WORD.search(gold)) and same_text(answer, gold, self.question)
@@ -189,6 +197,8 @@ class _Case:
         number, answer = numeric.sole_quantity(gold), as_one_number(answer)
         if number is None or numeric.goes_the_other_way(answer, gold):
             return False
+        if (amount := _IN_BRACKETS.match(answer)) and ("," in amount[1] or _SPEAKS_OF_BRACKETS.search(self.question)):
+            answer = f"-{amount[1]}{answer[amount.end() :]}"
         if _NONE.fullmatch(answer) and re.search(r"\bhow many\b", self.question.lower()):
             return number.value == 0
         if not find_quantities(answer) and (len(answer.split()) < 3 or _ASKS_FOR_A_RANK.search(self.question)):

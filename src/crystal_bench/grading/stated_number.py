@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
-from typing import NamedTuple
 
 from crystal_bench.grading.dates import without_dates
 from crystal_bench.grading.numeric import same_number
@@ -49,13 +48,6 @@ class _Sentence:
         return bool(re.fullmatch(r"(?:19|20)\d\d", number.text) and in_a_phrase)
 
 
-class _Preference(NamedTuple):
-    name: str
-    example: tuple[str, str]
-    """A question, and a reply to it whose result is 5."""
-    keeps: Callable[[_Sentence, Quantity], object]
-
-
 def _outside_brackets(sentence: _Sentence, number: Quantity) -> bool:
     return sentence.text.count("(", 0, number.start) == sentence.text.count(")", 0, number.start)
 
@@ -88,30 +80,26 @@ def _is_what_was_asked_for(sentence: _Sentence, number: Quantity) -> bool:
     return before.endswith(terms(asked[1])) if asked[0].startswith("which") else after.startswith(terms(asked[1]))
 
 
+def _has_the_golds_unit(sentence: _Sentence, number: Quantity) -> bool:
+    return bool(sentence.unit) and number.unit == sentence.unit
+
+
+def _is_a_year_only_if_asked_for(sentence: _Sentence, number: Quantity) -> bool:
+    return sentence.is_a_year(number) == bool(_ASKS_FOR_A_YEAR.search(sentence.question))
+
+
 # Each narrows the numbers down in turn, unless it would leave none.
-PREFERENCES = (
-    _Preference("outside brackets", ("", "It has 5 (of 9)"), _outside_brackets),
-    _Preference("not a label from the question", ("What is in row 2?", "Row 2 has 5"), _not_the_questions_label),
-    _Preference("the sentence ends on it", ("How many yen?", "At 160 yen each, that is 5"), _ends_the_sentence),
-    _Preference(
-        "in the gold's unit",
-        ("", "Rod 2 measures 5 cm"),
-        lambda sentence, one: sentence.unit and one.unit == sentence.unit,
-    ),
-    _Preference("what was asked for", ("How many cars?", "2 vans pass 5 cars"), _is_what_was_asked_for),
-    _Preference(
-        "a year only if one is asked for",
-        ("How much?", "In 2014 it sold 5"),
-        lambda sentence, one: sentence.is_a_year(one) == bool(_ASKS_FOR_A_YEAR.search(sentence.question)),
-    ),
-    _Preference("new beside the question", ("What is left of 9?", "From the 9, only 5 remain"), _is_new),
-    _Preference("in the clause that replies", ("What is the fee?", "The fee is 5, bringing it to 9"), _in_the_reply),
-    _Preference(
-        "after a verb that states",
-        ("", "The mean of 3 runs is 5"),
-        lambda sentence, one: _STATES_RESULT.search(sentence.text, 0, one.start),
-    ),
-    _Preference("in digits", ("", "The two rows add up to 5"), lambda _, one: re.search(r"\d", one.text)),
+_PREFERENCES: tuple[Callable[[_Sentence, Quantity], object], ...] = (
+    _outside_brackets,
+    _not_the_questions_label,
+    _ends_the_sentence,
+    _has_the_golds_unit,
+    _is_what_was_asked_for,
+    _is_a_year_only_if_asked_for,
+    _is_new,
+    _in_the_reply,
+    lambda sentence, number: _STATES_RESULT.search(sentence.text, 0, number.start),
+    lambda _, number: re.search(r"\d", number.text),
 )
 
 
@@ -151,8 +139,8 @@ def stated_quantity(answer: str, question: str, unit: str | None) -> Quantity | 
         if HEDGE.search(answer) or (listed and not follows_the_list):
             return None
         found = found[-1:] if listed else found
-        for preference in PREFERENCES:
-            found = [number for number in found if preference.keeps(sentence, number)] or found
+        for is_preferred in _PREFERENCES:
+            found = [number for number in found if is_preferred(sentence, number)] or found
     if _distinct(found) != 1 or BOUND.search(answer, 0, found[0].start) or _OPEN_ENDED.match(answer, found[0].end):
         return None
     return found[0]

@@ -11,6 +11,12 @@ from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.rows import text_columns
 
 
+def option_letter(name: object) -> str | None:
+    """Return the B of a column named "B", "Option B" or "choice_b"."""
+    found = re.fullmatch(r"(?:option|choice)?([a-z])", plain_name(name))
+    return found[1].upper() if found else None
+
+
 def plain_name(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name).casefold())
 
@@ -138,7 +144,7 @@ PREDICTIONS = Columns(
         "position": ("doc_id",),
         "response": (
             *("response", "prediction", "resps", "filtered_resps"),
-            *("completion", "output", "model_output", "generated_text"),
+            *("completion", "output", "model_output", "generated_text", "raw_response"),
         ),
         "filtered_response": ("filtered_resps",),
         "thinking": ("thinking", "reasoning_content"),

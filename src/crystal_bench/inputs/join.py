@@ -103,6 +103,11 @@ def _by_id(predictions: Sequence[Prediction], questions: Sequence[Question]) -> 
     known: dict[str, Question] = {}
     if differing := [question.id for question in questions if known.setdefault(question.id, question) != question]:
         raise InputError(f"Duplicate reference ids: {some_of(dict.fromkeys(differing))}. Keep one row for each id.")
+    # The benchmark's authors name a request for row 7 "sample-7".
+    predictions = [
+        one if one.id in known or (bare := str(one.id).removeprefix("sample-")) not in known else replace(one, id=bare)
+        for one in predictions
+    ]
     if unknown := [prediction for prediction in predictions if prediction.id not in known]:
         first = unknown[0]
         fault = f"Unknown prediction ids: {some_of(prediction.id for prediction in unknown)}"

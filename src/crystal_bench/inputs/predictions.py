@@ -8,9 +8,16 @@ from typing import Any
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.cells import cell_text, list_cell, native, refuse_token_ids, whole_number
 from crystal_bench.inputs.columns import PREDICTIONS, plain_name
-from crystal_bench.inputs.replies import FAILED, batch_prediction, read_finish, read_usage, text_prediction
+from crystal_bench.inputs.replies import (
+    FAILED,
+    batch_prediction,
+    completion_text,
+    read_finish,
+    read_usage,
+    text_prediction,
+)
 from crystal_bench.inputs.rows import as_rows
-from crystal_bench.parsing import completion_text, from_fields, parse_prediction
+from crystal_bench.parsing import from_fields, parse_prediction
 from crystal_bench.records import Parsed, Prediction, Usage
 
 _COLUMNS = PREDICTIONS.with_one_name_for_ids()

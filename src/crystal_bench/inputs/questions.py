@@ -16,11 +16,11 @@ from crystal_bench.grading.gold import ANSWER_TYPES, read_gold
 from crystal_bench.grading.options import options_in_question
 from crystal_bench.images import read_pictures
 from crystal_bench.inputs.cells import amount, canonical_id, cell_text, list_cell, lists_cell, native, refuse_token_ids
-from crystal_bench.inputs.columns import REFERENCES, Row
+from crystal_bench.inputs.columns import REFERENCES, Row, option_letter
 from crystal_bench.inputs.difficulty import LEVELS, complexity, level
+from crystal_bench.inputs.replies import message_text
 from crystal_bench.inputs.required_checks import required_checks
 from crystal_bench.inputs.rows import as_rows, is_dataset, is_picture_column, picture_cells
-from crystal_bench.parsing import message_text
 from crystal_bench.records import CRYSTAL_SOURCES, MAX_CHAINS, MAX_STEPS, Chain, Question
 
 _COLUMNS = REFERENCES.with_one_name_for_ids()
@@ -182,7 +182,7 @@ def _choices(cell: Any, owner: str) -> tuple[str, ...]:
 
 def _lettered_options(cells: Mapping[str, Any], answer: Any) -> dict[str, str]:
     """Columns A, B, ... are options, unless the answer shows them to be something else, such as a sum's operands."""
-    names = {name.upper(): name for name in cells}
+    names = {option_letter(name): name for name in cells}
     options = {names[one]: cell_text(cells[names[one]]) for one in takewhile(names.__contains__, ascii_uppercase)}
     gold = canonical_id(answer)
     is_an_option = gold in options.values() or re.fullmatch(r"\(?[A-Za-z]\)?|[A-Z](?:,? ?[A-Z])+", gold)

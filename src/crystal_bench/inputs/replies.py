@@ -1,4 +1,4 @@
-"""Read what model servers and harnesses return: chat completions, finish reasons and token counts."""
+"""Read what model servers and harnesses return: chat messages and completions, finish reasons and token counts."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,6 @@ from typing import Any
 
 from crystal_bench.errors import InputError
 from crystal_bench.inputs.cells import amount, whole_number
-from crystal_bench.parsing import message_text
 from crystal_bench.records import Finish, Prediction, Usage
 
 FAILED = Prediction(finish="failed")
@@ -16,6 +15,39 @@ _FINISHES: dict[str, Finish] = {
     **dict.fromkeys(("length", "max_tokens", "model_length"), "length"),
     **dict.fromkeys(("content_filter", "refusal", "safety", "prohibited_content", "recitation"), "refused"),
 }
+
+
+def message_text(message: Mapping[str, Any], is_whole: bool = False) -> str:
+    """Rebuild a chat message's raw text. Servers and trainers move thinking into a field of its own."""
+    content = message.get("content")
+    parts = content if isinstance(content, list) else [content]
+    thoughts = [part for part in parts if isinstance(part, Mapping) and part.get("type") in ("thinking", "reasoning")]
+    text = _part_text([part for part in parts if part not in thoughts])
+    thinking = _part_text(
+        message.get("reasoning_content") or message.get("reasoning") or message.get("thinking") or thoughts
+    )
+    if not thinking:
+        return text
+    # With nothing after it, the thinking was cut off and holds no answer, unless the server says that the reply ended.
+    return f"<think>{thinking}</think>{text}" if text.strip() or is_whole else f"<think>{thinking}"
+
+
+def _part_text(part: Any) -> str:
+    if isinstance(part, list):
+        return "".join(map(_part_text, part))
+    if isinstance(part, Mapping):
+        return _part_text(part.get("text") or part.get("thinking") or part.get("reasoning"))
+    return "" if part is None else str(part)
+
+
+def completion_text(completion: Any) -> str:
+    """Return the text of a string, a message, or the assistant's part of a list of messages."""
+    messages = completion if isinstance(completion, list | tuple) else [completion]
+    return "\n".join(
+        message_text(message if isinstance(message, Mapping) else {"content": message})
+        for message in messages
+        if not isinstance(message, Mapping) or message.get("role", "assistant") == "assistant"
+    )
 
 
 def read_finish(reason: Any) -> Finish:

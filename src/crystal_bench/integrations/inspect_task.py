@@ -13,8 +13,8 @@ from inspect_ai.solver import generate, solver
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import load_references
 from crystal_bench.images import DEFAULT_SENT_EDGE, data_url, question_pages
+from crystal_bench.inputs.replies import message_text
 from crystal_bench.llm.backend import PAPER_MAX_TOKENS, PAPER_TEMPERATURE
-from crystal_bench.parsing import message_text
 from crystal_bench.prompt import build_prompt
 from crystal_bench.records import Prediction, Question
 from crystal_bench.scoring import Scorer

@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
+from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ _ROWS_BEFORE_HEADER = 30
 _LARGEST_UNPACKED_WORKBOOK = 500_000_000
 _COMMA_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 _DECIMAL_POINT = re.compile(r"-?(?:0\.\d+|\d+\.(?!\d{3}$)\d+)")
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|average):?", re.IGNORECASE)
 _LONGEST_NUMBER = 40
 _NUMBER_FIELDS = ("answer", "response", "choices", "options")
 _STEP_FIELDS = ("reference_steps", "reasoning_steps")
@@ -132,7 +134,17 @@ def _records(path: Path, rows: Iterator[list[str]], columns: Columns) -> Iterato
             else:
                 yield from records
                 records = [(f"row {number}", record)]
+    if records and _is_a_total(records[0][1], columns):
+        logger.warning("%s: skipped %s, which is a total.", path.name, records.pop()[0])
     yield from records
+
+
+def _is_a_total(record: dict[str, str], columns: Columns) -> bool:
+    """A last row with such a label and at most some numbers, unless it asks "Total" and has an answer."""
+    label, *others = (cell.strip() for cell in record.values() if cell.strip())
+    is_a_question = others and record.get(columns.find(record).get("question", "")) == label
+    has_words = any(re.search(r"[^\W\d]", cell) for cell in others)
+    return bool(_TOTAL.fullmatch(label)) and not (is_a_question or has_words)
 
 
 def _named_cells(path: Path, number: int, header: list[str], row: list[str], steps: str | None) -> dict[str, str]:
@@ -214,4 +226,7 @@ def _cell_text(cell: Any, source: Any, holds_replies: bool) -> str:
         return "" if value is None else str(unescape(str(value))).replace("\r\n", "\n")
     if "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
         return f"{100 * value:.15g}%"
+    # Money shows its cents, and hides the further digits that a formula left.
+    if places := re.search(r"0\.(00+)(?![0#?E])", cell.number_format):
+        value = float(Decimal(f"{value:.15g}").quantize(Decimal(f"0.{places[1]}"), ROUND_HALF_UP, Context(prec=400)))
     return f"{value:.15g}".zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)

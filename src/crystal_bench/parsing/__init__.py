@@ -3,13 +3,6 @@
 Every pattern here must run in linear time, because a policy in training writes the worst case sooner or later.
 """
 
-from crystal_bench.parsing.response import (
-    completion_text,
-    from_fields,
-    message_text,
-    parse,
-    parse_prediction,
-    visible_text,
-)
+from crystal_bench.parsing.response import from_fields, parse, parse_prediction, visible_text
 
-__all__ = ["completion_text", "from_fields", "message_text", "parse", "parse_prediction", "visible_text"]
+__all__ = ["from_fields", "parse", "parse_prediction", "visible_text"]

@@ -6,23 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from crystal_bench.parsing.prose import Step, split_steps
-from crystal_bench.records import Candidate
 from crystal_bench.text.assertions import is_in_a_denied_clause
 from crystal_bench.text.sentences import split_sentences
 from crystal_bench.text.vocabulary import CONCLUSION, RETRACTION
 from crystal_bench.text.whitespace import plain_whitespace
 
-# Each rule's priority, with an example. Of equals, the later wins.
-RULES = {
-    "correction": (5, "The answer is 5. Wait, I missed two. So there are 7."),
-    "tag": (5, "<answer>7</answer>"),
-    "box": (4, "\\boxed{7}"),
-    "label": (4, "Answer: 7"),
-    "announcement": (4, "The answer is 7."),
-    "sentence": (1, "There are 7 boats."),
-}
+# Of marks with equal priority, the later wins. A correction takes an earlier mark's place.
+_PRIORITIES = {"correction": 2, "tag": 2, "box": 1, "label": 1, "announcement": 1}
 SECOND_THOUGHT = "sentence after a retraction"
-MARKED = RULES["box"][0]
 
 _ANSWER_WORDS = (
     r"answer|antwort|réponse|respuesta|resposta|risposta|antwoord|odpowiedź|cevap|jawaban|ответ|відповідь|उत्तर|উত্তর"
@@ -32,7 +23,7 @@ _UNSPACED_ANSWER_WORDS = "(?:最终|正确|最終)?(?:答案|答え|解答|正�
 _TAG_NAME = "(?:answer|final_answer|conclusion)"
 _TAG = re.compile(rf"<{_TAG_NAME}>((?:(?!</?{_TAG_NAME}>).)*+)(?:</{_TAG_NAME}>|\Z)", re.IGNORECASE | re.DOTALL)
 _BOX_OR_BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox) ?\{)|\\.|[{}]")
-_STARTS_A_LINE_OR_SENTENCE = r"(?:^[ #>*\-]*+(?:\d{1,4}[.)] \**+)?|(?<=[.!?] )\**+|(?<=[。！])|\\text\{)"
+_STARTS_A_LINE_OR_SENTENCE = r"(?:^[ #>*◦\-]*+(?:\d{1,4}[.)] \**+)?|(?<=[.!?] )\**+|(?<=[。！])|\\text\{)"
 _LABEL = re.compile(
     rf"{_STARTS_A_LINE_OR_SENTENCE}(?:(?:the )?(?:final|correct(?:ed)?|revised|updated|finale|richtige) |(?:최종 ))?"
     rf"(?:{_ANSWER_WORDS}|{_UNSPACED_ANSWER_WORDS})(?: finale?)?\**+ ?(?:[:：]|\**+$)"
@@ -48,6 +39,7 @@ _ANNOUNCEMENT = re.compile(
     rf"[\s:]*+|(?:(?:{_UNSPACED_ANSWER_WORDS})(?:是|为|は|은|는)|(?:故|所以|因此|应)选择?)[\s:：]*+",
     re.IGNORECASE,
 )
+_SCALE_AFTER_A_BOX = re.compile(r"(?<=\d\})(?:[$ \\)]|text\{){0,8}+(%|thousand|[mb]illion|trillion)")
 _LEAD_IN = re.compile(r"\b(?:(?:the|my|final|correct) )+$", re.IGNORECASE)
 _POLITE_ENDING = re.compile(r"(?:です|である|입니다|이다)?[.。]?$")
 # "..., or maybe 9" in a sentence of its own.
@@ -77,6 +69,21 @@ _LONGEST_AFTERTHOUGHT = 9
 
 
 @dataclass(frozen=True, slots=True)
+class Candidate:
+    """A text that may be the final answer, and the rule that found it. `stressed` are its parts in bold."""
+
+    text: str
+    rule: str
+    listed: bool = False
+    stressed: tuple[str, ...] = ()
+
+    @property
+    def priority(self) -> int:
+        """0 for a sentence without a mark."""
+        return _PRIORITIES.get(self.rule, 0)
+
+
+@dataclass(frozen=True, slots=True)
 class _Mark:
     answer: str
     start: int
@@ -93,10 +100,10 @@ def read_prose(text: str) -> tuple[list[str], list[Candidate]]:
     untagged = _without(text, tags)
     labels = list(_labels(untagged))
     sentences = _without_sign_off(split_steps(_without(untagged, labels)), keep_one=not (tags or labels))
-    steps = [sentence.text for sentence in sentences if not _only_announces(sentence.text)]
+    steps = [sentence.whole for sentence in sentences if not _only_announces(sentence.text)]
     if tags:
         answers = dict.fromkeys(filter(None, (_unwrap(tag.answer) for tag in _after_retractions(text, tags))))
-        return steps, [_candidate(" or ".join(answers), "tag"), *_corrections(text[tags[-1].end :])]
+        return steps, [Candidate(" or ".join(answers), "tag"), *_corrections(text[tags[-1].end :])]
     return steps, [*_sentence_candidates(sentences), *_marked_candidates(text, _marks(text, labels))]
 
 
@@ -120,14 +127,10 @@ def _corrections(after: str) -> Iterator[Candidate]:
     rest = after[start:]
     runs = _runs(rest, _marks(rest, list(_labels(rest))))
     if runs:
-        yield _candidate(_joined(rest, runs[-1]), "correction")
+        yield Candidate(_joined(rest, runs[-1]), "correction")
     else:
         sentences = _sentence_candidates(_without_sign_off(split_steps(rest, whole_items=False), keep_one=False))
         yield from (replace(one, rule=SECOND_THOUGHT) for one in sentences)
-
-
-def _candidate(text: str, rule: str) -> Candidate:
-    return Candidate(text, rule, RULES[rule][0])
 
 
 def _first_question(text: str) -> str:
@@ -216,18 +219,20 @@ def _boxes(text: str) -> Iterator[_Mark]:
         elif depth and token[0] == "}":
             depth -= 1
             if not depth:
-                yield _Mark(text[inside : token.start()], start, token.end(), "box")
+                scale = _SCALE_AFTER_A_BOX.match(text, token.end())
+                after = "" if not scale else "%" if scale[1] == "%" else f" ({scale[1]})"
+                yield _Mark(text[inside : token.start()] + after, start, token.end(), "box")
 
 
 def _marked_candidates(text: str, marks: list[_Mark]) -> Iterator[Candidate]:
     runs = _runs(text, marks)
     for run in runs[:-1]:
-        yield _candidate(_joined(text, run), run[-1].rule)
+        yield Candidate(_joined(text, run), run[-1].rule)
     for run in runs[-1:]:
         answer = _joined(text, run)
         after = text[run[-1].answer_end or run[-1].end :]
         following = next(split_sentences(after.lstrip(". ")), "")
-        yield _candidate(f"{answer} or {following}" if _is_afterthought(following) else answer, run[-1].rule)
+        yield Candidate(f"{answer} or {following}" if _is_afterthought(following) else answer, run[-1].rule)
         yield from _corrections(after)
 
 
@@ -255,7 +260,7 @@ def _are_of_a_kind(one: _Mark, other: _Mark) -> bool:
 
 def _joined(text: str, run: list[_Mark]) -> str:
     joiner = " or " if re.search(r"(?i)\bor\b", text[run[0].end : run[-1].start]) else ", "
-    answers = [_unwrap(mark.answer) for mark in run]
+    answers = [_unwrap(mark.answer + "." * (mark.rule == "box" and mark.answer.endswith("!"))) for mark in run]
     # "(B)" and "B" are one answer.
     return joiner.join({re.sub(r"^\(([A-J])\)$", r"\1", one): one for one in answers}.values())
 
@@ -265,7 +270,9 @@ def _unwrap(answer: str) -> str:
         run = _runs(answer, boxes)[-1]
         rest = answer[run[-1].end :].lstrip("$\\)] ,")
         answer = _joined(answer, run) + (f" {rest}" if _is_afterthought(rest) else "")
-    return answer.replace("**", "").strip().removesuffix(".").strip()
+    # Outside a box or a formula, "14!" is an exclamation.
+    answer = answer.replace("**", "").strip()
+    return answer.removesuffix("!" if not boxes and re.fullmatch(r"\d++!", answer) else ".").strip()
 
 
 def _is_afterthought(sentence: str) -> bool:
@@ -278,9 +285,7 @@ def _sentence_candidates(sentences: list[Step]) -> Iterator[Candidate]:
     for sentence, following in zip(sentences, [*sentences[1:], None], strict=False):
         if not _is_afterthought(sentence.text):
             hedge = f" or {following.text}" if following and _is_afterthought(following.text) else ""
-            yield replace(
-                _candidate(sentence.text + hedge, "sentence"), listed=sentence.listed, stressed=sentence.stressed
-            )
+            yield Candidate(sentence.text + hedge, "sentence", sentence.listed, sentence.stressed)
 
 
 def _only_announces(sentence: str) -> bool:

@@ -10,18 +10,16 @@ Within a sentence, what is stressed is preferred.
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from crystal_bench.parsing.candidates import MARKED, SECOND_THOUGHT
-from crystal_bench.records import Candidate
+from crystal_bench.parsing.candidates import SECOND_THOUGHT, Candidate
 from crystal_bench.text.assertions import asserted, is_a_remark, is_denied
 from crystal_bench.text.quantities import find_quantities
 from crystal_bench.text.vocabulary import BOUND, CONCLUSION, HEDGE, NEGATION, RETRACTION
 
 # "Yes, ...", "B. ..." and a number on its own.
-_BARE_ANSWER = re.compile(
-    r"(?:yes|no)\b(?:[,.!]|$| ?[-–—])|(?-i:\(?[A-J](?:[).:]|$))|[-$€£]?[\d.,]++%?$", re.IGNORECASE
-)
+_VERDICT = re.compile(r"^(?:yes|no)\b(?:[,.!]|$| ?[-–—]) ?", re.IGNORECASE)
+_BARE_ANSWER = re.compile(rf"{_VERDICT.pattern}|(?-i:\(?[A-J](?:[).:]|$))|[-$€£]?[\d.,]++%?$", re.IGNORECASE)
 # "Of these, 2 are parked" goes on about what was said before.
 _GOES_ON = re.compile(
     r"(?:(?:\S+ )?of (?:these|those|them)|they|its?|th(?:is|at) (?:\w+ )(?<! is )(?:is|sits|comes from)|you can"
@@ -51,6 +49,11 @@ _RESTATES = re.compile(
 _CONFIRMS = re.compile(
     r"\b(?:correct|right|confirm\w*|checks out|consistent|stands|holds)\W*$|\bconfirms\b", re.IGNORECASE
 )
+# A phrase with one of these is a sentence, or only makes conversation.
+_NO_NAME = re.compile(
+    r"\b(?:is|are|was|were|has|have|it|i|we|you|this|that|let|hi|hello|h+m+|well|alright|interesting|thanks|see)\b|[=:]",
+    re.IGNORECASE,
+)
 _SHORT_ANSWER_WORDS = 3
 _BRIEF_STATEMENT_WORDS = 9
 _SHARE_OF_AN_ECHO = 0.6
@@ -59,24 +62,36 @@ Test = Callable[[str], bool]
 Echo = Callable[[str], float]
 
 
-def choose(
-    candidates: Sequence[Candidate], could_answer: Test | None = None, echo: Echo = lambda _: 0.0
-) -> Candidate | None:
-    """`could_answer` says whether a text holds a thing of the gold's kind, and `echo` how far it repeats the
-    question: from 0 to 1, or more where its subject is the very thing that was asked for.
-    """
+@dataclass(frozen=True)
+class Expectation:
+    """What the question and the gold's kind say about the answer. The gold's value is never part of it."""
 
-    def fits(text: str) -> bool:
+    could_answer: Test | None = None
+    """Whether a text holds a thing of the gold's kind."""
+    echo: Echo = lambda _: 0.0
+    """How far a text repeats the question: from 0 to 1, or more where it is about the very thing that was asked for."""
+    may_be_a_verdict: bool = True
+    """Whether yes or no could be the answer."""
+    whole_answer: Callable[[str, str], str | None] = lambda reply, chosen: None
+    """For an answer that is no single sentence, such as a transcript, finds it in the reply."""
+
+    def fits(self, text: str) -> bool:
         said = asserted(text)
-        return bool(said) and (could_answer is None or could_answer(said))
+        return bool(said) and (self.could_answer is None or self.could_answer(said))
 
-    if marked := [one for one in candidates if one.priority >= MARKED]:
+
+ANY_ANSWER = Expectation()
+
+
+def choose(candidates: Sequence[Candidate], expected: Expectation) -> Candidate | None:
+    fits = expected.fits
+    if marked := [one for one in candidates if one.priority]:
         # A later "the answer is" about something else does not undo a box.
         fitting = [one for one in marked if one.rule != "announcement" or fits(one.text)]
-        found = _correction([one for one in candidates if one.rule == SECOND_THOUGHT], fits, echo)
+        found = _correction([one for one in candidates if one.rule == SECOND_THOUGHT], fits, expected.echo)
         found = found or max(reversed(fitting or marked), key=lambda one: one.priority)
     else:
-        found = _in_prose(candidates, fits, echo, could_answer is not None) if candidates else None
+        found = _in_prose(candidates, expected) if candidates else None
     return found and replace(found, text=(_stressed(found, fits) or found.text).removesuffix(".").strip())
 
 
@@ -92,7 +107,12 @@ def _correction(sentences: Sequence[Candidate], fits: Test, echo: Echo) -> Candi
     return None
 
 
-def _in_prose(sentences: Sequence[Candidate], fits: Test, echo: Echo, knows_the_kind: bool) -> Candidate | None:
+def _in_prose(sentences: Sequence[Candidate], expected: Expectation) -> Candidate | None:
+    fits, echo = expected.fits, expected.echo
+    if not expected.may_be_a_verdict and len(sentences) > 1 and _VERDICT.match(sentences[0].text):
+        # "Yes" only leads up to the value that was asked for.
+        rest = replace(sentences[0], text=_VERDICT.sub("", sentences[0].text))
+        sentences = sentences[1:] if re.match(r"$|(?:there is )?one\b", rest.text) else [rest, *sentences[1:]]
     start = max((at for at, one in enumerate(sentences) if RETRACTION.search(one.text)), default=0)
     if any(fits(one.text) for one in sentences[start:]):
         sentences = sentences[start:]
@@ -102,13 +122,15 @@ def _in_prose(sentences: Sequence[Candidate], fits: Test, echo: Echo, knows_the_
         is_explained = _BARE_ANSWER.match(first.text) and not any(_BARE_ANSWER.match(one.text) for one in sentences[1:])
         return first if is_explained else replace(first, text=", ".join(one.text for one in sentences), stressed=())
     possible = [one for one in sentences if any(map(fits, (one.text, *one.stressed))) and not _is_a_remark(one)]
+    if possible[:1] == [first] and _is_a_count_before_its_items(sentences, echo):
+        return replace(first, rule="opening statement")
     if found := _last_that_answers(possible, first, last, fits, echo):
         return found
     if not possible:
         return None if last.listed and len(sentences) > 1 else last
     if possible[0] is first is not last and _is_only_explained_by(first, possible[1:]):
         return replace(first, rule="opening statement")
-    return None if possible[-1].listed and len(sentences) > 1 and not knows_the_kind else possible[-1]
+    return None if possible[-1].listed and len(sentences) > 1 and not expected.could_answer else possible[-1]
 
 
 def _last_that_answers(
@@ -119,7 +141,8 @@ def _last_that_answers(
     stressing = [one for one in own if _stressed(one, fits, always=True)]
     closest = max([_SHARE_OF_AN_ECHO, *(echo(one.text) for one in own)])
     opens = first in own and (
-        _is_bare(first) or (first in stressing and (echo(first.text) >= _SHARE_OF_AN_ECHO or _is_only_named(first)))
+        _opens_with_its_answer(first, last)
+        or (first in stressing and (echo(first.text) >= _SHARE_OF_AN_ECHO or _is_only_named(first)))
     )
     for one in reversed(own):
         # After an opening answer, stress and echoes belong to its explanation.
@@ -127,13 +150,28 @@ def _last_that_answers(
         reasons = {
             "conclusion": CONCLUSION.match(one.text) or (one is last and _SUMS_UP.search(one.text)),
             "bold": is_free and one in stressing and (one in (first, own[-1]) or len(stressing) == 1),
-            "opening answer": one is first and _is_bare(one),
+            "opening answer": one is first and _opens_with_its_answer(one, last),
             "closing answer": one is last and not one.listed and (_is_bare(one) or _is_only_named(one)),
             "reply to the question": echo(one.text) >= closest and (is_free or closest > 1),
         }
         if reason := next((name for name, holds in reasons.items() if holds), None):
             return replace(one, rule=reason)
     return None
+
+
+def _opens_with_its_answer(first: Candidate, last: Candidate) -> bool:
+    """True for "Portugal." before its reason. Without a full stop, a line in bold is a title."""
+    is_a_title = first.stressed and not first.text.endswith(".")
+    is_a_name = len(first.text.split()) <= _SHORT_ANSWER_WORDS + 1 and not _NO_NAME.search(first.text)
+    return _is_bare(first) or (is_a_name and first is not last and not (first.listed or is_a_title))
+
+
+def _is_a_count_before_its_items(sentences: Sequence[Candidate], echo: Echo) -> bool:
+    first, *rest = sentences
+    works_on = any(CONCLUSION.match(one.text) or re.search(r"[-+*/×] ?[\d.]++ ?=|\btotal\b", one.text) for one in rest)
+    is_closest = echo(first.text) >= max([_SHARE_OF_AN_ECHO, *(echo(one.text) for one in rest)])
+    goes_on = bool(rest) and (rest[0].listed or re.match(r"They|Each|These|The\w+ are", rest[0].text))
+    return bool(goes_on) and _has_a_number(first) and is_closest and not works_on
 
 
 def _is_only_explained_by(first: Candidate, rest: Sequence[Candidate]) -> bool:

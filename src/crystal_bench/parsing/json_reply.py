@@ -65,7 +65,7 @@ def read_embedded(text: str) -> JsonReply | None:
 def step_texts(value: Any) -> list[str]:
     """Accept steps as a list, as one string, or as objects with a text field."""
     if isinstance(value, str):
-        return [step.text for step in split_steps(value)]
+        return [step.whole for step in split_steps(value)]
     items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
     texts = (_step_text(item) for item in items)
     return [text for text in texts if text.strip() and text not in _PLACEHOLDERS]

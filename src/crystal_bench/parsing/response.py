@@ -1,18 +1,19 @@
 """Read a whole response: set the thinking apart, then read JSON or prose."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from crystal_bench.parsing.candidates import MARKED, read_prose
-from crystal_bench.parsing.choice import choose
+from crystal_bench.parsing.candidates import Candidate, read_prose
+from crystal_bench.parsing.choice import ANY_ANSWER, Expectation, choose
 from crystal_bench.parsing.json_reply import JsonReply, answer_text, read_embedded, read_whole, step_texts
-from crystal_bench.parsing.marks import split_turn
-from crystal_bench.records import MAX_RESPONSE_CHARACTERS, MAX_STEPS, Candidate, Parsed, Prediction, Status
+from crystal_bench.parsing.marks import Turn, split_turn
+from crystal_bench.records import MAX_RESPONSE_CHARACTERS, MAX_STEPS, Parsed, Prediction, Status
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SHORT_ANSWER_WORDS = 3
+_STEPS_OF_A_SOLUTION = 4
 
 
 def parse(text: str | None) -> Parsed:
@@ -22,22 +23,22 @@ def parse(text: str | None) -> Parsed:
     >>> parsed.steps, parsed.answer, parsed.status
     (['The left jar holds four.', 'The right jar holds five.'], '9', 'ok')
     """
-    return _parse("" if text is None else str(text), is_cut_off=False)
+    return _parse("" if text is None else str(text), False, ANY_ANSWER)
 
 
-def parse_prediction(prediction: Prediction) -> Parsed:
+def parse_prediction(prediction: Prediction, expected: Expectation = ANY_ANSWER) -> Parsed:
     if prediction.parsed is not None:
         return prediction.parsed
     match prediction.finish:
         case "stop" | "length":
-            return _parse(prediction.text or "", is_cut_off=prediction.finish == "length")
+            return _parse(prediction.text or "", prediction.finish == "length", expected)
         case status:
             return Parsed([], "", status)
 
 
 def visible_text(text: str) -> str:
     """Return what a model says, without its thinking."""
-    return split_turn(text).visible
+    return split_turn(text, is_cut_off=True).visible
 
 
 def from_fields(steps: Any, answer: Any = None) -> Parsed:
@@ -48,65 +49,49 @@ def from_fields(steps: Any, answer: Any = None) -> Parsed:
     return _finish(texts, answer)
 
 
-def message_text(message: Mapping[str, Any], is_whole: bool = False) -> str:
-    """Rebuild a chat message's raw text. Servers and trainers move thinking into a field of its own."""
-    content = message.get("content")
-    parts = content if isinstance(content, list) else [content]
-    thoughts = [part for part in parts if isinstance(part, Mapping) and part.get("type") in ("thinking", "reasoning")]
-    text = _part_text([part for part in parts if part not in thoughts])
-    thinking = _part_text(
-        message.get("reasoning_content") or message.get("reasoning") or message.get("thinking") or thoughts
-    )
-    if not thinking:
-        return text
-    # With nothing after it, the thinking was cut off and holds no answer, unless the server says that the reply ended.
-    return f"<think>{thinking}</think>{text}" if text.strip() or is_whole else f"<think>{thinking}"
-
-
-def _part_text(part: Any) -> str:
-    if isinstance(part, list):
-        return "".join(map(_part_text, part))
-    if isinstance(part, Mapping):
-        return _part_text(part.get("text") or part.get("thinking") or part.get("reasoning"))
-    return "" if part is None else str(part)
-
-
-def completion_text(completion: Any) -> str:
-    """Return the text of a string, a message, or the assistant's part of a list of messages."""
-    messages = completion if isinstance(completion, list | tuple) else [completion]
-    return "\n".join(
-        message_text(message if isinstance(message, Mapping) else {"content": message})
-        for message in messages
-        if not isinstance(message, Mapping) or message.get("role", "assistant") == "assistant"
-    )
-
-
-def _parse(text: str, is_cut_off: bool) -> Parsed:
+def _parse(text: str, is_cut_off: bool, expected: Expectation) -> Parsed:
     if len(text) > MAX_RESPONSE_CHARACTERS:
         return Parsed([], "", "too_long")
     text = _storable(text).removeprefix("\ufeff")
     # Valid JSON may quote any mark inside its strings.
-    if "<|begin_of_box|>" not in text and (reply := read_whole(text)):
-        return _from_json(reply, "", is_cut_off)
-    thinking, visible, is_unfinished, runs_on = split_turn(text)
-    if not visible.strip() and not is_unfinished and not is_cut_off:
-        thinking, visible = "", thinking
-    is_truncated = is_unfinished or (is_cut_off and not runs_on)
-    if reply := read_whole(visible) or read_embedded(visible):
-        return _from_json(replace(reply, well_formed=reply.well_formed and not runs_on), thinking, is_truncated)
-    steps, candidates = read_prose(visible)
+    whole = None if "<|begin_of_box|>" in text else read_whole(text)
+    turn = Turn("", text) if whole else split_turn(text, is_cut_off)
+    status: Status = "truncated" if turn.is_unfinished or (is_cut_off and not turn.runs_on) else "ok"
+    if reply := whole or read_whole(turn.visible) or read_embedded(turn.visible):
+        status = reply.status if status == "ok" else status
+        steps, candidates = _from_json(reply, turn)
+    else:
+        steps, candidates = _from_prose(turn, status == "truncated")
+    chosen = choose(candidates, expected)
+    answer, rule = (chosen.text, chosen.rule) if chosen else ("", None)
+    if reply and reply.answer:
+        answer, rule = reply.answer, "json"
+    if status != "truncated" and (longer := expected.whole_answer(turn.visible, answer)):
+        answer, rule = longer, "whole reply"
+    is_well_formed = bool(reply and reply.well_formed and reply.steps and reply.answer and not turn.runs_on)
+    return replace(_finish(steps, answer, status, is_well_formed), found_by=rule)
+
+
+def _from_json(reply: JsonReply, turn: Turn) -> tuple[list[str], list[Candidate]]:
+    steps, candidates = read_prose(reply.outside)
+    own = reply.steps or _thinking_steps(turn.thinking) or (steps if reply.answer else [])
+    return own, [one for one in candidates if one.priority]
+
+
+def _from_prose(turn: Turn, is_truncated: bool) -> tuple[list[str], list[Candidate]]:
+    steps, candidates = read_prose(turn.visible)
     if is_truncated:
-        candidates = _whole_marks(candidates, visible)
-    if (
-        len(candidates) == len(steps) == 1
-        and len(steps[0].split()) <= _SHORT_ANSWER_WORDS
-        and candidates[0].priority < MARKED
-    ):
+        candidates = _whole_marks(candidates, turn.visible)
+    is_one_sentence = len(candidates) == len(steps) == 1 and not candidates[0].priority
+    if is_one_sentence and len(steps[0].split()) <= _SHORT_ANSWER_WORDS:
         steps = []
-    # A worked solution after the thinking is the model's own account; a lone closing sentence is not.
-    if len(steps) < 2:
-        steps = _thinking_steps(thinking) or steps
-    return _with_candidates(steps, candidates, "truncated" if is_truncated else "ok")
+    if thoughts := _thinking_steps(turn.thinking):
+        before = read_prose(turn.before_thinking)[0]
+        after = steps[len(before) :]
+        # A worked solution after the thinking is the model's own account. A summary is not.
+        if len(after) < max(2, min(_STEPS_OF_A_SOLUTION, len(thoughts) + 1)):
+            steps = list(dict.fromkeys([*before, *thoughts, *(after if len(after) > 1 else [])]))
+    return steps, candidates
 
 
 def _whole_marks(candidates: Sequence[Candidate], text: str) -> list[Candidate]:
@@ -121,25 +106,6 @@ def _whole_marks(candidates: Sequence[Candidate], text: str) -> list[Candidate]:
 def _thinking_steps(thinking: str) -> list[str]:
     draft = read_embedded(thinking)
     return draft.steps if draft and draft.steps else read_prose(thinking)[0]
-
-
-def _from_json(reply: JsonReply, thinking: str, is_truncated: bool) -> Parsed:
-    steps = reply.steps or _thinking_steps(thinking)
-    status = "truncated" if is_truncated else reply.status
-    if not reply.answer:
-        return _with_candidates(steps, [one for one in read_prose(reply.outside)[1] if one.priority >= MARKED], status)
-    parsed = _finish(
-        steps or read_prose(reply.outside)[0], reply.answer, status, reply.well_formed and bool(reply.steps)
-    )
-    return replace(parsed, found_by="json")
-
-
-def _with_candidates(steps: list[str], candidates: list[Candidate], status: Status) -> Parsed:
-    chosen = choose(candidates)
-    parsed = _finish(steps, chosen.text if chosen else "", status)
-    if parsed.status == "too_long":
-        return parsed
-    return replace(parsed, found_by=chosen.rule if chosen else None, candidates=tuple(candidates))
 
 
 def _finish(steps: list[str], answer: str, status: Status = "ok", well_formed: bool = False) -> Parsed:

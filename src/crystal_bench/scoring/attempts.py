@@ -6,11 +6,11 @@ from functools import partial
 from typing import Protocol
 
 from crystal_bench.grading import grade
+from crystal_bench.grading.expectation import expectation
 from crystal_bench.grading.gold import known_type, read_gold
-from crystal_bench.grading.selection import with_chosen_answer
 from crystal_bench.inputs.join import Pair
 from crystal_bench.parsing import parse_prediction
-from crystal_bench.records import Attempt, Graded, Parsed, Prediction, Question
+from crystal_bench.records import Attempt, Graded
 
 
 class Judge(Protocol):
@@ -22,7 +22,18 @@ class Judge(Protocol):
 
 def to_attempt(pair: Pair) -> Attempt:
     question, prediction = pair
-    return Attempt(question, prediction, *graded(parse_prediction(prediction), prediction, question))
+    if not question.gold:
+        parsed = parse_prediction(prediction)
+        return Attempt(question, prediction, parsed, Graded("ok" if parsed.status == "no_answer" else parsed.status))
+    answer_type = known_type(question.answer_type)
+    gold = read_gold(question.gold, question.choices, question.question, answer_type)[0]
+    parsed = parse_prediction(prediction, expectation(gold, question.question))
+    verdict = partial(grade, parsed.answer, question.gold, question.choices, question.question, answer_type=answer_type)
+    exact = lenient = verdict()
+    tolerance = question.has_the_papers_tolerance or question.tolerance
+    if tolerance and not exact.correct and exact.rule in ("number", "maths"):
+        lenient = verdict(tolerance=tolerance)
+    return Attempt(question, prediction, parsed, Graded(parsed.status, lenient.correct, exact.correct, exact.rule))
 
 
 def with_judge(attempts: Sequence[Attempt], judge: Judge) -> list[Attempt]:
@@ -38,19 +49,3 @@ def with_judge(attempts: Sequence[Attempt], judge: Judge) -> list[Attempt]:
         status = "judge_failed" if verdict is None else judged[position].graded.status
         judged[position] = replace(judged[position], graded=Graded(status, verdict, verdict, "judge"))
     return judged
-
-
-def graded(parsed: Parsed, prediction: Prediction, question: Question, tolerance: bool = True) -> tuple[Parsed, Graded]:
-    """Choose the answer and grade it. Without `tolerance`, which rewards have no use for, both verdicts are exact."""
-    if not question.gold:
-        return parsed, Graded("ok" if parsed.status == "no_answer" else parsed.status)
-    answer_type = known_type(question.answer_type)
-    gold = read_gold(question.gold, question.choices, question.question, answer_type)[0]
-    parsed = with_chosen_answer(parsed, prediction.text, gold, question.question)
-    verdict = partial(grade, parsed.answer, question.gold, question.choices, question.question, answer_type=answer_type)
-    exact = verdict()
-    allowed = tolerance and (question.has_the_papers_tolerance or question.tolerance)
-    lenient = (
-        verdict(tolerance=allowed) if allowed and not exact.correct and exact.rule in ("number", "maths") else exact
-    )
-    return parsed, Graded(parsed.status, lenient.correct, exact.correct, exact.rule)

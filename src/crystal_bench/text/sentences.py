@@ -21,7 +21,7 @@ _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.g|i\.e|vs|fig|eq|approx|Mr|Mrs|Ms|Dr|St|Mt|Jr|Prof|Fig|Eq|sq)|\b[A-Z]\.[A-Z]"
     r"|^\(?[A-Z]|(?:: |\*\*)\(?[A-Z])\.$"
 )
-_NUMBER_SIGN = re.compile(r"\bNo\. \d")
+_BEFORE_A_NUMBER = re.compile(r"\b(?:No|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\. \d$")
 _INITIAL = re.compile(
     r"\b(?:[A-Z][a-z]++|[a-z]{2,},) [A-Z]\. (?!The\b|It\b|This\b|So\b|Th[eu]\w++|Hence|However)[A-Z][a-z]++(?:[.,]|'s)"
 )
@@ -53,7 +53,7 @@ def line_sentences(line: str, masked: str) -> Iterator[str]:
         is_initial = masked[stop - 3 : stop - 2] == " " and _INITIAL.search(near)
         if (
             _ABBREVIATION.search(masked[max(start, stop - 10) : stop])
-            or _NUMBER_SIGN.match(masked, max(stop - 3, 0))
+            or _BEFORE_A_NUMBER.search(masked, max(stop - 5, 0), stop + 2)
             or is_initial
         ):
             continue

@@ -1,22 +1,21 @@
-"""Read what a trainer hands to a reward. The rewards share one parse and one grading of each batch."""
+"""Read what a trainer hands to a reward. The rewards share one grading of each batch."""
 
 from collections.abc import Mapping, Sequence, Sized
+from dataclasses import replace
 from functools import lru_cache
-from string import ascii_letters
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.inputs.columns import REFERENCES
+from crystal_bench.inputs.columns import REFERENCES, option_letter
 from crystal_bench.inputs.questions import read_question
+from crystal_bench.inputs.replies import message_text
 from crystal_bench.inputs.rows import as_rows, is_picture_column
-from crystal_bench.parsing import message_text, parse_prediction
-from crystal_bench.records import Attempt, Graded, Parsed, Prediction, Question
-from crystal_bench.scoring.attempts import graded
+from crystal_bench.parsing import parse_prediction
+from crystal_bench.records import Attempt, Parsed, Prediction, Question
+from crystal_bench.scoring.attempts import to_attempt
 from crystal_bench.training.completions import to_predictions
 
 _TRAINER_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra", "environments")
-# Where options may stand, apart from `choices`.
-_OPTIONS = ("prompt", *ascii_letters)
 
 
 def checked_mapping(mapping: Mapping[str, str] | None) -> dict[str, str]:
@@ -41,14 +40,14 @@ def under_our_names(columns: Mapping[str, Any], mapping: Mapping[str, str]) -> M
 
 
 def parse_batch(completions: Sequence[Any], columns: Mapping[str, Any]) -> tuple[Parsed, ...]:
-    return _parse(to_predictions(completions, columns))
+    return tuple(map(parse_prediction, to_predictions(completions, columns)))
 
 
 def batch_attempts(completions: Sequence[Any], columns: Mapping[str, Any], required: Sequence[str]) -> list[Attempt]:
     """Unusable gold becomes empty steps or an empty answer, and so a score of None."""
     questions, predictions = _questions(len(completions), columns, required), to_predictions(completions, columns)
-    rows = zip(questions, predictions, _grade(predictions, questions), strict=True)
-    return [Attempt(question, prediction, *outcome) for question, prediction, outcome in rows]
+    # Questions that differ only in their pictures are equal, so each attempt gets its own back.
+    return [replace(one, question=own) for one, own in zip(_attempts(questions, predictions), questions, strict=True)]
 
 
 def _asked(prompt: Any) -> str:
@@ -57,13 +56,8 @@ def _asked(prompt: Any) -> str:
 
 
 @lru_cache(maxsize=2)
-def _parse(predictions: tuple[Prediction, ...]) -> tuple[Parsed, ...]:
-    return tuple(map(parse_prediction, predictions))
-
-
-@lru_cache(maxsize=2)
-def _grade(predictions: tuple[Prediction, ...], questions: tuple[Question, ...]) -> tuple[tuple[Parsed, Graded], ...]:
-    return tuple(graded(*row, tolerance=False) for row in zip(_parse(predictions), predictions, questions, strict=True))
+def _attempts(questions: tuple[Question, ...], predictions: tuple[Prediction, ...]) -> tuple[Attempt, ...]:
+    return tuple(map(to_attempt, zip(questions, predictions, strict=True)))
 
 
 def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str]) -> tuple[Question, ...]:
@@ -77,7 +71,9 @@ def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str]) 
                 f"This reward needs the dataset column {field!r}, and got {some_of(cells, 12) or 'no columns'}. "
                 f"Name yours with columns={{{field!r}: NAME}}, and keep remove_unused_columns=False."
             )
-    read = [name for name in cells if name in found.values() or is_picture_column(name) or name in _OPTIONS]
+    read = [
+        name for name in cells if name in (*found.values(), "prompt") or is_picture_column(name) or option_letter(name)
+    ]
     for name in read:
         if isinstance(cells[name], str) or not isinstance(cells[name], Sized) or len(cells[name]) != count:
             raise InputError(f"The column {name!r} must be a list with one value for each of the {count} completions.")

@@ -7,8 +7,7 @@ from typing import Any
 
 from crystal_bench.inputs.cells import native
 from crystal_bench.inputs.predictions import to_prediction
-from crystal_bench.inputs.replies import read_finish
-from crystal_bench.parsing import completion_text
+from crystal_bench.inputs.replies import completion_text, read_finish
 from crystal_bench.parsing.marks import opens_thinking
 from crystal_bench.records import Finish, Prediction
 

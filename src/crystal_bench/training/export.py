@@ -17,14 +17,13 @@ from crystal_bench.files import replacing
 from crystal_bench.images import page_within_pixels, question_pages
 from crystal_bench.inputs.required_checks import as_cell
 from crystal_bench.prompt import build_prompt, format_reply
-from crystal_bench.records import Parsed, Prediction, Question
-from crystal_bench.scoring.attempts import graded
+from crystal_bench.records import Prediction, Question
+from crystal_bench.scoring.attempts import to_attempt
 from crystal_bench.training.splits import validation_positions
 
 logger = logging.getLogger(__name__)
 
 _ROWS_IN_A_GROUP = 64
-_NO_REPLY = Parsed([], "", "empty")
 _PICTURES = pa.list_(pa.struct({"bytes": pa.binary(), "path": pa.string()}))
 # The trainers take each of these for the place of a file.
 _PLACEHOLDER = re.compile(r"<(video|audio)>")
@@ -128,7 +127,7 @@ def _with_image_feature(schema: Any) -> Any:
 
 def _rewardable(questions: Sequence[Question]) -> list[Question]:
     unusable = [
-        one.id for one in questions if not one.steps or graded(_NO_REPLY, Prediction(), one)[1].exact_correct is None
+        one.id for one in questions if not one.steps or to_attempt((one, Prediction())).graded.exact_correct is None
     ]
     if len(unusable) == len(questions):
         raise InputError("No row has both reference steps and a usable answer, which CPR needs.")

@@ -9,7 +9,7 @@ from crystal_bench.datasets.sample import SAMPLE_SIZE
 from crystal_bench.datasets.schema import Layout
 from crystal_bench.errors import InputError
 from crystal_bench.images import open_rgb, pages, read_pictures, within_pixels
-from crystal_bench.inputs.columns import REFERENCES
+from crystal_bench.inputs.columns import REFERENCES, option_letter
 from crystal_bench.inputs.questions import read_question
 from crystal_bench.inputs.rows import is_picture_column, picture_cells
 from crystal_bench.prompt import build_prompt, with_pictures_named
@@ -78,7 +78,7 @@ def _prompts(dataset: Any, mapping: Mapping[str, str]) -> list[list[dict[str, st
             f"{dataset.column_names}."
         )
     shown = {field: found[field] for field in ("question", "context", "choices", "options", "answer") if field in found}
-    shown |= {name: name for name in dataset.column_names if len(name) == 1 and name not in shown.values()}
+    shown |= {name: name for name in dataset.column_names if option_letter(name) and name not in shown.values()}
     rows = dataset.select_columns(list(set(shown.values()))).with_format(None)
     questions = (read_question({field: row[name] for field, name in shown.items()}, "") for row in rows)
     return [[{"role": "user", "content": build_prompt(question.text, question.choices)}] for question in questions]

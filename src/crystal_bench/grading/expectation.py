@@ -1,8 +1,7 @@
-"""Choose among a response's candidates, with the question and the kind of gold in view."""
+"""Tell the parser what kind of answer to look for."""
 
 import json
 import re
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -11,10 +10,8 @@ from crystal_bench.grading.gold import Gold
 from crystal_bench.grading.options import mentions_an_option
 from crystal_bench.grading.stance import verdict_on
 from crystal_bench.grading.structured import json_value
-from crystal_bench.parsing import visible_text
 from crystal_bench.parsing.candidates import states_an_answer
-from crystal_bench.parsing.choice import choose
-from crystal_bench.records import Parsed
+from crystal_bench.parsing.choice import Expectation
 from crystal_bench.text.numerals import as_one_number
 from crystal_bench.text.quantities import find_quantities
 from crystal_bench.text.sentences import split_sentences
@@ -28,31 +25,35 @@ _MOST_NEW_NUMBERS, _MOST_NEW_WORDS = 2, 3
 _ASKED_FOR = re.compile(r"\bwhat (?:is|are|was|were) (\w+)")
 # A reply to "in which year" has a year, and not the word.
 _KIND_ASKED_FOR = re.compile(r"\b(?:which|in what) \w+", re.IGNORECASE)
+_ASKS_FOR_MORE = re.compile(r"\b(?:if (?:so|yes|not)|wh(?:at|ich|o|ere|en)|how)\b", re.IGNORECASE)
+# "The sign says:" before a transcript.
+_INTRODUCTION = re.compile(r"\A[^\n:.]{0,80}\b(?:says|reads|is|follows|text|answer|transcript\w*)\**+:", re.IGNORECASE)
 _COPULA = re.compile(r": | (?:is|are|was|were|=) ")
 
 
-def with_chosen_answer(parsed: Parsed, text: str | None, gold: Gold, question: str) -> Parsed:
+def expectation(gold: Gold, question: str) -> Expectation:
     """Only the gold's kind and options are used, so a response cannot gain by naming several values."""
-    if gold.kind == "json" and (parsed.candidates or parsed.found_by == "json") and json_value(parsed.answer) is None:
-        value = json_value(visible_text(text or ""))
-        if parsed.found_by == "json":
-            # The parser flattens a list or an object that stands in the reply's answer field.
-            inner = value.get("answer") if isinstance(value, dict) else None
-            value = inner if isinstance(inner, dict | list) else None
-        return parsed if value is None else replace(parsed, answer=json.dumps(value, default=str), found_by="json")
-    if len(parsed.candidates) < 2 and not any(one.stressed for one in parsed.candidates):
-        return parsed
     sentence = next((one for one in split_sentences(question) if "?" in one), question).partition("?")[0]
     asked, subject = _content(_KIND_ASKED_FOR.sub("", sentence)), _ASKED_FOR.search(terms(sentence))
     given = {one.value for one in find_quantities(plain(question))} if gold.kind == "number" else None
-    chosen = choose(
-        parsed.candidates, partial(_could_answer, gold, sentence), partial(_echo, asked, subject and subject[1], given)
+    return Expectation(
+        partial(_could_answer, gold, sentence),
+        partial(_echo, asked, subject and subject[1], given),
+        may_be_a_verdict=gold.kind in ("yes_no", "choice", "choices") or not _ASKS_FOR_MORE.search(question),
+        whole_answer=partial(_whole_answer, gold),
     )
-    if chosen is None or not chosen.text:
-        return parsed
-    return replace(
-        parsed, answer=chosen.text, found_by=chosen.rule, status="ok" if parsed.status == "no_answer" else parsed.status
-    )
+
+
+def _whole_answer(gold: Gold, reply: str, chosen: str) -> str | None:
+    if gold.kind == "json" and json_value(chosen) is None:
+        value = json_value(reply)
+        # The parser flattens a list that stands in the reply's answer field.
+        value = value.get("answer", value) if isinstance(value, dict) and chosen else value
+        return json.dumps(value, default=str) if isinstance(value, dict | list) else None
+    if gold.kind in ("text", "maths") and len(list(split_sentences(gold.text))) > 1 and '"answer"' not in reply:
+        transcript = _INTRODUCTION.sub("", re.sub("</?answer>", "", reply).strip())
+        return " ".join(transcript.split()).strip('"“”')
+    return None
 
 
 def _could_answer(gold: Gold, question: str, candidate: str) -> bool:
