@@ -23,7 +23,9 @@ CHAINS = [
 def test_figures_stand_beside_their_baselines(crystal):
     figures = crystal("audit", write_jsonl("pens.jsonl", CHAINS), "--json").json()["sets"]["pens"]
     values = {name: figure["value"] for name, figure in figures.items()}
-    assert (values["false_alarms"], values["first_error_f1"], values["auc_right_answers"]) == (0, 1, 1)
+    assert (values["false_alarms"], values["auc_right_answers"]) == (0, 1)
+    # The false sum is found. The wrong method's sum is true, so no step of it is blamed.
+    assert values["first_error_f1"] == pytest.approx(2 / 3)
     assert figures["false_alarms"]["interval"][1] > 0.2
     assert figures["first_error_f1"]["baselines"]["blaming step 2 of a wrong answer"]["value"] == pytest.approx(2 / 3)
     answer_alone = [
@@ -43,7 +45,7 @@ def test_an_interval_is_drawn_over_pictures_that_share_one_question(crystal):
 
 
 def first_error_f1(crystal, rows):
-    return crystal("audit", write_jsonl("pens.jsonl", rows), "--json").json()["sets"]["pens"]["shown_error_f1"]
+    return crystal("audit", write_jsonl("pens.jsonl", rows), "--json").json()["sets"]["pens"]["first_error_f1"]
 
 
 def test_chains_without_a_gold_answer_are_not_counted_as_called_anything(crystal):

@@ -15,6 +15,7 @@ from support.encoders import Counting
 from crystal_bench import Scorer
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import load_references
+from crystal_bench.errors import InputError
 from crystal_bench.images import question_pages
 from crystal_bench.inputs.questions import to_question
 from crystal_bench.io.prediction_files import read_predictions
@@ -65,9 +66,10 @@ def test_token_ids_are_refused(ids):
         score([REPLY], [[5, 91, -100]])
 
 
-def test_bare_answers_as_references_get_a_note_with_the_right_form():
-    assert """references=[{"answer": '4'}, ...]""" in score(["4", "7"], ["4", "7"]).summary["notes"][0]
-    assert "short texts" not in str(score(["x"], ["The bar is at 7.\nIt is red."]).summary["notes"])
+def test_bare_answers_as_references_are_refused_with_the_right_form():
+    with pytest.raises(InputError, match=r"""references=\[{"answer": '4'}"""):
+        score(["4", "7"], ["4", "7"])
+    assert len(score(["x"], ["The bar is at 7.\nIt is red."]).samples[0].reference.steps) == 2
 
 
 def answers(column, key):

@@ -110,7 +110,7 @@ def test_pictures_outside_the_folder_and_past_the_limit_are_named(crystal, tmp_p
     names = ("../private.png", str(tmp_path / "private.png"), "huge.png")
     write_jsonl("q.jsonl", [{"question": "Q?", "answer": "1", "image": name} for name in names])
     outcome = crystal("dataset", "check", "q.jsonl", "--images", "charts")
-    assert "outside the images folder: line 1, line 2." in outcome.err
+    assert outcome.out.count("outside the images folder") == 2
     assert "line 3: its image has over 52 megapixels" in outcome.out
 
 

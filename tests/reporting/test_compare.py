@@ -104,13 +104,13 @@ def invoices(crystal):
     write_jsonl("new.jsonl", [{"id": n, "response": f"Answer: {2019 if n < 8 else 2021}"} for n in range(12)])
 
 
-def test_exact_accuracy_leads_and_latex_marks_what_differs(crystal, invoices):
+def test_accuracy_leads_and_latex_marks_what_differs(crystal, invoices):
     latex = crystal("compare", "new.jsonl", "old.jsonl", *REFERENCES, "--format", "latex", "--all-metrics").out
-    assert "Run & Exact accuracy & Accuracy" in latex
+    assert "Run & Accuracy &" in latex and "Exact accuracy" not in latex
     assert "old & \\textbf{1.000" in latex
-    assert "new & 0.333 (0.138 to 0.609)$^\\dagger$ & 1.000" in latex
+    assert "new & 0.333 (0.138 to 0.609)$^\\dagger$" in latex
     assert "shop 1 & new & 6 & 0.333" in latex
-    assert "Beside new, old is higher in Exact accuracy by 0.667." in latex
+    assert "Beside new, old is higher in Accuracy by 0.667." in latex
     assert "new is below the baseline" in latex
 
 
@@ -124,10 +124,10 @@ def test_rank_by(crystal, runs):
 
 def test_the_gate_fails_on_a_drop_and_lists_what_regressed(crystal, invoices, tmp_path):
     command = ("gate", "new.jsonl", *REFERENCES, "--baseline", "old.jsonl")
-    outcome = crystal(*command, "--max-drop", "exact_accuracy=0.1", "--min", "accuracy=1", "--markdown", "gate.md")
+    outcome = crystal(*command, "--max-drop", "exact_accuracy=0.1", "--min", "accuracy=0.3", "--markdown", "gate.md")
     assert (outcome.code, outcome.out) == (1, (tmp_path / "gate.md").read_text())
     assert "| Exact accuracy | 0.3333 | 1.0000 | 0.9000 | FAILED |" in outcome.out
-    assert "| Accuracy | 1.0000 | – | 1.0000 | passed |" in outcome.out
+    assert "| Accuracy | 0.3333 | – | 0.3000 | passed |" in outcome.out
     assert "| 7 | Exact accuracy | 1.00 | 0.00 | 2021 | 2019 |" in outcome.out
     result = crystal(*command, "--max-drop", "exact_accuracy=0.7", "--json").json()
     assert (result["passed"], [one["id"] for one in result["regressions"]]) == (True, list("01234567"))

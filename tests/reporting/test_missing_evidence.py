@@ -44,7 +44,8 @@ def test_stored_verified_results_need_no_second_flag(crystal):
     assert crystal("gate", "out", "--baseline", "stored", "--max-drop", "verified_f1=0").code == 0
     assert "Verified F1" in crystal("compare", "out", "stored").out
     write_jsonl("r.jsonl", [row | {"answer": "8"} for row in rows(4)])
-    assert crystal("gate", "out", "--min", "exact_accuracy=1").code == 1
+    assert "r.jsonl has changed" in crystal("gate", "out", "--min", "exact_accuracy=1").err
+    assert crystal("gate", "out", "--references", "r.jsonl", "--min", "exact_accuracy=1").code == 1
 
 
 def test_markdown_leaves_no_link_or_mention_live(crystal):
@@ -63,4 +64,4 @@ def test_a_full_disk_is_reported_with_the_path(crystal, monkeypatch):
         Path, "open", lambda path, mode="r", *a, **k: opened(Path("/dev/full") if mode == "wb" else path, mode, *a, **k)
     )
     outcome = crystal("score", *GATE[1:], "--out", "out")
-    assert (outcome.code, "No space left on device: 'out/summary.json'" in outcome.err) == (2, True)
+    assert (outcome.code, "No space left on device: 'out/samples.jsonl'" in outcome.err) == (2, True)

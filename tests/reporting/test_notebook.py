@@ -46,7 +46,7 @@ def test_views_have_the_picture_keep_text_as_text_and_claim_no_check(scorer):
     views = [
         one._repr_html_().rpartition("</style>")[2] for one in (report, *pickle.loads(pickle.dumps(report)).samples)
     ]
-    assert [sample.diagnosis for sample in report.samples] == ["sound", "lucky guess"]
+    assert [sample.diagnosis for sample in report.samples] == [None, None]
     assert not [word for word in ("sound", "lucky", "<script>") if word in "".join(views).lower()]
     assert '<img class="picture"' in views[1]
     assert repr(report).startswith("Report(2 samples, exact_accuracy=1.0") and len(repr(report.samples[0])) < 100

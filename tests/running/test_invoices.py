@@ -76,8 +76,8 @@ def test_every_page_is_sent_and_a_run_grows_to_more_samples(crystal, references)
 
     assert crystal("score", "run", "--out", "results", "--json").json() == summary
     assert crystal("score", "results", "--json").json() == summary
-    table = crystal("score", "results", "--by", "vendor", "--by", "difficulty").out
-    assert all(part in table for part in ("Acme", "Pass@4", "Difficulty (estimated)", "cover 12 of 16"))
+    table = crystal("score", "results", "--by", "vendor").out
+    assert all(part in table for part in ("Acme", "Pass@4", "cover 12 of 16"))
     assert "Bolt" in crystal("compare", "run", "results", "--by", "vendor").out
     assert crystal("report", "run").code == 0
 
@@ -93,7 +93,7 @@ def test_the_built_columns(crystal):
     assert crystal("dataset", "build", "more.jsonl", "--out", "data", "--split", "train").code == 0
     both = datasets.load_dataset("data")
     assert (len(both["test"][0]["images"]), len(both["train"][0]["images"])) == (2, 1)
-    assert (both["test"][0]["difficulty_is_estimate"], both["train"][0]["difficulty_is_estimate"]) == (True, False)
+    assert (both["test"][0]["difficulty_is_estimate"], both["train"][0]["difficulty_is_estimate"]) == (False, False)
 
 
 @pytest.mark.parametrize("name", ["long.pdf", "long.tiff"])

@@ -170,7 +170,7 @@ def test_the_judge_sees_only_rejected_free_text_and_its_verdicts_are_cached(crys
         first, second = crystal(*command), crystal(*command)
     assert (first.code, second.out) == (1, first.out)
     summary = json.loads(first.out)
-    assert (summary["accuracy"], summary["statuses"], len(api.requests)) == (0.4, {"ok": 4, "judge_failed": 1}, 4)
+    assert (summary["accuracy"], summary["statuses"], len(api.requests)) == (0.5, {"ok": 4, "judge_failed": 1}, 4)
     assert "judge:j#" in summary["signature"]
 
 

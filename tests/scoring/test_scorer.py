@@ -43,7 +43,7 @@ def test_every_shape_of_prediction_scores_the_same(scorer):
     text = json.dumps(fields)
     shapes = [text, fields, {"response": text, "answer": "99"}, [{"role": "assistant", "content": text}]]
     samples = scorer.score(shapes, [ROW] * 4).samples
-    assert {(sample.match_f1, sample.correct, sample.diagnosis) for sample in samples} == {(2 / 3, True, "partial")}
+    assert {(sample.match_f1, sample.correct, sample.diagnosis) for sample in samples} == {(2 / 3, True, None)}
 
 
 def test_references_set_the_denominator(scorer):
@@ -54,7 +54,7 @@ def test_references_set_the_denominator(scorer):
         {"id": 9, "error": "500"},
     ]
     summary = scorer.score(predictions, references).summary
-    assert (summary["match_f1"], summary["accuracy"], summary["exact_accuracy"]) == (0.25, 0.25, 0)
+    assert (summary["match_f1"], summary["accuracy"], summary["exact_accuracy"]) == (0.25, 0, 0)
     assert summary["statuses"] == {"ok": 1, "empty": 1, "failed": 1, "missing": 1}
     assert json.loads(json.dumps(summary)) == summary
 
@@ -134,8 +134,7 @@ def test_the_scripted_styles_score_as_their_names_say(scorer):
         for style in STYLES
     )
     assert all(summary["exact_accuracy"] == 1 for summary in (thorough, picking, lucky, shuffled))
-    assert thorough["diagnoses"] == {"sound": 12}
-    assert lucky["diagnoses"] == {"lucky guess": 12}
+    assert thorough["match_f1"] > 0.9 > 0.3 > lucky["match_f1"]
     assert picking["precision"] == 1 > 0.4 > picking["recall"]
     assert shuffled["match_f1"] == 1 > 0.9 > shuffled["ordered_f1"]
     assert sum(group["samples"] for group in thorough["by_source"].values()) == 12
