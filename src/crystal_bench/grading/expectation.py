@@ -10,7 +10,7 @@ from crystal_bench.grading.gold import Gold
 from crystal_bench.grading.options import mentions_an_option
 from crystal_bench.grading.stance import verdict_on
 from crystal_bench.grading.structured import json_value
-from crystal_bench.parsing.candidates import states_an_answer
+from crystal_bench.parsing.candidates import is_sign_off, states_an_answer
 from crystal_bench.parsing.choice import Expectation
 from crystal_bench.text.numerals import as_one_number
 from crystal_bench.text.quantities import find_quantities
@@ -51,6 +51,8 @@ def _whole_answer(gold: Gold, reply: str, chosen: str) -> str | None:
         value = value.get("answer", value) if isinstance(value, dict) and chosen else value
         return json.dumps(value, default=str) if isinstance(value, dict | list) else None
     if gold.kind in ("text", "maths") and len(list(split_sentences(gold.text))) > 1 and '"answer"' not in reply:
+        body, _, ending = reply.strip().rpartition("\n\n")
+        reply = body if body and is_sign_off(ending) and not is_sign_off(gold.text) else reply
         transcript = _INTRODUCTION.sub("", re.sub("</?answer>", "", reply).strip())
         return " ".join(transcript.split()).strip('"“”')
     return None

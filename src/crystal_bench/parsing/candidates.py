@@ -149,12 +149,12 @@ def _first_question(text: str) -> str:
 
 def _without_sign_off(sentences: list[Step], keep_one: bool) -> list[Step]:
     end = len(sentences)
-    while end > keep_one and _is_sign_off(sentences[end - 1].text):
+    while end > keep_one and is_sign_off(sentences[end - 1].text):
         end -= 1
     return sentences[:end]
 
 
-def _is_sign_off(sentence: str) -> bool:
+def is_sign_off(sentence: str) -> bool:
     states_a_result = CONCLUSION.match(sentence) or _ANNOUNCEMENT.search(sentence) or re.search(r"=|\\boxed", sentence)
     return bool(_TALKS_TO_THE_READER.search(sentence)) and not states_a_result
 

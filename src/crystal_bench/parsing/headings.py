@@ -24,7 +24,7 @@ _LONGEST_HEADING, _LONGEST_LEAD_IN = 8, 12
 def is_a_lead_in(line: str) -> bool:
     """True for "Here is my reasoning:" and "Sure, let's solve this step by step."."""
     said = terms(line).split()
-    opens_a_reply = line.endswith(":") or re.match(r"(?:sure|certainly|ok|of course|great|here|let)", line, re.I)
+    opens_a_reply = line.endswith(":") or re.match(r"(?:sure|certainly|ok|of course|great|here|let[ ']\w)", line, re.I)
     return bool(opens_a_reply and said) and _ABOUT_THE_REPLY.issuperset(said)
 
 
