@@ -107,6 +107,8 @@ class Question:
     pictures: Callable[[], list[bytes]] | None = field(default=None, compare=False, repr=False)
     """Reads the picture files. Only who needs them calls it. Stored results have none."""
     required_checks: tuple[RequiredCheck, ...] = ()
+    steps_as_written: Chain = field(default=(), compare=False, repr=False)
+    """The first chain before a paragraph was cut into sentences. A stored run's fingerprint rests on it."""
     tolerance: float | None = None
     """The relative error that a number may have."""
 

@@ -132,6 +132,15 @@ def fingerprint(questions: Sequence[Question]) -> str:
     """A hash of what a model was asked, with the gold and the first chain."""
     # Stored runs hold this hash. A row without a context must keep the None that ends it.
     content = [
-        [row.id, row.steps, row.gold, row.question, row.choices, row.source, row.context or None] for row in questions
+        [
+            row.id,
+            row.steps_as_written or row.steps,
+            row.gold,
+            row.question,
+            row.choices,
+            row.source,
+            row.context or None,
+        ]
+        for row in questions
     ]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]

@@ -21,6 +21,7 @@ from crystal_bench.inputs.difficulty import LEVELS, complexity, level
 from crystal_bench.inputs.replies import message_text
 from crystal_bench.inputs.required_checks import required_checks
 from crystal_bench.inputs.rows import as_rows, is_dataset, is_picture_column, picture_cells
+from crystal_bench.parsing.prose import split_steps
 from crystal_bench.records import CRYSTAL_SOURCES, MAX_CHAINS, MAX_STEPS, Chain, Question
 
 _COLUMNS = REFERENCES.with_one_name_for_ids()
@@ -102,6 +103,7 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
         pictures=partial(read_pictures, cells) if cells else None,
         required_checks=checks,
         tolerance=_tolerance(values.get("tolerance"), owner),
+        steps_as_written=_listed_steps(values.get("reference_steps")),
     )
     # The benchmark's ids are its rows' positions. Other copies of its sources have ids of their own.
     is_crystals = (question.source or "").lower() in CRYSTAL_SOURCES and name.isdecimal()
@@ -125,6 +127,13 @@ def with_estimates_marked(questions: list[Question], rows: Sequence[Any]) -> lis
 
 
 def reference_steps(value: Any) -> Chain:
+    """A list stays as it is. One paragraph is cut into sentences, as a response is."""
+    steps = _listed_steps(value)
+    is_a_paragraph = isinstance(value, str) and steps == (value.strip(),)
+    return (is_a_paragraph and tuple(step.whole for step in split_steps(steps[0]))) or steps
+
+
+def _listed_steps(value: Any) -> Chain:
     steps = list_cell(str(value) if isinstance(native(value), int | float) else value)
     if not isinstance(steps, list | tuple) or any(isinstance(step, list | tuple | Mapping) for step in steps):
         return ()
