@@ -15,6 +15,7 @@ python -m verl.trainer.main config=examples/config.yaml \
   data.max_prompt_length=4096 data.max_response_length=256 data.min_pixels=3136 data.max_pixels=602112 \
   algorithm.kl_coef=0.04 \
   worker.actor.model.model_path=Qwen/Qwen2.5-VL-3B-Instruct worker.actor.optim.lr=3e-6 worker.rollout.n=5 \
+  worker.reward.num_cpus=8 \
   worker.reward.reward_function="$here/reward.py:compute_score" \
   worker.reward.reward_function_kwargs="{steps: verified, device: cpu, verifier: $verifier, max_response_length: 256}" \
   trainer.n_gpus_per_node=4 trainer.total_epochs=1 trainer.logger='[console]' \

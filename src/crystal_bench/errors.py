@@ -33,6 +33,8 @@ def require_extra(extra: str) -> None:
 
 
 def unloadable(model: str, cause: Exception) -> InputError:
+    if "trust_remote_code" in str(cause):
+        return InputError(f"The model {model!r} could not be loaded: it needs code of its own, which is never run.")
     mend = ' In a clone of the project, run: pip install ".[qwen]"' if "torchvision" in str(cause).lower() else ""
     return InputError(f"The model {model!r} could not be loaded: {cause}{mend}")
 

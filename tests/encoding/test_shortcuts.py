@@ -78,10 +78,10 @@ def test_the_classifier_gives_way(unchanged, monkeypatch, caplog, owner, name, f
 def test_a_renamed_deepspeed_setting_is_still_set_aside_and_restored(monkeypatch):
     settings = torch.nn.Module()
     monkeypatch.delattr(deepspeed, "_hf_deepspeed_config_weak_ref")
-    with loading_whole():
+    with loading_whole("model"):
         pass
     monkeypatch.setattr(deepspeed, "_renamed", weakref.ref(settings), raising=False)
     monkeypatch.setattr(deepspeed, "unset_hf_deepspeed_config", lambda: setattr(deepspeed, "_renamed", None))
-    with loading_whole():
+    with loading_whole("model"):
         assert deepspeed._renamed is None
     assert deepspeed._renamed() is settings

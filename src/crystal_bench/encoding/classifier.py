@@ -34,10 +34,10 @@ class PairClassifier:
 
     def __init__(self, model: ModelId, labels: Sequence[str]) -> None:
         self._id, self._device = model, torch.device("cpu")
-        with loading_whole():
+        with loading_whole(model.name):
             self._labels = _label_positions(model, labels)
-            self._tokenizer = model.load(AutoTokenizer.from_pretrained, "tokenizer.json")
-            loaded = model.load(AutoModelForSequenceClassification.from_pretrained)
+            self._tokenizer = model.load(AutoTokenizer.from_pretrained, "tokenizer.json", trust_remote_code=False)
+            loaded = model.load(AutoModelForSequenceClassification.from_pretrained, trust_remote_code=False)
         self._model = loaded.float().eval().requires_grad_(False)
         self._most_tokens = min(_MOST_TOKENS, self._tokenizer.model_max_length)
         self._lock = threading.Lock()
@@ -91,7 +91,8 @@ class PairClassifier:
 
 
 def _label_positions(model: ModelId, labels: Sequence[str]) -> list[int]:
-    own = {name.lower(): position for position, name in model.load(AutoConfig.from_pretrained).id2label.items()}
+    config = model.load(AutoConfig.from_pretrained, trust_remote_code=False)
+    own = {name.lower(): position for position, name in config.id2label.items()}
     if not own.keys() >= set(labels):
         raise InputError(
             f"The verifier {model} is no inference model: its labels are {some_of(own)}. "

@@ -30,6 +30,8 @@ _UNRELATED = (
 # Working encoders stay below 0.2 here, and the E5 family, which uses a narrow band, below 0.8.
 _COLLAPSED_COSINE = 0.95
 
+_loading = threading.Lock()
+
 _Encode = Callable[[Sequence[str]], tuple[Matrix, list[bool]]]
 
 
@@ -116,7 +118,8 @@ class Embedder:
     @cached_property
     def _encode(self) -> _Encode:
         if self._model:
-            return _load(self._model, self._device, self._int8)
+            with _loading:
+                return _load(self._model, self._device, self._int8)
         encoder: Any = self._encoder
         if hasattr(encoder, "encode_noting_cuts"):
             return _probed(encoder.encode_noting_cuts, self.name)

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from transformers.integrations import deepspeed
 from transformers.utils import logging
 
-from crystal_bench.errors import InputError
+from crystal_bench.errors import InputError, unloadable
 
 _FSDP_SWITCH = "FSDP_CPU_RAM_EFFICIENT_LOADING"
 _loading = threading.RLock()
@@ -19,7 +20,7 @@ _FIRST_PROCESS = os.getpid()
 
 
 @contextmanager
-def loading_whole() -> Iterator[None]:
+def loading_whole(name: str) -> Iterator[None]:
     """Make `from_pretrained` load every weight, and leave the trainer's state as it was.
 
     transformers consults process-wide state. Under ZeRO-3 it shards each new model across the ranks, and under FSDP it
@@ -36,6 +37,10 @@ def loading_whole() -> Iterator[None]:
         logging.disable_progress_bar()
         try:
             yield
+        except InputError:
+            raise
+        except (OSError, ValueError, SafetensorError) as error:
+            raise unloadable(name, error) from error
         finally:
             vars(deepspeed).update(zero3)
             if fsdp is not None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -14,6 +15,9 @@ from crystal_bench.errors import InputError
 DEFAULT_READER = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 
 _PROBE = [("The door is open.", "The door is closed."), ("A red bus stops.", "A bus stops.")]
+
+# Without it, each of a trainer's threads would load a copy.
+_loading = threading.Lock()
 
 Pair = tuple[str, str]
 
@@ -36,13 +40,20 @@ class Reader:
     def model(self) -> ModelId:
         return identify(self._name)
 
+    @cached_property
+    def _precision(self) -> str:
+        from crystal_bench.encoding.loading import pick_device
+
+        return "float16" if pick_device(self._device).type == "cuda" else "float32"
+
     def load(self) -> Any:
-        return _load(self.model, self._device)
+        with _loading:
+            return _load(self.model, self._device)
 
     def read(self, pairs: Iterable[Pair]) -> dict[Pair, Inference]:
         """Return the probabilities for each (premise, hypothesis). A pair that is too long for the model has none."""
         by_key = {json.dumps(pair): pair for pair in pairs}
-        cache = DiskCache(f"reader/{self.model.name}@{self.model.revision}")
+        cache = DiskCache(f"reader-{self._precision}/{self.model.name}@{self.model.revision}")
         found = {by_key[key]: Inference(*json.loads(value)) for key, value in cache.get(list(by_key)).items()}
         if new := [pair for pair in by_key.values() if pair not in found]:
             rows = self.load().probabilities(new)

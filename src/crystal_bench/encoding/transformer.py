@@ -16,7 +16,6 @@ from crystal_bench.encoding.onednn import pack_linear_layers
 from crystal_bench.encoding.shortcuts import agrees
 from crystal_bench.encoding.tokens import TOKEN_FEATURES, Batch, BulkTokenizer, checked_tokenizer
 from crystal_bench.encoding.unpadded import can_skip_padding, token_embeddings
-from crystal_bench.errors import InputError
 from crystal_bench.records import Matrix
 
 _PROBE = ["The TALLER bar, on the left, reaches 45.5 °C.", " Two  boats\n", "Café <pad> [PAD] 图"]
@@ -25,11 +24,8 @@ _FIXED_FEATURES = ("modality", "prompt_length")
 
 
 def load_sentence_transformer(model: ModelId, device: torch.device) -> Any:
-    with loading_whole():
-        try:
-            loaded = model.load(SentenceTransformer, "modules.json", "tokenizer.json", device=str(device))
-        except (OSError, ValueError) as error:
-            raise InputError(f"The encoder {model.name!r} could not be loaded: {error}") from error
+    with loading_whole(model.name):
+        loaded = model.load(SentenceTransformer, "modules.json", "tokenizer.json", device=str(device))
     return loaded.float().eval().requires_grad_(False)
 
 
