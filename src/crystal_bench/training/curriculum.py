@@ -1,5 +1,6 @@
 """CPR-Curriculum as one run of a stock trainer."""
 
+import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,10 @@ from crystal_bench.inputs.questions import reference_steps
 from crystal_bench.training.rewards import AnswerReward, CPRReward, FormatReward
 from crystal_bench.training.rows import with_prompts
 
+logger = logging.getLogger(__name__)
+
+_PAPER_RATES = 3e-6, 5e-6
+
 
 @dataclass(frozen=True)
 class Curriculum:
@@ -21,7 +26,8 @@ class Curriculum:
 
     Args:
         phase1_steps, phase2_steps: optimiser steps in each phase.
-        phase1_lr, phase2_lr: each phase's constant learning rate.
+        phase1_lr, phase2_lr: each phase's constant learning rate. Left out, it is the `learning_rate` that you gave
+            the trainer's config, or else the paper's 3e-6 and 5e-6.
         ramp_steps: CPR's step weight rises linearly to its full value over this many steps of phase 2.
         reward: phase 2's CPR reward. Its `columns` also serve the answer reward and the order of the rows.
         format_reward: your own, or None for no format reward. The default pays for the JSON object of our prompt.
@@ -32,8 +38,8 @@ class Curriculum:
 
     phase1_steps: int = 1_400
     phase2_steps: int = 2_800
-    phase1_lr: float = 3e-6
-    phase2_lr: float = 5e-6
+    phase1_lr: float | None = None
+    phase2_lr: float | None = None
     ramp_steps: int = 0
     reward: CPRReward = field(default_factory=CPRReward)
     format_reward: Callable[..., Any] | None = field(default_factory=FormatReward)
@@ -41,7 +47,7 @@ class Curriculum:
     def __post_init__(self) -> None:
         if self.phase1_steps < 0 or self.phase2_steps < 1 or not 0 <= self.ramp_steps <= self.phase2_steps:
             raise InputError("phase1_steps must be 0 or more, phase2_steps 1 or more, and ramp_steps within phase 2.")
-        if not (self.phase1_lr > 0 and self.phase2_lr > 0):
+        if not all(rate is None or rate > 0 for rate in (self.phase1_lr, self.phase2_lr)):
             raise InputError("phase1_lr and phase2_lr must be above 0.")
 
     def trainer_arguments(
@@ -49,7 +55,7 @@ class Curriculum:
     ) -> dict[str, Any]:
         """Return `args`, `train_dataset`, `reward_funcs` and `callbacks` for GRPOTrainer or RLOOTrainer.
 
-        It sets `max_steps`, `learning_rate`, `lr_scheduler_type` and `shuffle_dataset` on `args`. Warm-up is kept.
+        It sets `max_steps`, `learning_rate`, `lr_scheduler_type` and `shuffle_dataset` on `args`, and says so.
         Your own `reward_funcs` are paid in both phases, after ours, and `args.reward_weights` may weigh them alone.
         """
         from crystal_bench.training.learning_rate import LearningRateByStep
@@ -63,19 +69,36 @@ class Curriculum:
         ours = [*filter(None, [self.format_reward]), AnswerReward(columns=self.reward._mapping), _PhasedCPR(self)]
         theirs = list(reward_funcs) if isinstance(reward_funcs, list | tuple) else [reward_funcs]
         schedule = dataset.select(self._row_order(dataset, args))
+        first_rate, second_rate = self._learning_rates(args)
+        logger.warning(
+            "The curriculum trains for %d steps at a constant learning rate of %g, and then for %d at %g, in its own "
+            "order of rows. That replaces learning_rate=%g, lr_scheduler_type=%s, num_train_epochs=%g and "
+            "shuffle_dataset=%s. Warm-up is kept.",
+            *(self.phase1_steps, first_rate, self.phase2_steps, second_rate, args.learning_rate),
+            *(getattr(args.lr_scheduler_type, "value", args.lr_scheduler_type), args.num_train_epochs),
+            args.shuffle_dataset,
+        )
+
+        def rate_at(step: int) -> float:
+            return first_rate if step < self.phase1_steps else second_rate
+
         args.max_steps, args.shuffle_dataset = total, False
-        args.learning_rate, args.lr_scheduler_type = self._learning_rate(0), "constant_with_warmup"
+        args.learning_rate, args.lr_scheduler_type = rate_at(0), "constant_with_warmup"
         if args.reward_weights and len(args.reward_weights) == len(theirs):
             args.reward_weights = [*[1.0] * len(ours), *args.reward_weights]
         return {
             "args": args,
             "train_dataset": schedule,
             "reward_funcs": [*ours, *theirs],
-            "callbacks": [LearningRateByStep(self._learning_rate), *callbacks],
+            "callbacks": [LearningRateByStep(rate_at), *callbacks],
         }
 
-    def _learning_rate(self, step: int) -> float:
-        return self.phase1_lr if step < self.phase1_steps else self.phase2_lr
+    def _learning_rates(self, args: Any) -> tuple[float, float]:
+        # A config that went through here before holds our own rate, which is not the user's choice.
+        is_ours = not args.shuffle_dataset and args.learning_rate == _PAPER_RATES[0]
+        is_chosen = args.learning_rate != type(args).learning_rate and not is_ours
+        first, second = (args.learning_rate,) * 2 if is_chosen else _PAPER_RATES
+        return self.phase1_lr or first, self.phase2_lr or second
 
     def _row_order(self, dataset: Any, args: Any) -> list[int]:
         """Lay the whole run out as one epoch. Phase 2 sorts its draw, so every row is as likely as in phase 1."""
