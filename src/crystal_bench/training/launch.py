@@ -13,6 +13,7 @@ from crystal_bench.files import write_whole
 from crystal_bench.inputs.rows import is_picture_column
 from crystal_bench.training.recipe import Recipe
 from crystal_bench.training.recipe_data import ValidationScores, training_and_validation
+from crystal_bench.training.reward_check import check_reward
 from crystal_bench.training.splits import check_split
 from crystal_bench.training.tiny import TINY_MODELS, write_sample_model
 
@@ -57,6 +58,8 @@ def train(recipe: Recipe, output: Path | None = None, allow_test_split: bool = F
         parts = curriculum.trainer_arguments(training, args)
     else:
         parts = {"args": args, "train_dataset": training, "reward_funcs": recipe.rewards()}
+    if not checkpoint and args.process_index == 0:
+        check_reward(curriculum.reward if curriculum else parts["reward_funcs"][-1], training)
     if validation:
         parts["reward_funcs"].append(ValidationScores("cpu" if args.use_cpu else None))
         args.reward_weights = args.reward_weights and [*args.reward_weights, 0.0]
