@@ -134,12 +134,12 @@ def test_votes_take_the_majority_and_report_agreement(judged):
     assert (sample.first_error, summary["step_judge"]["agreement"], requests[0].body["temperature"]) == (1, 0.5, 0.7)
 
 
-def test_a_reward_gives_none_for_a_failed_call(tmp_path):
+def test_a_reward_pays_the_groups_step_score_for_a_failed_call(tmp_path):
     with mock_api(lambda request: (400, {}) if "Pigs" in request.text else verdicts(request)) as api:
         judge = StepJudge("j", api.url, replies=tmp_path / "replies.jsonl")
         reward = pickle.loads(pickle.dumps(CPRReward(steps="verified", step_judge=judge)))
         columns = {name: [value] * 2 for name, value in (ROW | {"image": Image.new("RGB", (8, 8))}).items()}
-        assert reward([format_reply(STEPS, "5"), format_reply(["Pigs fly."], "5")], **columns) == [1, None]
+        assert reward([format_reply(STEPS, "5"), format_reply(["Pigs fly."], "5")], **columns) == [1, 1]
     assert api.requests[0].body["messages"][0]["content"][0]["type"] == "image_url"
 
 

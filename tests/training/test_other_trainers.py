@@ -93,8 +93,10 @@ def test_mistakes_in_the_set_up_are_named(caplog):
         compute_score("any", REPLIES[0], "7")
     with pytest.raises(ValueError, match="step_judge"):
         compute_score("any", REPLIES[0], "7", ROW, step_judge={"model": "m"})
-    compute_score("any", REPLIES[0], "7", ROW, steps="overlap", treshold=0.5)
-    assert "does not use 'treshold'" in caplog.text
+    with pytest.raises(ValueError, match="Did you mean 'threshold'"):
+        compute_score("any", REPLIES[0], "7", ROW, steps="overlap", treshold=0.5)
+    compute_score("any", REPLIES[0], "7", ROW, steps="overlap", sandbox_url=None)
+    assert "does not use 'sandbox_url'" in caplog.text
 
 
 @pytest.mark.parametrize(("trainer", "column"), [("verl", "prompt"), ("easyr1", "problem"), ("ms-swift", "messages")])

@@ -9,7 +9,7 @@ from support.commands import ROOT
 
 from crystal_bench.errors import InputError
 from crystal_bench.prompt import format_reply
-from crystal_bench.training import AnswerReward, CPRReward, StepReward, with_prompts
+from crystal_bench.training import AnswerReward, CPRReward, Curriculum, StepReward, with_prompts
 
 STEPS = ["Ann has 3 pears.", "She buys 4 more.", "She has 3 + 4 = 7 pears."]
 COLUMNS = {"answer": "solution", "reference_steps": "answer", "question": "prompt"}
@@ -25,14 +25,24 @@ def test_the_documented_lines_add_cpr_and_the_curriculum(tiny_model, tmp_path):
     names = {
         "GRPOTrainer": trl.GRPOTrainer,
         "model": str(tiny_model(vision=False)),
-        "args": trl.GRPOConfig(str(tmp_path), log_completions=True, **sizes, **ON_A_CPU),
+        "args": trl.GRPOConfig(str(tmp_path), max_steps=1, **sizes, **ON_A_CPU),
         "dataset": datasets.Dataset.from_list([row] * 4),
         "think_format": think_format,
     }
-    (lines,) = re.findall(r"```diff\n(.*?)```", (ROOT / "docs" / "training.md").read_text(), re.DOTALL)
-    assert sum(line.startswith("+") for line in lines.splitlines()) <= 5
-    code = "\n".join(line[1:] for line in lines.splitlines() if not line.startswith("-"))
-    exec(re.sub(r"_steps=\d+", "_steps=1", code), names)
+    page = (ROOT / "docs" / "training.md").read_text()
+    (lines,) = re.findall(r"```diff\n(.*?)```", page, re.DOTALL)
+    exec("\n".join(line[1:] for line in lines.splitlines() if not line.startswith("-")), names)
+    logged = names["trainer"].state.log_history[0]
+    assert {f"cpr/{name}" for name in ("false_steps", "unchecked_steps", "unscored", "timeouts", "seconds")} <= {
+        *logged
+    }
+
+    names |= {
+        "Curriculum": Curriculum,
+        "args": trl.GRPOConfig(str(tmp_path), log_completions=True, **sizes, **ON_A_CPU),
+    }
+    (lines,) = re.findall(r"```py\n(curriculum = .*?)```", page, re.DOTALL)
+    exec(re.sub(r"_steps=\d+", "_steps=1", lines) + "trainer.train()", names)
     history = names["trainer"].state.log_history[:2]
     assert [(entry["curriculum/phase"], entry["rewards/think_format/mean"]) for entry in history] == [
         (1, 0.25),

@@ -92,10 +92,10 @@ def test_listing_every_option_earns_no_answer_credit(order, form, separator):
     assert rewards(AnswerReward(), [format_reply(STEPS, answer), answer, format_reply(STEPS, " ")]) == [0, 0, 0]
 
 
-def test_unusable_gold_is_skipped_and_a_missing_column_raises():
+def test_unusable_gold_gives_none_and_a_missing_column_raises():
     completion = [format_reply(STEPS, "B")]
     reward = CPRReward(steps="overlap")
-    assert rewards(reward, completion, answer=None) == rewards(reward, completion, reference_steps=[" "]) == [None]
+    assert rewards(reward, completion, answer=None) == [None]
     assert rewards(AnswerReward(), completion, answer="") == [None]
     with pytest.raises(ValueError, match="needs the dataset column 'reference_steps', and got 'answer'"):
         reward(completions=completion, prompts=["q"], answer=["B"])
@@ -107,9 +107,9 @@ def test_bad_configuration_raises(options):
         CPRReward(**options)
 
 
-def test_a_batch_is_parsed_once_and_encoded_in_one_call(monkeypatch):
-    parsed, parse, encoder, logged = [], batch.parse_prediction, Counting(), {}
-    monkeypatch.setattr(batch, "parse_prediction", lambda one: parsed.append(one.text) or parse(one))
+def test_a_batch_is_graded_once_and_encoded_in_one_call(monkeypatch):
+    parsed, grade_one, encoder, logged = [], batch.to_attempt, Counting(), {}
+    monkeypatch.setattr(batch, "to_attempt", lambda pair: parsed.append(pair[1].text) or grade_one(pair))
     cpr = CPRReward(encoder=encoder)
     first, second = [format_reply(["Once."], "B"), format_reply(["Twice."], "A")], [format_reply(["Again."], "B")]
     for reward in (FormatReward(), AnswerReward(), cpr):

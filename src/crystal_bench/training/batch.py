@@ -1,8 +1,10 @@
 """Read what a trainer hands to a reward. The rewards share one grading of each batch."""
 
-from collections.abc import Mapping, Sequence, Sized
+import math
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import lru_cache
+from statistics import fmean
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
@@ -44,10 +46,18 @@ def parse_batch(completions: Sequence[Any], columns: Mapping[str, Any]) -> tuple
 
 
 def batch_attempts(completions: Sequence[Any], columns: Mapping[str, Any], required: Sequence[str]) -> list[Attempt]:
-    """Unusable gold becomes empty steps or an empty answer, and so a score of None."""
+    """Unusable gold becomes empty steps or an empty answer."""
     questions, predictions = _questions(len(completions), columns, required), to_predictions(completions, columns)
     # Questions that differ only in their pictures are equal, so each attempt gets its own back.
     return [replace(one, question=own) for one, own in zip(_attempts(questions, predictions), questions, strict=True)]
+
+
+def log_means(columns: Mapping[str, Any], parts: Mapping[str, Iterable[float | None]]) -> None:
+    """Log every name on every call: the trainer gathers each across processes, and would wait for one left out."""
+    if log_metric := columns.get("log_metric"):
+        for name, values in parts.items():
+            known = [value for value in values if value is not None]
+            log_metric(name, fmean(known) if known else math.nan)
 
 
 def _asked(prompt: Any) -> str:

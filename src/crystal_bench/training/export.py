@@ -86,6 +86,9 @@ def export(
 ) -> dict[Path, int]:
     """Return the files that were written, with their numbers of rows."""
     usable = _rewardable(questions)
+    if trainer == "sft" and (bare := [one.id for one in usable if not one.steps]):
+        logger.warning("%d row(s) have no steps to learn from, and are left out: %s.", len(bare), some_of(bare))
+        usable = [one for one in usable if one.steps]
     held_out = validation_positions(len(usable), validation_rows, "--validation-rows")
     parts = {
         folder / "train.parquet": [one for position, one in enumerate(usable) if position not in held_out],
@@ -126,15 +129,11 @@ def _with_image_feature(schema: Any) -> Any:
 
 
 def _rewardable(questions: Sequence[Question]) -> list[Question]:
-    unusable = [
-        one.id for one in questions if not one.steps or to_attempt((one, Prediction())).graded.exact_correct is None
-    ]
+    unusable = [one.id for one in questions if to_attempt((one, Prediction())).graded.exact_correct is None]
     if len(unusable) == len(questions):
-        raise InputError("No row has both reference steps and a usable answer, which CPR needs.")
+        raise InputError("No row has a usable answer, which CPR needs.")
     if unusable:
-        logger.warning(
-            "%d row(s) lack steps or a usable answer, and are left out: %s.", len(unusable), some_of(unusable)
-        )
+        logger.warning("%d row(s) lack a usable answer, and are left out: %s.", len(unusable), some_of(unusable))
     left_out = set(unusable)
     return [one for one in questions if one.id not in left_out]
 

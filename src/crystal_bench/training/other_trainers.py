@@ -3,6 +3,7 @@
 import inspect
 import json
 import logging
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
@@ -88,9 +89,10 @@ def _with_parts(
 ) -> list[dict[str, float]]:
     """These trainers cannot skip a row. One with unusable gold pays all its completions 0, which teaches nothing."""
     if options.get("step_judge"):
-        raise InputError("verl and EasyR1 cannot skip a completion that a judge fails on. Leave out step_judge.")
+        raise InputError("Under verl and EasyR1, a judge would see no pictures. Leave out step_judge.")
     _warn_of_unused(tuple(name for name in options if name not in _OPTIONS))
-    reward = _reward(**{name: value for name, value in options.items() if name in _OPTIONS})
+    with _making_a_reward:
+        reward = _reward(**{name: value for name, value in options.items() if name in _OPTIONS})
     return [
         {total if name == "cpr" else name: value or 0.0 for name, value in parts.items()}
         | {"scored": float(parts["cpr"] is not None)}
@@ -106,6 +108,7 @@ def _parts(reward: CPRReward, texts: Sequence[str], columns: Mapping[str, Any]) 
     ]
 
 
+_making_a_reward = threading.Lock()
 _reward = cache(CPRReward)
 
 

@@ -2,20 +2,19 @@
 
 Each takes completions as strings or message lists, and reads the dataset's own columns: `answer`, `reference_steps`,
 and, if present, `other_references`, `required_checks`, `question`, `context` and `choices`. `columns` maps these
-names to yours, as in {"answer": "solution"}. A row whose gold is unusable gets None, which the trainer skips.
+names to yours, as in {"answer": "solution"}. A row without a usable gold answer gives all its completions None.
 """
 
-import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
+import time
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crystal_bench.encoding import Encoder
 from crystal_bench.scoring.cpr import ANSWER_WEIGHT, STEP_WEIGHT, WRONG_DISCOUNT, CPRWeights
 from crystal_bench.scoring.judged import StepJudging
 from crystal_bench.scoring.similarity import COMPOSITE_OVERLAP_THRESHOLD, CPR_OVERLAP_THRESHOLD
-from crystal_bench.training.batch import batch_attempts, checked_mapping, parse_batch, under_our_names
+from crystal_bench.training.batch import batch_attempts, checked_mapping, log_means, parse_batch, under_our_names
 from crystal_bench.training.step_scores import StepScores
 
 
@@ -44,6 +43,7 @@ class AnswerReward:
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
         attempts = batch_attempts(completions, under_our_names(columns, self._mapping), ["answer"])
         log_means(columns, {"answer/given": (bool(one.parsed.answer) for one in attempts)})
+        log_means(columns, {"answer/timeouts": (one.graded.rule == "timeout" for one in attempts)})
         return [None if one.graded.exact_correct is None else float(one.graded.exact_correct) for one in attempts]
 
 
@@ -73,20 +73,24 @@ class StepReward:
         )
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
+        start = time.perf_counter()
         attempts = batch_attempts(completions, under_our_names(columns, self._mapping), ["reference_steps"])
-        log_means(columns, {"step/steps": (len(one.parsed.steps) for one in attempts)})
-        return self._step_scores(attempts, columns, "step")
+        scores, steps = self._step_scores(attempts, columns, "step"), (len(one.parsed.steps) for one in attempts)
+        log_means(columns, {"step/steps": steps, "step/seconds": [time.perf_counter() - start]})
+        return scores
 
 
 class CPRReward:
     """The Causal Process Reward: `a + s·F1` for a right answer, and `λ·s·F1` for a wrong one.
+
+    A row without reference steps earns the answer's part alone.
 
     Args:
         answer_weight, step_weight, wrong_discount: a, s and λ.
         steps: what F1 is. "embedding" is Match F1, "verified" Verified F1, and "overlap" the authors' matcher.
         threshold: the similarity above which steps match: 0.35 by default, and 0.3 for "overlap".
         encoder, int8, device, verifier: as for `Scorer`.
-        step_judge: a `StepJudge` with a `base_url`, for "verified". A completion that it fails on gets None.
+        step_judge: a `StepJudge` with a `base_url`, for "verified". Where it fails, the group's mean F1 is paid.
         columns: the dataset's own names for our fields, as in {"answer": "solution"}.
 
     >>> reply = '{"reasoning_steps": ["The bar is at 12."], "answer": "12"}'
@@ -124,19 +128,19 @@ class CPRReward:
         self, completions: Sequence[Any], columns: Mapping[str, Any], step_scale: float = 1.0
     ) -> list[tuple[float | None, float | None]]:
         """Return each reward with its F1. `step_scale` multiplies the step weight, for the curriculum's ramp."""
+        start = time.perf_counter()
         attempts = batch_attempts(completions, under_our_names(columns, self._mapping), ["answer", "reference_steps"])
         verdicts, scores = [one.graded.exact_correct for one in attempts], self._step_scores(attempts, columns, "cpr")
-        steps = (len(one.parsed.steps) for one in attempts)
-        log_means(columns, {"cpr/accuracy": verdicts, "cpr/step_f1": scores, "cpr/steps": steps})
+        logged: dict[str, Sequence[float | None]] = {
+            "cpr/accuracy": verdicts,
+            "cpr/step_f1": scores,
+            "cpr/steps": [len(one.parsed.steps) for one in attempts],
+            "cpr/no_gold": [verdict is None for verdict in verdicts],
+            "cpr/timeouts": [one.graded.rule == "timeout" for one in attempts],
+            "cpr/seconds": [time.perf_counter() - start],
+        }
+        log_means(columns, logged)
         return [
-            (None if correct is None or f1 is None else self._weights.reward(correct, step_scale * f1), f1)
+            (None if correct is None else self._weights.reward(correct, step_scale * (f1 or 0.0)), f1)
             for correct, f1 in zip(verdicts, scores, strict=True)
         ]
-
-
-def log_means(columns: Mapping[str, Any], parts: Mapping[str, Iterable[float | None]]) -> None:
-    """Log every name on every call: the trainer gathers each across processes, and would wait for one left out."""
-    if log_metric := columns.get("log_metric"):
-        for name, values in parts.items():
-            known = [value for value in values if value is not None]
-            log_metric(name, fmean(known) if known else math.nan)

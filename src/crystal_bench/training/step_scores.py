@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from crystal_bench.checking import FactChecker
@@ -12,6 +13,7 @@ from crystal_bench.records import Attempt, SampleScore
 from crystal_bench.scoring.judged import JudgedChecker, StepJudging
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines, WordOverlap
+from crystal_bench.training.batch import log_means
 
 METHODS = ("embedding", "overlap", "verified")
 
@@ -55,18 +57,35 @@ class StepScores:
             self._pipeline = Pipeline(WordOverlap(), overlap_threshold, checker)
 
     def __call__(self, attempts: Sequence[Attempt], columns: Mapping[str, Any], owner: str) -> list[float | None]:
-        """Return each completion's F1, with None where a row has no reference steps or the judge failed."""
+        """Return each completion's F1, with None where a row has no reference steps."""
         samples = self._pipeline.score(attempts)
         scores = [sample.verified_f1 if self._pipeline.checker else sample.match_f1 for sample in samples]
         diagnoses = [sample.diagnosis or sample.status for sample in samples]
         self.log(columns, owner, scores, diagnoses, list(map(_first_error, samples)))
-        return scores
+        log_means(columns, {f"{owner}/unscored": (score is None for score in scores)})
+        if self._pipeline.checker:
+            outcomes = [one.outcome for sample in samples for one in sample.alignment.predicted_checks if one.asserts]
+            for name, outcome in (("false_steps", "rejected"), ("unchecked_steps", "ignored")):
+                log_means(columns, {f"{owner}/{name}": [outcomes.count(outcome) / max(1, len(outcomes))]})
+        return [
+            _score_of_peers(sample, samples, scores) if score is None and sample.reference.steps else score
+            for sample, score in zip(samples, scores, strict=True)
+        ]
 
     def log(self, columns: Mapping[str, Any], owner: str, *values: Sequence[Any]) -> None:
         """Add to TRL's table of completions. The method is in the names, so two rewards can stand side by side."""
         if log_extra := columns.get("log_extra"):
             for name, cells in zip(("step_score", "diagnosis", "first_error"), values, strict=True):
                 log_extra(f"{owner}/{self._method}/{name}", list(cells))
+
+
+def _score_of_peers(unjudged: SampleScore, samples: Sequence[SampleScore], scores: Sequence[float | None]) -> float:
+    """A trainer counts None as 0. The mean of its nearest peers lets a judge's failure neither cost nor pay."""
+    judged = [(sample, score) for sample, score in zip(samples, scores, strict=True) if score is not None]
+    group = [(sample, score) for sample, score in judged if sample.reference == unjudged.reference]
+    alike = [(sample, score) for sample, score in group if sample.exact_correct == unjudged.exact_correct]
+    peers = alike or group or judged
+    return fmean(score for _, score in peers) if peers else 0.0
 
 
 def _first_error(sample: SampleScore) -> str:
