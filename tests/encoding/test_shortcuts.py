@@ -9,14 +9,14 @@ from sentence_transformers import SentenceTransformer
 from support.commands import SMALL_ENCODER, SMALL_READER
 from transformers.integrations import deepspeed
 
-from crystal_bench.encoding import classifier, onednn, tokens, transformer
+from crystal_bench.encoding import classifier, onednn, transformer
 from crystal_bench.encoding.loading import loading_whole
 from crystal_bench.encoding.model_id import identify
 from crystal_bench.encoding.reader import Inference
 
 TEXTS = ["The bar is tall.", "Three boats are moored at the pier.", "word " * 300]
 PAIRS = [("The gate is shut.", "The gate is closed."), ("Two dogs run across a wide field.", "A cat sleeps.")]
-PAD, DROP = tokens.BulkTokenizer._padded, classifier._distances_up_to
+DROP = classifier._distances_up_to
 
 
 def renamed(*_):
@@ -35,10 +35,6 @@ LOST_BIAS = (onednn._PackedLinear, "forward", without_bias, "oneDNN")
     [
         LOST_BIAS,
         (onednn._PackedLinear, "__init__", renamed, "oneDNN"),
-        (tokens.BulkTokenizer, "__init__", renamed, "Bulk tokenising"),
-        (tokens.BulkTokenizer, "_padded", lambda *given: {k: v.flip(1) for k, v in PAD(*given).items()}, "tokenising"),
-        (transformer, "token_embeddings", renamed, "without padding"),
-        (transformer, "token_embeddings", lambda model, given: model.embeddings(given["input_ids"]), "without padding"),
     ],
 )
 def test_the_encoder_gives_way(monkeypatch, caplog, owner, name, fault, shortcut):

@@ -26,6 +26,8 @@ logger = logging.getLogger(__name__)
 _CHECK_TEXTS = ["Two boats.", "The taller of the two bars stands on the left, and it reaches 45 on the axis."]
 _LEAST_AGREEMENT = 0.9
 _CONVERSIONS = "int8-v2"
+_TOKEN_FEATURES = ("input_ids", "attention_mask", "token_type_ids")
+_FIXED_FEATURES = ("modality", "prompt_length")
 
 
 class Int8Encoder:
@@ -69,17 +71,15 @@ def _convert(model: ModelId, folder: Path) -> Any:
     import torch
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
-    from crystal_bench.encoding.transformer import (
-        default_prompt,
-        fixed_features,
-        load_sentence_transformer,
-        takes_plain_tokens,
-    )
+    from crystal_bench.encoding.transformer import default_prompt, load_sentence_transformer
 
     encoder = load_sentence_transformer(model, torch.device("cpu"))
-    if not takes_plain_tokens(encoder):
+    example = encoder.preprocess(_CHECK_TEXTS[:1], default_prompt(encoder))
+    # Static embeddings and models with a chat template prepare their input in a way of their own.
+    is_plain = example.get("modality") == "text" and example.keys() <= {*_TOKEN_FEATURES, *_FIXED_FEATURES}
+    if not (is_plain and hasattr(encoder.tokenizer, "backend_tokenizer")):
         raise InputError(f"The encoder {model} is no plain transformer, so it has no int8 form. Score without int8.")
-    fixed = fixed_features(encoder)
+    fixed = {name: example[name] for name in _FIXED_FEATURES if name in example}
 
     class FromIds(torch.nn.Module):
         def __init__(self) -> None:
@@ -90,12 +90,12 @@ def _convert(model: ModelId, folder: Path) -> Any:
             features = fixed | {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
             return self.encoder(features)["sentence_embedding"][:, : encoder.truncate_dim]
 
-    example, exact = encoder.preprocess(_CHECK_TEXTS[:1], default_prompt(encoder))["input_ids"], folder / "float32.onnx"
+    ids, exact = example["input_ids"], folder / "float32.onnx"
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
             axes = {"ids": {1: "tokens"}}
-            torch.onnx.export(FromIds().eval(), (example,), exact, input_names=["ids"], dynamic_axes=axes, dynamo=False)
+            torch.onnx.export(FromIds().eval(), (ids,), exact, input_names=["ids"], dynamic_axes=axes, dynamo=False)
         # The reduced range keeps AVX2 processors from saturating.
         quantize_dynamic(
             exact, folder / "int8.onnx", ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
@@ -104,10 +104,7 @@ def _convert(model: ModelId, folder: Path) -> Any:
         logging.disable(logging.NOTSET)
     exact.unlink()
     encoder.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
-    settings = {
-        "prompt": default_prompt(encoder),
-        "length_limit": encoder.max_seq_length,
-    }
+    settings = {"prompt": default_prompt(encoder), "length_limit": encoder.max_seq_length}
     (folder / "settings.json").write_text(json.dumps(settings))
     return encoder.encode(_CHECK_TEXTS)
 

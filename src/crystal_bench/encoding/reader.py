@@ -33,8 +33,8 @@ class Reader:
     With `store`, what the model computed goes to the disk cache.
     """
 
-    def __init__(self, name: str | os.PathLike[str], device: str | None, store: bool = True) -> None:
-        self._name, self._device, self._store = os.fspath(name), device, store
+    def __init__(self, name: str | os.PathLike[str] | None, device: str | None, store: bool = True) -> None:
+        self._name, self._device, self._store = os.fspath(name or DEFAULT_READER), device, store
 
     @cached_property
     def model(self) -> ModelId:
