@@ -41,7 +41,7 @@ def test_the_readmes_commands_run(tmp_path):
 
 
 def test_the_worked_example_of_checks_prints_what_its_page_shows(crystal, monkeypatch):
-    monkeypatch.setattr("crystal_bench.checking.fact_checker.DEFAULT_READER", DEFAULT_READER)
+    monkeypatch.setattr("crystal_bench.encoding.reader.DEFAULT_READER", DEFAULT_READER)
     page = ROOT / "docs" / "checks.md"
     for name, text in zip(("invoices.csv", "responses.csv"), blocks(page, "csv"), strict=True):
         Path(name).write_text(text)

@@ -9,8 +9,8 @@ def test_the_notebook_runs_on_a_few_rows(tiny_model, tmp_path, monkeypatch):
     notebook = nbformat.read(ROOT / "examples" / "quickstart.ipynb", as_version=4)
     notebook.cells[1].source += f"""
 MODEL, QUESTIONS = {str(tiny_model(vision=True))!r}, 3
-import crystal_bench.checking.fact_checker as checker
-checker.DEFAULT_READER = {SMALL_READER!r}
+import crystal_bench.encoding.reader as reader
+reader.DEFAULT_READER = {SMALL_READER!r}
 """
     monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()

@@ -19,8 +19,8 @@ import torch
 torch.version.cuda = torch.version.cuda or "12.8"
 torch._C._cuda_init = getattr(torch._C, "_cuda_init", None)
 torch.cuda._is_in_bad_fork = bool
-import crystal_bench.checking.fact_checker as checker
-checker.DEFAULT_READER = "cross-encoder/nli-deberta-v3-xsmall"
+import crystal_bench.encoding.reader as reader
+reader.DEFAULT_READER = "cross-encoder/nli-deberta-v3-xsmall"
 import app
 assert torch.cuda.is_available()
 from crystal_bench.app.catalogue import Catalogue

@@ -7,8 +7,8 @@ from support.mock_hub import mock_hub
 # What ZeroGPU does to the decorated function: a forked worker, with pickled arguments and results.
 AS_ON_ZEROGPU = """
 import json, multiprocessing, pathlib
-import crystal_bench.checking.fact_checker as checker
-checker.DEFAULT_READER = "cross-encoder/nli-deberta-v3-xsmall"
+import crystal_bench.encoding.reader as reader
+reader.DEFAULT_READER = "cross-encoder/nli-deberta-v3-xsmall"
 import app, crystal_bench
 
 assert pathlib.Path(crystal_bench.__file__).parents[1] == pathlib.Path.cwd()

@@ -9,9 +9,9 @@ from crystal_bench.app.catalogue import open_catalogue
 from crystal_bench.app.remote import LentGpuScorer, ScoreOnGpu
 from crystal_bench.app.score_file import add_score_file
 from crystal_bench.app.score_one import add_score_one
-from crystal_bench.checking import FactChecker
 from crystal_bench.datasets.location import Location
 from crystal_bench.encoding.embedder import PAPER_ENCODER, Embedder
+from crystal_bench.encoding.reader import Reader
 from crystal_bench.scoring import Scorer
 
 _INTRODUCTION = """\
@@ -47,4 +47,5 @@ def build_app(dataset: str | None = None, on_gpu: ScoreOnGpu | None = None, veri
 
 def load_models(device: str | None, verifier: str | None = None) -> None:
     """Every scorer on this device shares them, so no visitor's first click waits for them."""
-    FactChecker(Embedder(PAPER_ENCODER, device), verifier, device).load_models()
+    Embedder(PAPER_ENCODER, device).load()
+    Reader(verifier, device).load()

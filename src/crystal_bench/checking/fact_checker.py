@@ -1,6 +1,5 @@
 """The passes in their order, and the findings that follow from the sentences' records."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +13,7 @@ from crystal_bench.checking.reference import read_reference
 from crystal_bench.checking.required import required_checks
 from crystal_bench.checking.sentences import Sentence, cut_into_sentences
 from crystal_bench.encoding import Embedder
-from crystal_bench.encoding.reader import DEFAULT_READER, Reader
+from crystal_bench.encoding.reader import Reader
 from crystal_bench.records import Attempt, CheckResult, StepCheck
 
 # From this cosine on, a required check and a reference step are one sentence in two wordings.
@@ -23,31 +22,14 @@ _FROM_WORST = ("rejected", "ignored", "verified")
 
 
 class FactChecker:
-    """The built-in step checker. With `store`, what its models computed goes to the disk cache.
+    """The built-in step checker. Without a reader it checks arithmetic. With `store`, vectors go to the disk cache."""
 
-    A judge overrules the reader, so `for_a_judge` leaves the reader out unless one is named.
-    """
-
-    def __init__(
-        self,
-        embedder: Embedder,
-        verifier: str | os.PathLike[str] | None,
-        device: str | None,
-        store: bool = True,
-        for_a_judge: bool = False,
-    ) -> None:
-        self._embedder, self._store = embedder, store
-        self._reader = None if for_a_judge and not verifier else Reader(verifier or DEFAULT_READER, device, store)
+    def __init__(self, embedder: Embedder, reader: Reader | None, store: bool = True) -> None:
+        self._embedder, self._reader, self._store = embedder, reader, store
 
     @property
     def name(self) -> str:
         return str(self._reader.model) if self._reader else "arithmetic"
-
-    def load_models(self) -> None:
-        """Load them now, and not when the first text misses the cache."""
-        self._embedder.load()
-        if self._reader:
-            self._reader.load()
 
     def check(self, attempts: Sequence[Attempt]) -> list[list[Findings]]:
         chains = [(attempt, chain) for attempt in attempts for chain in range(len(attempt.question.chains))]

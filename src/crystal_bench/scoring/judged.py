@@ -1,10 +1,14 @@
-"""Put a model that sees the pictures over a checker. It overrules all but a false equation."""
+"""Build the step checker. A judge that sees the pictures may stand over it, and overrules all but a false equation."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from crystal_bench.checking import FactChecker
 from crystal_bench.checking.interface import Findings, StepChecker
+from crystal_bench.encoding import Embedder
+from crystal_bench.encoding.reader import Reader
 from crystal_bench.records import Attempt, CheckResult, Judging, StepCheck
 
 BY_JUDGE = "judge"
@@ -47,6 +51,20 @@ class JudgedChecker:
             [_merged(findings, next(judgements))] if attempt.parsed.steps else findings
             for attempt, findings in zip(attempts, by_rules, strict=True)
         ]
+
+
+def build_checker(
+    embedder: Embedder,
+    verifier: str | os.PathLike[str] | None,
+    device: str | None,
+    judge: StepJudging | None,
+    own: StepChecker | None = None,
+    store: bool = True,
+) -> StepChecker:
+    """A judge overrules the reader, so beside one the reader is left out, unless it is named."""
+    reader = None if judge and not verifier else Reader(verifier, device, store)
+    checker = own or FactChecker(embedder, reader, store)
+    return JudgedChecker(checker, judge) if judge else checker
 
 
 def _merged(by_rules: list[Findings], judgement: Judgement) -> Findings:

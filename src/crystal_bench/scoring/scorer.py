@@ -1,10 +1,13 @@
 """The scorer: parse, grade, encode, align, summarise."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Never, Self
+
+from tqdm import tqdm
 
 from crystal_bench.checking import FactChecker
 from crystal_bench.checking.interface import StepChecker
@@ -14,15 +17,17 @@ from crystal_bench.inputs.join import Pair, read_pairs
 from crystal_bench.matching import PAPER_THRESHOLD
 from crystal_bench.records import Attempt, Question, Report, SampleScore
 from crystal_bench.scoring.attempts import Judge, to_attempt, with_judge
-from crystal_bench.scoring.judged import JudgedChecker, StepJudging
+from crystal_bench.scoring.judged import JudgedChecker, StepJudging, build_checker
 from crystal_bench.scoring.measures import PAPER_ALPHA, OrderWeight
-from crystal_bench.scoring.pace import FEW_STEPS, MOST_STEPS, SOME_STEPS, Pace
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines
 from crystal_bench.scoring.summarising import breakdown_columns, summarise
 
 # Raise this whenever a change to the parser, grader or metrics can move a score.
 RULES_VERSION = 5
+
+# Steps in a chunk. Few keep a slow job's progress in view, a judge's calls overlap within one, and many are quickest.
+_STEPS_FOR_THE_READER, _SOME_STEPS, _MANY_STEPS = 128, 512, 4_096
 
 
 class Scorer:
@@ -67,16 +72,9 @@ class Scorer:
             raise InputError("verify and verifier are for the built-in checker. Give them or a checker, not both.")
         self._embedder = Embedder(encoder, device, int8)
         self._int8, self._judge, self._device = int8, judge, device
-        if verify or verifier or (step_judge and not checker):
-            checker = FactChecker(self._embedder, verifier, device, for_a_judge=bool(step_judge))
-        # A judge's calls overlap within a chunk. The reader needs seconds for a few samples.
-        self._first_chunk = SOME_STEPS if step_judge else FEW_STEPS if isinstance(checker, FactChecker) else MOST_STEPS
-        self._pipeline = Pipeline(
-            Cosines(self._embedder),
-            float(threshold),
-            JudgedChecker(checker, step_judge) if checker and step_judge else checker,
-            OrderWeight(float(alpha), order),
-        )
+        if verify or verifier or step_judge:
+            checker = build_checker(self._embedder, verifier, device, step_judge, own=checker)
+        self._pipeline = Pipeline(Cosines(self._embedder), float(threshold), checker, OrderWeight(float(alpha), order))
 
     @property
     def signature(self) -> str:
@@ -97,10 +95,19 @@ class Scorer:
         """Required checks switch checking on, so this is the scorer that `score` uses for these questions."""
         if self._pipeline.checker or not any(question.required_checks for question in questions):
             return self
-        checking = copy(self)
-        checking._pipeline = replace(self._pipeline, checker=FactChecker(self._embedder, None, self._device))
-        checking._first_chunk = FEW_STEPS
-        return checking
+        return self._with_checker(build_checker(self._embedder, None, self._device, None))
+
+    def without_judges(self) -> Self:
+        """For scores that are only shown beside a run's own, and must cost no call. A step judge's checks go too."""
+        checker = self._pipeline.checker
+        plain = self._with_checker(None if isinstance(checker, JudgedChecker) else checker)
+        plain._judge = None
+        return plain
+
+    def _with_checker(self, checker: StepChecker | None) -> Self:
+        other = copy(self)
+        other._pipeline = replace(self._pipeline, checker=checker)
+        return other
 
     def score(
         self,
@@ -121,25 +128,38 @@ class Scorer:
         questions = [question for question, _ in pairs]
         columns, scorer = breakdown_columns(by, questions), self.for_questions(questions)
         samples: list[SampleScore] = []
-        with Pace(len(pairs), scorer._first_chunk, has_listener=bool(progress)) as pace:
-            for chunk in _chunks(pairs, pace):
+        with _progress_bar(len(pairs), is_wanted=not progress) as bar:
+            for chunk in _chunks(pairs, _steps_in_a_chunk(scorer._pipeline.checker, is_watched=bool(progress))):
                 if progress:
                     progress(len(samples), len(pairs))
                 samples += scorer._pipeline.score(with_judge(chunk, self._judge) if self._judge else chunk)
-                pace.advance(len(chunk))
+                bar.update(len(chunk))
         summary = summarise(samples, scorer.signature, columns)
         summary["notes"] = notes + summary["notes"]
         return Report(samples, summary)
 
 
-def _chunks(pairs: Sequence[Pair], pace: Pace) -> Iterator[list[Attempt]]:
+def _progress_bar(samples: int, is_wanted: bool) -> "tqdm[Never]":
+    """In a log, only a long job shows it, and only once a minute."""
+    delay, interval = (2, 0.1) if sys.stderr.isatty() else (60, 60)
+    timing: dict[str, Any] = {"delay": delay, "mininterval": interval, "maxinterval": 60}
+    return tqdm(total=samples, desc="Scoring", unit="sample", leave=False, disable=not is_wanted, **timing)
+
+
+def _steps_in_a_chunk(checker: StepChecker | None, is_watched: bool) -> int:
+    if isinstance(checker, FactChecker):
+        return _STEPS_FOR_THE_READER
+    return _SOME_STEPS if checker or is_watched else _MANY_STEPS
+
+
+def _chunks(pairs: Sequence[Pair], most_steps: int) -> Iterator[list[Attempt]]:
     """Bound the vectors in memory, whatever the number of samples."""
     chunk: list[Attempt] = []
     steps = 0
     for attempt in map(to_attempt, pairs):
         chunk.append(attempt)
         steps += len(attempt.parsed.steps) + sum(map(len, attempt.question.chains))
-        if steps >= pace.steps:
+        if steps >= most_steps:
             yield chunk
             chunk, steps = [], 0
     if chunk:

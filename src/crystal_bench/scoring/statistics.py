@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
 
 import numpy as np
@@ -43,17 +43,22 @@ def wilson_interval(rate: float, draws: int) -> list[float]:
     return [abs(round((rate + pull / 2 + side * half_width) / (1 + pull), 12)) for side in (-1, 1)]
 
 
+def resamples(count: int) -> Iterator[NDArray[np.int64]]:
+    """Yield the bootstrap's draws, a block at a time. Each row has `count` positions, drawn with replacement."""
+    generator = np.random.default_rng(_SEED)
+    at_once = max(1, _DRAWS_AT_ONCE // count)
+    for done in range(0, RESAMPLES, at_once):
+        yield generator.integers(count, size=(min(at_once, RESAMPLES - done), count))
+
+
 def bootstrap_intervals(totals: NDArray[np.float64], sizes: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
     """Return the 95% percentile interval of each column's mean, as rows of (low, high).
 
     A row holds the totals of one cluster, of `sizes` values or else of one.
     """
     count = len(totals)
-    generator = np.random.default_rng(_SEED)
-    at_once = max(1, _DRAWS_AT_ONCE // count)
     means = []
-    for done in range(0, RESAMPLES, at_once):
-        draws = generator.integers(count, size=(min(at_once, RESAMPLES - done), count))
+    for draws in resamples(count):
         times_drawn = np.array([np.bincount(draw, minlength=count) for draw in draws], dtype=np.float64)
         means.append(times_drawn @ totals / (count if sizes is None else (times_drawn @ sizes)[:, None]))
     # Rounded, so that the last digit does not depend on the machine's matrix routine.

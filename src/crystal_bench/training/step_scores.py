@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from crystal_bench.checking import FactChecker
 from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.matching import PAPER_THRESHOLD
 from crystal_bench.records import Attempt, SampleScore
-from crystal_bench.scoring.judged import JudgedChecker, StepJudging
+from crystal_bench.scoring.judged import StepJudging, build_checker
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines, WordOverlap
 from crystal_bench.training.batch import log_means
@@ -51,8 +50,7 @@ class StepScores:
             cosines = Cosines(embedder, store_predicted=False)
             self._pipeline = Pipeline(cosines, PAPER_THRESHOLD if threshold is None else threshold)
         else:
-            rules = FactChecker(embedder, verifier, device, store=False, for_a_judge=bool(step_judge))
-            checker = JudgedChecker(rules, step_judge) if step_judge else rules
+            checker = build_checker(embedder, verifier, device, step_judge, store=False)
             # The checker does its own matching, so the alignment that needs no model will do.
             self._pipeline = Pipeline(WordOverlap(), overlap_threshold, checker)
 
