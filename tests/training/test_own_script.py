@@ -62,7 +62,7 @@ def test_columns_are_mapped_and_the_table_shows_what_is_paid_for():
     assert table["cpr/verified/first_error"][1].startswith("step 1: 3 + 4")
     with pytest.raises(InputError, match="'label'"):
         AnswerReward(columns={"answer": "label"})(completions, **batch)
-    with pytest.raises(InputError, match="'solution' is none of"):
+    with pytest.raises(InputError, match="'solution=answer' must be FIELD=COLUMN"):
         StepReward(columns={"solution": "answer"})
     prompted = with_prompts(datasets.Dataset.from_list([{"problem": "Why?"}]), columns={"question": "problem"})
     assert prompted[0]["prompt"][0]["content"].startswith("Why?")

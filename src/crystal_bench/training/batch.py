@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.inputs.columns import REFERENCES, option_letter
+from crystal_bench.inputs.columns import REFERENCES, Columns, option_letter
 from crystal_bench.inputs.questions import read_question
 from crystal_bench.inputs.replies import message_text
 from crystal_bench.inputs.rows import as_rows, is_picture_column
@@ -20,34 +20,21 @@ from crystal_bench.training.completions import to_predictions
 _TRAINER_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra", "environments")
 
 
-def checked_mapping(mapping: Mapping[str, str] | None) -> dict[str, str]:
+def named_columns(mapping: Mapping[str, str] | None) -> Columns:
     """`mapping` gives the dataset's column for some of our fields."""
-    if unknown := [field for field in mapping or () if field not in REFERENCES.names]:
-        raise InputError(
-            f"columns maps our fields to your columns, and {unknown[0]!r} is none of {some_of(REFERENCES.names, 20)}."
-        )
-    return dict(mapping or {})
-
-
-def under_our_names(columns: Mapping[str, Any], mapping: Mapping[str, str]) -> Mapping[str, Any]:
-    if not mapping:
-        return columns
-    # TRL hands over the column `prompt` as `prompts`.
-    offered = {"prompt": list(map(_asked, columns["prompts"])), **columns} if columns.get("prompts") else columns
-    if absent := [name for name in mapping.values() if name not in offered]:
-        present = [name for name in offered if name not in _TRAINER_ARGUMENTS]
-        raise InputError(f"columns names {absent[0]!r}, and the dataset has only {some_of(present, 12)}.")
-    others = {name: cells for name, cells in columns.items() if name not in mapping.values()}
-    return others | {field: offered[name] for field, name in mapping.items()}
+    return replace(REFERENCES, flag="columns").renamed(f"{field}={name}" for field, name in (mapping or {}).items())
 
 
 def parse_batch(completions: Sequence[Any], columns: Mapping[str, Any]) -> tuple[Parsed, ...]:
     return tuple(map(parse_prediction, to_predictions(completions, columns)))
 
 
-def batch_attempts(completions: Sequence[Any], columns: Mapping[str, Any], required: Sequence[str]) -> list[Attempt]:
+def batch_attempts(
+    completions: Sequence[Any], columns: Mapping[str, Any], required: Sequence[str], named: Columns = REFERENCES
+) -> list[Attempt]:
     """Unusable gold becomes empty steps or an empty answer."""
-    questions, predictions = _questions(len(completions), columns, required), to_predictions(completions, columns)
+    questions = _questions(len(completions), columns, required, named)
+    predictions = to_predictions(completions, columns)
     # Questions that differ only in their pictures are equal, so each attempt gets its own back.
     return [replace(one, question=own) for one, own in zip(_attempts(questions, predictions), questions, strict=True)]
 
@@ -70,15 +57,17 @@ def _attempts(questions: tuple[Question, ...], predictions: tuple[Prediction, ..
     return tuple(map(to_attempt, zip(questions, predictions, strict=True)))
 
 
-def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str]) -> tuple[Question, ...]:
+def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str], named: Columns) -> tuple[Question, ...]:
     cells = {name: values for name, values in columns.items() if values is not None and name not in _TRAINER_ARGUMENTS}
-    if columns.get("prompts"):
-        cells["prompt"] = columns["prompts"]
-    found = {field: name for field, name in REFERENCES.find(cells).items() if field != "id"}
-    for field in required:
-        if field not in found:
+    if prompts := columns.get("prompts"):
+        # TRL hands over the column `prompt` as `prompts`.
+        cells["prompt"] = list(map(_asked, prompts)) if named.names["question"] == ("prompt",) else prompts
+    found = {field: name for field, name in named.find(cells).items() if field != "id"}
+    for field in (*required, *named.named_by_user):
+        if field not in (*found, "id"):
             raise InputError(
-                f"This reward needs the dataset column {field!r}, and got {some_of(cells, 12) or 'no columns'}. "
+                f"This reward needs the dataset column {(named.names[field] or [field])[0]!r}, "
+                f"and got {some_of(cells, 12) or 'no columns'}. "
                 f"Name yours with columns={{{field!r}: NAME}}, and keep remove_unused_columns=False."
             )
     read = [
@@ -88,4 +77,4 @@ def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str]) 
         if isinstance(cells[name], str) or not isinstance(cells[name], Sized) or len(cells[name]) != count:
             raise InputError(f"The column {name!r} must be a list with one value for each of the {count} completions.")
     rows = as_rows([{name: cells[name][position] for name in read} for position in range(count)], "columns")
-    return tuple(read_question(row, "") for row in rows)
+    return tuple(read_question(named.row(row), "") for row in rows)

@@ -8,7 +8,6 @@ from random import Random
 from typing import Any
 
 from crystal_bench.errors import InputError
-from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.inputs.questions import reference_steps
 from crystal_bench.training.rewards import AnswerReward, CPRReward, FormatReward
 from crystal_bench.training.rows import with_prompts
@@ -65,8 +64,9 @@ class Curriculum:
             raise InputError(
                 f"max_steps is {args.max_steps}, and the curriculum has {total} steps. Leave max_steps out."
             )
-        dataset = with_prompts(dataset, columns=self.reward._mapping)
-        ours = [*filter(None, [self.format_reward]), AnswerReward(columns=self.reward._mapping), _PhasedCPR(self)]
+        mapping = {field: self.reward._columns.names[field][0] for field in self.reward._columns.named_by_user}
+        dataset = with_prompts(dataset, columns=mapping)
+        ours = [*filter(None, [self.format_reward]), AnswerReward(columns=mapping), _PhasedCPR(self)]
         theirs = list(reward_funcs) if isinstance(reward_funcs, list | tuple) else [reward_funcs]
         schedule = dataset.select(self._row_order(dataset, args))
         first_rate, second_rate = self._learning_rates(args)
@@ -102,8 +102,8 @@ class Curriculum:
 
     def _row_order(self, dataset: Any, args: Any) -> list[int]:
         """Lay the whole run out as one epoch. Phase 2 sorts its draw, so every row is as likely as in phase 1."""
-        found = REFERENCES.find(dataset.column_names) | self.reward._mapping
-        if (column := found.get("reference_steps")) not in dataset.column_names or not len(dataset):
+        column = self.reward._columns.find(dataset.column_names).get("reference_steps")
+        if not column or not len(dataset):
             raise InputError(
                 "The curriculum needs rows with a 'reference_steps' column. "
                 "Name yours with reward=CPRReward(columns={'reference_steps': NAME})."

@@ -13,9 +13,8 @@ from crystal_bench.datasets.hub_source import explaining_hub_errors
 from crystal_bench.datasets.location import is_file_name
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.scoring import Scorer
-from crystal_bench.training.batch import batch_attempts
+from crystal_bench.training.batch import batch_attempts, log_means
 from crystal_bench.training.recipe import Data
-from crystal_bench.training.rewards import log_means
 from crystal_bench.training.rows import with_prompts
 from crystal_bench.training.splits import validation_positions
 

@@ -9,12 +9,13 @@ from statistics import fmean
 from typing import Any
 
 from crystal_bench.errors import InputError
+from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.inputs.rows import is_picture_column
 from crystal_bench.parsing.marks import opens_thinking
 from crystal_bench.prompt import format_reply
 from crystal_bench.records import Attempt, Chain, Prediction, Question
 from crystal_bench.scoring.attempts import to_attempt
-from crystal_bench.training.batch import batch_attempts, under_our_names
+from crystal_bench.training.batch import batch_attempts
 
 REFERENCE, ANSWER_ALONE, WRONG_ANSWER = "the reference", "the right answer alone", "a wrong answer"
 CHANGED = "the reference with one change"
@@ -46,8 +47,7 @@ def check_reward(reward: Callable[..., Any], dataset: Any, *, rows: int = 12, se
         raise InputError("check_reward needs rows: one split as a datasets.Dataset, or a list of dicts.")
     surveyed = dataset.select(Random(seed).sample(range(len(dataset)), min(len(dataset), _ROWS_SURVEYED)))
     texts = _as_a_trainer_passes(surveyed.remove_columns(list(filter(is_picture_column, dataset.column_names))))
-    named = under_our_names(texts, getattr(reward, "_mapping", {}))
-    attempts = batch_attempts([""] * len(surveyed), named, ["answer"])
+    attempts = batch_attempts([""] * len(surveyed), texts, ["answer"], getattr(reward, "_columns", REFERENCES))
     causes = list(map(_why_unscored, attempts))
     # Rows without steps still show what an answer earns, so they serve where there are no others.
     answered = [position for position, one in enumerate(attempts) if one.graded.exact_correct is not None]

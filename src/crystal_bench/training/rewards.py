@@ -14,7 +14,7 @@ from crystal_bench.encoding import Encoder
 from crystal_bench.scoring.cpr import ANSWER_WEIGHT, STEP_WEIGHT, WRONG_DISCOUNT, CPRWeights
 from crystal_bench.scoring.judged import StepJudging
 from crystal_bench.scoring.similarity import COMPOSITE_OVERLAP_THRESHOLD, CPR_OVERLAP_THRESHOLD
-from crystal_bench.training.batch import batch_attempts, checked_mapping, log_means, parse_batch, under_our_names
+from crystal_bench.training.batch import batch_attempts, log_means, named_columns, parse_batch
 from crystal_bench.training.step_scores import StepScores
 
 
@@ -38,10 +38,10 @@ class AnswerReward:
     __name__ = "answer_reward"
 
     def __init__(self, *, columns: Mapping[str, str] | None = None) -> None:
-        self._mapping = checked_mapping(columns)
+        self._columns = named_columns(columns)
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
-        attempts = batch_attempts(completions, under_our_names(columns, self._mapping), ["answer"])
+        attempts = batch_attempts(completions, columns, ["answer"], self._columns)
         log_means(columns, {"answer/given": (bool(one.parsed.answer) for one in attempts)})
         log_means(columns, {"answer/timeouts": (one.graded.rule == "timeout" for one in attempts)})
         return [None if one.graded.exact_correct is None else float(one.graded.exact_correct) for one in attempts]
@@ -67,14 +67,14 @@ class StepReward:
         verifier: str | os.PathLike[str] | None = None,
         columns: Mapping[str, str] | None = None,
     ) -> None:
-        self._mapping = checked_mapping(columns)
+        self._columns = named_columns(columns)
         self._step_scores = StepScores(
             steps, threshold, COMPOSITE_OVERLAP_THRESHOLD, encoder, int8, device, step_judge, verifier
         )
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
         start = time.perf_counter()
-        attempts = batch_attempts(completions, under_our_names(columns, self._mapping), ["reference_steps"])
+        attempts = batch_attempts(completions, columns, ["reference_steps"], self._columns)
         scores, steps = self._step_scores(attempts, columns, "step"), (len(one.parsed.steps) for one in attempts)
         log_means(columns, {"step/steps": steps, "step/seconds": [time.perf_counter() - start]})
         return scores
@@ -115,7 +115,7 @@ class CPRReward:
         verifier: str | os.PathLike[str] | None = None,
         columns: Mapping[str, str] | None = None,
     ) -> None:
-        self._mapping = checked_mapping(columns)
+        self._columns = named_columns(columns)
         self._weights = CPRWeights(answer_weight, step_weight, wrong_discount)
         self._step_scores = StepScores(
             steps, threshold, CPR_OVERLAP_THRESHOLD, encoder, int8, device, step_judge, verifier
@@ -129,7 +129,7 @@ class CPRReward:
     ) -> list[tuple[float | None, float | None]]:
         """Return each reward with its F1. `step_scale` multiplies the step weight, for the curriculum's ramp."""
         start = time.perf_counter()
-        attempts = batch_attempts(completions, under_our_names(columns, self._mapping), ["answer", "reference_steps"])
+        attempts = batch_attempts(completions, columns, ["answer", "reference_steps"], self._columns)
         verdicts, scores = [one.graded.exact_correct for one in attempts], self._step_scores(attempts, columns, "cpr")
         logged: dict[str, Sequence[float | None]] = {
             "cpr/accuracy": verdicts,

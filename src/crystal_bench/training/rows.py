@@ -9,11 +9,11 @@ from crystal_bench.datasets.sample import SAMPLE_SIZE
 from crystal_bench.datasets.schema import Layout
 from crystal_bench.errors import InputError
 from crystal_bench.images import open_rgb, pages, read_pictures, within_pixels
-from crystal_bench.inputs.columns import REFERENCES, option_letter
+from crystal_bench.inputs.columns import Columns, option_letter
 from crystal_bench.inputs.questions import read_question
 from crystal_bench.inputs.rows import is_picture_column, picture_cells
 from crystal_bench.prompt import build_prompt, with_pictures_named
-from crystal_bench.training.batch import checked_mapping
+from crystal_bench.training.batch import named_columns
 
 
 def practice_rows(count: int = SAMPLE_SIZE) -> Any:
@@ -34,7 +34,7 @@ def with_prompts(dataset: Any, *, max_pixels: int | None = None, columns: Mappin
     if not isinstance(dataset, datasets.Dataset):
         raise InputError(f"Training needs one split as a datasets.Dataset, not a {type(dataset).__name__}.")
     if "prompt" not in dataset.column_names:
-        dataset = dataset.add_column("prompt", _prompts(dataset, checked_mapping(columns)))
+        dataset = dataset.add_column("prompt", _prompts(dataset, named_columns(columns)))
     elif _has_picture_marks(prompts := list(dataset.select_columns("prompt").with_format(None)["prompt"])):
         named = [[one | {"content": with_pictures_named(one["content"])} for one in prompt] for prompt in prompts]
         dataset = dataset.remove_columns("prompt").add_column("prompt", named)
@@ -70,9 +70,9 @@ def _has_picture_marks(prompts: list[Any]) -> bool:
     return all(isinstance(text, str) for text in texts) and any(with_pictures_named(text) != text for text in texts)
 
 
-def _prompts(dataset: Any, mapping: Mapping[str, str]) -> list[list[dict[str, str]]]:
-    found = REFERENCES.find(name for name in dataset.column_names if name not in mapping.values()) | dict(mapping)
-    if "question" not in found or not set(found.values()) <= set(dataset.column_names):
+def _prompts(dataset: Any, named: Columns) -> list[list[dict[str, str]]]:
+    found = named.find(dataset.column_names)
+    if not found.keys() >= {"question", *named.named_by_user}:
         raise InputError(
             f"The dataset needs a 'question' or 'prompt' column, and those that `columns` names. It has "
             f"{dataset.column_names}."
