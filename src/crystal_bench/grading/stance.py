@@ -37,13 +37,22 @@ def yes_or_no(text: str) -> bool | None:
 
 def verdict_on(question: str, answer: str) -> bool | None:
     """A statement in the question's own words is a verdict too: "the gate is not open" says no."""
+    if (verdict := yes_or_no(answer)) is not None:
+        return verdict
     asked = terms(question.partition("?")[0].rpartition(". ")[2]).split()
     clause = terms(answer.rpartition(", ")[2].replace("cannot", "can not").replace("can't", "can not")).split()
-    said = [word for word in clause if word not in ("not", "it", "there", "so", *asked[:1], *_DO)]
-    has_the_verb = bool(asked) and (asked[0] in clause or asked[0] in _DO)
-    is_enough = len(said) > 1 or (said == asked[-1:] and "it" in clause)
-    in_order = all(word in rest for rest in [iter(asked)] for word in said)
     is_a_statement = "?" not in answer and clause[:1] != asked[:1] and not HEDGE.search(answer)
-    if (verdict := yes_or_no(answer)) is None and has_the_verb and is_enough and in_order and is_a_statement:
-        return clause.count("not") == 0 if clause.count("not") < 2 and "or" not in asked else None
-    return verdict
+    offers_a_choice, denials = "or" in asked, clause.count("not")
+    if not (is_a_statement and _restates(asked, clause)) or offers_a_choice or denials > 1:
+        return None
+    return denials == 0
+
+
+def _restates(asked: list[str], clause: list[str]) -> bool:
+    """True if the clause has the question's verb, and otherwise only the question's words, in their order."""
+    if not asked or not (asked[0] in clause or asked[0] in _DO):
+        return False
+    said = [word for word in clause if word not in ("not", "it", "there", "so", asked[0], *_DO)]
+    says_it_is_so = said == asked[-1:] and "it" in clause
+    remaining = iter(asked)
+    return (len(said) > 1 or says_it_is_so) and all(word in remaining for word in said)

@@ -54,6 +54,7 @@ _NO_NAME = re.compile(
     r"\b(?:is|are|was|were|has|have|it|i|we|you|this|that|let|hi|hello|h+m+|well|alright|interesting|thanks|see)\b|[=:]",
     re.IGNORECASE,
 )
+_NUMBER_OR_LETTER = re.compile(r"\d|\b[A-H]\b(?! [a-z])")
 _SHORT_ANSWER_WORDS = 3
 _BRIEF_STATEMENT_WORDS = 9
 _SHARE_OF_AN_ECHO = 0.6
@@ -100,9 +101,9 @@ def _correction(sentences: Sequence[Candidate], fits: Test, echo: Echo) -> Candi
     if not sentences or (_CONFIRMS.search(last := sentences[-1].text) and not NEGATION.search(last)):
         return None
     for one in reversed(sentences):
-        is_an_answer = CONCLUSION.match(one.text) or one.stressed or _RESTATES.search(one.text)
-        is_last_word = one is sentences[-1] and (re.search(r"\d|\b[A-H]\b(?! [a-z])", one.text) or echo(one.text))
-        if fits(one.text) and (is_an_answer or is_last_word or echo(one.text) >= _SHARE_OF_AN_ECHO):
+        concludes = CONCLUSION.match(one.text) or one.stressed or _RESTATES.search(one.text)
+        is_last_word = one is sentences[-1] and (_NUMBER_OR_LETTER.search(one.text) or echo(one.text))
+        if fits(one.text) and (concludes or is_last_word or echo(one.text) >= _SHARE_OF_AN_ECHO):
             return replace(one, rule="correction")
     return None
 
@@ -130,20 +131,24 @@ def _in_prose(sentences: Sequence[Candidate], expected: Expectation) -> Candidat
         return None if last.listed and len(sentences) > 1 else last
     if possible[0] is first is not last and _is_only_explained_by(first, possible[1:]):
         return replace(first, rule="opening statement")
-    return None if possible[-1].listed and len(sentences) > 1 and not expected.could_answer else possible[-1]
+    ends_in_a_list = possible[-1].listed and len(sentences) > 1
+    return None if ends_in_a_list and not expected.could_answer else possible[-1]
 
 
 def _last_that_answers(
     possible: Sequence[Candidate], first: Candidate, last: Candidate, fits: Test, echo: Echo
 ) -> Candidate | None:
+    # After "I count 3 flags:", the last item of the list is no conclusion.
     counts_a_list = first.text.endswith(":") and _has_a_number(first)
-    own = [one for one in possible if (one is last and not counts_a_list) or not one.listed or echo(one.text) > 1]
+
+    def stands_alone(one: Candidate) -> bool:
+        return not one.listed or echo(one.text) > 1 or (one is last and not counts_a_list)
+
+    own = list(filter(stands_alone, possible))
     stressing = [one for one in own if _stressed(one, fits, always=True)]
     closest = max([_SHARE_OF_AN_ECHO, *(echo(one.text) for one in own)])
-    opens = first in own and (
-        _opens_with_its_answer(first, last)
-        or (first in stressing and (echo(first.text) >= _SHARE_OF_AN_ECHO or _is_only_named(first)))
-    )
+    stresses_a_reply = first in stressing and (echo(first.text) >= _SHARE_OF_AN_ECHO or _is_only_named(first))
+    opens = stresses_a_reply or (first in own and _opens_with_its_answer(first, last))
     for one in reversed(own):
         # After an opening answer, stress and echoes belong to its explanation.
         is_free = one is first or not opens
@@ -180,12 +185,8 @@ def _is_only_explained_by(first: Candidate, rest: Sequence[Candidate]) -> bool:
         return False
     if all(one.listed for one in rest):
         return not rest or _has_a_number(first)
-    is_brief = len(first.text.split()) <= _BRIEF_STATEMENT_WORDS
-    return (
-        is_brief
-        and all(_GOES_ON.match(one.text) or not _has_a_number(one) for one in rest)
-        and _IDENTIFIES.match(first.text) is not None
-    )
+    identifies_briefly = len(first.text.split()) <= _BRIEF_STATEMENT_WORDS and bool(_IDENTIFIES.match(first.text))
+    return identifies_briefly and all(_GOES_ON.match(one.text) or not _has_a_number(one) for one in rest)
 
 
 def _has_a_number(sentence: Candidate) -> bool:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from crystal_bench.parsing.loose_json import read_loose, read_strict
@@ -46,20 +46,22 @@ def read_whole(text: str) -> JsonReply | None:
 
 def read_embedded(text: str) -> JsonReply | None:
     """Read the last object that has content. The others are drafts, or echoes of the template."""
-    best: tuple[tuple[list[str], str], int, int, bool] | None = None
-    position = 0
+    best: JsonReply | None = None
+    position = begin = end = 0
     while start := _FIRST_KEY.search(text, position):
         loose = read_loose(text, start.end())
         position = max(loose.end, start.end() + 1)
-        fields = _find_fields(loose.value)
-        if fields and (best is None or fields[1] or (fields[0] and not (best[0][1] and loose.complete))):
-            steps, answer = fields
-            best = (steps or (best[0][0] if best else []), answer), start.start(), loose.end, loose.complete
+        if not (fields := _find_fields(loose.value)):
+            continue
+        steps, answer = fields
+        is_an_afterword = best and best.answer and loose.complete
+        if best is None or answer or (steps and not is_an_afterword):
+            best = JsonReply(steps or (best.steps if best else []), answer, "ok" if loose.complete else "truncated")
+            begin, end = start.start(), loose.end
     if best is None:
         return JsonReply([], "", "truncated") if _CUT_AT_FIRST_KEY.search(text) else None
-    fields, begin, end, complete = best
-    status: Status = "truncated" if not complete else "ok" if read_strict(text[begin:end]) else "repaired"
-    return JsonReply(*fields, status, outside=f"{text[:begin]}\n{text[end:]}")
+    is_repaired = best.status == "ok" and not read_strict(text[begin:end])
+    return replace(best, status="repaired" if is_repaired else best.status, outside=f"{text[:begin]}\n{text[end:]}")
 
 
 def step_texts(value: Any) -> list[str]:
@@ -106,9 +108,8 @@ def _field(mapping: Mapping[Any, Any], keys: tuple[str, ...]) -> Any:
 
 def _find_fields(value: Any, depth: int = 0) -> tuple[list[str], str] | None:
     if isinstance(value, dict) and _by_plain_key(value).keys() & {*_STEP_KEYS, *_ANSWER_KEYS}:
-        return [step.strip() for step in step_texts(_field(value, _STEP_KEYS))], answer_text(
-            _field(value, _ANSWER_KEYS)
-        )
+        steps = [step.strip() for step in step_texts(_field(value, _STEP_KEYS))]
+        return steps, answer_text(_field(value, _ANSWER_KEYS))
     if depth == _MAX_NESTING or not isinstance(value, dict | list):
         return None
     inner = (_find_fields(item, depth + 1) for item in (value.values() if isinstance(value, dict) else value))
