@@ -1,6 +1,7 @@
 """Keep text that others wrote from steering a terminal, or a page that shows Markdown."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 # Control characters but for tabs and line feeds, and the marks that reverse the order of what follows.
 _STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -16,6 +17,11 @@ def markdown_text(text: object) -> str:
     """Keep a text as text in Markdown, inside a table too."""
     escaped = re.sub(r"([\\`*_<>\[\]|&$~])", r"\\\1", printable(" ".join(str(text).split())))
     return _OPENS_A_LINK.sub("\\g<0>\u2060", escaped)
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    first, *lines = (f"| {' | '.join(map(markdown_text, cells))} |" for cells in (header, *rows))
+    return "\n".join([first, "|---" * len(header) + "|", *lines])
 
 
 def markdown_code(text: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crystal_bench.app.catalogue import Catalogue
+from crystal_bench.comparing import with_baselines
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import load_references
 from crystal_bench.errors import InputError
@@ -18,7 +19,6 @@ from crystal_bench.io.prediction_files import read_predictions, run_names
 from crystal_bench.io.results import RESULTS_FORMAT, sample_scores
 from crystal_bench.io.tables import read_table
 from crystal_bench.records import Question, Report
-from crystal_bench.reporting.comparison import compare
 from crystal_bench.reporting.explorer import explorer_page
 from crystal_bench.reporting.spreadsheet import to_csv
 from crystal_bench.scoring import Scorer
@@ -77,7 +77,7 @@ def score_uploads(
     for report in reports.values():
         report.summary["notes"] = [*notes, *map(for_the_page, report.summary["notes"])]
     # An uploaded file must not be able to name a picture on the server.
-    page = explorer_page(reports, compare(reports, scorer, references), () if references_file else references)
+    page = explorer_page(reports, with_baselines(reports, scorer, references), () if references_file else references)
     return Scored(page, _write_downloads(reports, page))
 
 

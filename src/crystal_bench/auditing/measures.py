@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from crystal_bench.auditing.labelled import Labelled
 from crystal_bench.records import SampleScore
-from crystal_bench.scoring.statistics import RESAMPLES, wilson_interval
+from crystal_bench.scoring.statistics import resamples, wilson_interval
 
 _Column = NDArray[Any]
 # From the positions of some chains to a figure over them. NaN means that they cannot give one.
@@ -47,7 +47,7 @@ class _Table:
         value = statistic(np.arange(len(self.sound)))
         if np.isnan(value):
             return {"value": None, "interval": None}
-        draws = np.random.default_rng(0).integers(len(self.questions), size=(RESAMPLES, len(self.questions)))
+        draws = np.concatenate(list(resamples(len(self.questions))))
         values = [statistic(np.concatenate([self.questions[one] for one in draw])) for draw in draws]
         low, high = np.nanpercentile(values, [2.5, 97.5]).tolist()
         # Resampling shows no spread in one question, or in a perfect score, but that is no certainty.

@@ -17,12 +17,13 @@ from crystal_bench.cli.options import (
     with_option_groups,
 )
 from crystal_bench.cli.output import say, show, tell
+from crystal_bench.comparing import with_baselines
 from crystal_bench.encoding.embedder import identify_encoder
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
 from crystal_bench.inputs.columns import PREDICTIONS
 from crystal_bench.io.prediction_files import run_names
-from crystal_bench.reporting import comparison, leaderboard, wording
+from crystal_bench.reporting import leaderboard, wording
 from crystal_bench.reporting.explorer import explorer_page
 from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, short_name, sweep_cell, with_rank_agreement
 from crystal_bench.reporting.terminal import as_text, table
@@ -71,7 +72,7 @@ def compare(
         raise InputError("Give either --json or --format.")
     runs = given.open(source)
     reports, scorer = scoring.reports(runs, by or ())
-    result = comparison.compare(reports, scorer, next(iter(runs.values())).references, rank_by, all_metrics)
+    result = with_baselines(reports, scorer, next(iter(runs.values())).references, rank_by, all_metrics)
     if as_json or layout == "json":
         say(json.dumps(result, indent=2))
     elif layout == "table":
@@ -96,7 +97,7 @@ def report(
     reports, scorer = scoring.reports(runs, by or ())
     questions = next(iter(runs.values())).references
     page = explorer_page(
-        reports, comparison.compare(reports, scorer, questions, rank_by, all_metrics), () if no_images else questions
+        reports, with_baselines(reports, scorer, questions, rank_by, all_metrics), () if no_images else questions
     )
     out = out / "report.html" if out.is_dir() else out
     out.parent.mkdir(parents=True, exist_ok=True)

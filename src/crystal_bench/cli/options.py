@@ -11,7 +11,6 @@ import typer
 
 from crystal_bench.datasets.location import Location
 from crystal_bench.encoding import PAPER_ENCODER
-from crystal_bench.encoding.reader import DEFAULT_READER
 from crystal_bench.errors import InputError
 from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.io.config_file import merge_settings
@@ -106,14 +105,10 @@ class ScoringOptions:
         return Scorer(*settings, judge=judge, step_judge=self._step_judge(), verifier=self.verifier)
 
     def reports(self, runs: dict[str, Run], by: Sequence[str] = ()) -> tuple[dict[str, Report], Scorer]:
-        """Unless an option asks for something else, stored scores stand, and other runs are verified as they were."""
-        is_default = replace(self, device=None) == ScoringOptions()
-        stored = [run.stored.summary["signature"] for run in runs.values() if run.stored]
-        was_verified = any(f"|verify:{DEFAULT_READER}@" in signature for signature in stored)
-        verifies = is_default and was_verified and len(stored) < len(runs)
-        scorer = (replace(self, verify=True) if verifies else self).scorer()
-        scorer = scorer.for_questions(question for run in runs.values() for question in run.references)
-        return score_together(runs, scorer, by, prefers_stored=is_default), scorer
+        def make_scorer(adds_checking: bool) -> Scorer:
+            return replace(self, verify=self.verify or adds_checking).scorer()
+
+        return score_together(runs, make_scorer, has_options=replace(self, device=None) != ScoringOptions(), by=by)
 
     def _step_judge(self) -> StepJudge | None:
         if self.step_judge:

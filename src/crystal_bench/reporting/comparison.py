@@ -1,19 +1,15 @@
 """A leaderboard: runs ranked, what no reasoning earns, and a paired test for each two runs."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from itertools import combinations
-from random import Random
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crystal_bench.errors import InputError
-from crystal_bench.parsing import from_fields
-from crystal_bench.parsing.prose import split_steps
-from crystal_bench.records import Prediction, Question, Report
+from crystal_bench.records import Report
 from crystal_bench.reporting.wording import ON_REQUEST, showing
-from crystal_bench.scoring import Scorer
 from crystal_bench.scoring.metrics import METRICS, Metric, by_question, clustered_values
 from crystal_bench.scoring.statistics import holm, paired_interval, paired_p_value
 
@@ -21,21 +17,8 @@ COMPARISON_FORMAT = 1
 
 _HINTS = {
     "verified_f1": " Add --verify for verified_f1.",
-    "checks_done": " For checks_done, give the references required_checks, and add --verify.",
+    "checks_done": " For checks_done, give the references required_checks.",
 }
-
-
-def compare(
-    reports: Mapping[str, Report],
-    scorer: Scorer,
-    questions: Sequence[Question],
-    rank_by: str | None = None,
-    all_metrics: bool = False,
-) -> dict[str, Any]:
-    """The reports must be of the same questions, scored by `scorer`."""
-    comparison = ranked_with_tests(reports, rank_by, all_metrics)
-    baselines = _baselines(reports[comparison["runs"][0]["name"]], scorer, questions)
-    return comparison | {"baselines": [{"name": name, **report.summary} for name, report in baselines.items()]}
 
 
 def ranked_with_tests(
@@ -73,25 +56,6 @@ def mean_of(report: Report, key: str) -> float:
         hint = _HINTS.get(key, "")
         raise InputError(f"These scores have no {key!r}. They have {known}.{hint}")
     return float(summary[key])
-
-
-def _baselines(best: Report, scorer: Scorer, questions: Sequence[Question]) -> dict[str, Report]:
-    if best.summary["signature"] != scorer.signature:
-        # Stored scores cannot stand beside baselines that were scored in another way.
-        return {}
-    firsts = [samples[0] for samples in by_question(best.samples)]
-    predictions: dict[str, list[Any]] = {}
-    if all(question.question for question in questions):
-        predictions["repeats the question"] = [[step.text for step in split_steps(row.text)] for row in questions]
-    if len(questions) > 1:
-        # A shuffled ring, so that no row keeps its own: neighbouring rows are often about one picture.
-        ring = Random(0).sample(range(len(questions)), len(questions))
-        following = dict(zip(ring, ring[1:] + ring[:1], strict=True))
-        others = [firsts[following[position]] for position in range(len(questions))]
-        predictions["another question's response"] = [
-            Prediction(parsed=from_fields(other.alignment.predicted, other.answer)) for other in others
-        ]
-    return {name: scorer.score(rows, questions) for name, rows in predictions.items()}
 
 
 def _tests(ranked: Mapping[str, Report], metric: Metric) -> list[dict[str, Any]]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from statistics import fmean
-from typing import Any, TypedDict
+from typing import TypedDict
 
-from crystal_bench.printable import markdown_code, markdown_text
+from crystal_bench.printable import markdown_code, markdown_table, markdown_text
 from crystal_bench.records import Report, SampleScore
 from crystal_bench.reporting.comparison import mean_of
 from crystal_bench.scoring.metrics import METRICS, by_question
@@ -85,7 +85,7 @@ def as_markdown(gate: Gate) -> str:
     ]
     parts = [
         f"## The gate {'passed' if gate['passed'] else 'failed'}",
-        _table(("Metric", "This run", "Baseline", "At least", "Result"), checks),
+        markdown_table(("Metric", "This run", "Baseline", "At least", "Result"), checks),
     ]
     if missing := gate["missing_evidence"]:
         parts += ["### Evidence is missing", *missing, "Mend that, or allow a share of it with `--max-missing`."]
@@ -103,7 +103,7 @@ def as_markdown(gate: Gate) -> str:
         ]
         parts += [
             f"### {len({one['id'] for one in regressions}):,} question(s) regressed",
-            _table(("Id", "Metric", "Before", "After", "Gold", "Answer"), rows),
+            markdown_table(("Id", "Metric", "Before", "After", "Gold", "Answer"), rows),
         ]
         if len(rows) < len(regressions):
             parts.append(f"These are {len(rows)} of {len(regressions):,} rows. `--json` lists them all.")
@@ -158,8 +158,3 @@ def _value(samples: Sequence[SampleScore], key: str) -> float | None:
     )
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
-    lines = (f"| {' | '.join(map(markdown_text, row))} |" for row in rows)
-    return "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines])

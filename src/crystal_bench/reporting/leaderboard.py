@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rich.console import Group, RenderableType
 
-from crystal_bench.printable import markdown_code, markdown_text
+from crystal_bench.printable import markdown_code, markdown_table, markdown_text
 from crystal_bench.reporting import conclusions, wording
 from crystal_bench.reporting.spreadsheet import to_csv
 from crystal_bench.reporting.terminal import as_text, table
@@ -37,13 +37,7 @@ def as_terminal(comparison: _Comparison) -> RenderableType:
 
 
 def as_markdown(comparison: _Comparison) -> str:
-    def line(cells: list[str]) -> str:
-        return f"| {' | '.join(map(markdown_text, cells))} |"
-
-    tables = (
-        "\n".join([line(grid.header), "|---" * len(grid.header) + "|", *map(line, grid.rows)])
-        for grid in _grids(comparison)
-    )
+    tables = (markdown_table(grid.header, grid.rows) for grid in _grids(comparison))
     *sentences, _ = _footer(comparison)
     signature = f"Signature: {markdown_code(comparison['signature'])}"
     return "\n\n".join([*tables, *map(markdown_text, sentences), signature]) + "\n"

@@ -3,13 +3,15 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, cast
 
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import fingerprint, load_references, was_asked_from
+from crystal_bench.encoding.reader import DEFAULT_READER
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.inputs.columns import PREDICTIONS, REFERENCES, Columns
 from crystal_bench.io.prediction_files import numbered_files, read_predictions
@@ -33,7 +35,7 @@ class Run:
     notes: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
     stored: Report | None = None
-    """The scores that are stored for these very responses and references."""
+    """The scores that its folder holds, which may be of other responses or references."""
     location: Location | None = None
     revision: str | None = None
     """Where the references came from, and their revision when the model was asked."""
@@ -74,7 +76,10 @@ def open_run(paths: Sequence[Path], location: Location, columns: Columns = PREDI
     """Several paths are the parts of one run."""
     if all(map(run_folders, paths)):
         run = _from_run_folders([folder for path in paths for folder in run_folders(path)], location)
-        return _with_current_results(run, paths[0]) if len(paths) == 1 and has_results(paths[0]) else run
+        # A run folder's results may be absent or damaged. They follow from its replies.
+        with suppress(InputError):
+            return replace(run, stored=load_results(paths[0])) if len(paths) == 1 else run
+        return run
     if len(paths) == 1 and has_results(paths[0]) and not numbered_files(paths[0]):
         return _from_results(paths[0], location)
     if absent := [path for path in paths if not path.exists()]:
@@ -86,16 +91,32 @@ def open_run(paths: Sequence[Path], location: Location, columns: Columns = PREDI
 
 
 def score_together(
-    runs: dict[str, Run], scorer: Scorer, by: Sequence[str] = (), prefers_stored: bool = False
-) -> dict[str, Report]:
-    """Runs that are all stored under one signature keep their scores, if that is preferred or their rules are older."""
-    signatures = {run.stored and run.stored.summary["signature"] for run in runs.values()}
-    stored = signatures.pop() if len(signatures) == 1 else None
-    if stored and stored != scorer.signature and (prefers_stored or _is_older(stored)):
-        check_comparable(runs, stored)
-        return {name: run.as_stored(by) for name, run in runs.items()}
+    runs: dict[str, Run], make_scorer: Callable[[bool], Scorer], has_options: bool, by: Sequence[str] = ()
+) -> tuple[dict[str, Report], Scorer]:
+    """The one rule for when stored scores stand. `make_scorer` is told whether to add checking to the user's options.
+
+    They stand if all runs have them under one signature, and either no option asks for another or their rules are
+    older. Otherwise all runs are scored now, and without options they are checked if any stored one was.
+    """
+    stored = [run.stored.summary["signature"] for run in runs.values() if run.stored and _still_fits(run.stored, run)]
+    was_verified = any(f"|verify:{DEFAULT_READER}@" in signature for signature in stored)
+    scorer = make_scorer(was_verified and len(stored) < len(runs) and not has_options)
+    scorer = scorer.for_questions(question for run in runs.values() for question in run.references)
+    shared = stored[0] if stored and stored == stored[:1] * len(runs) else None
+    if shared and shared != scorer.signature and (not has_options or _is_older(shared)):
+        check_comparable(runs, shared)
+        return {name: run.as_stored(by) for name, run in runs.items()}, scorer
     check_comparable(runs, scorer.signature)
-    return {name: run.score(scorer, by) for name, run in runs.items()}
+    return {name: run.score(scorer, by) for name, run in runs.items()}, scorer
+
+
+def _still_fits(stored: Report, run: Run) -> bool:
+    """Results of older rules stand only where the raw replies are not at hand to be read anew."""
+    if _is_older(stored.summary["signature"]):
+        return run.signature is not None
+    scored = Counter((one.id, one.sample, one.response) for one in stored.samples)
+    has_all = scored == Counter((one.id, one.sample, one.text) for one in run.predictions)
+    return has_all and {sample.reference for sample in stored.samples} == set(run.references)
 
 
 def check_comparable(runs: dict[str, Run], signature: str | None) -> None:
@@ -153,22 +174,6 @@ def _from_run_folders(folders: list[Path], location: Location) -> Run:
     return Run(stored.predictions, asked, None, notes, facts, location=location, revision=revision)
 
 
-def _with_current_results(run: Run, folder: Path) -> Run:
-    """A run folder's results may be older than its replies, its references or the rules, or may be damaged."""
-    try:
-        stored = load_results(folder)
-    except InputError:
-        return run
-    scored = [(one.id, one.sample, one.response) for one in stored.samples]
-    has_all = Counter(scored) == Counter((one.id, one.sample, one.text) for one in run.predictions)
-    is_current = has_all and _is_about(stored, run.references) and not _is_older(stored.summary["signature"])
-    return replace(run, stored=stored) if is_current else run
-
-
-def _is_about(stored: Report, references: Sequence[Question]) -> bool:
-    return {sample.reference for sample in stored.samples} == set(references)
-
-
 def _is_older(signature: str) -> bool:
     version = re.search(r"\|rules:(\d+)", signature)
     return version is not None and int(version[1]) < RULES_VERSION
@@ -196,13 +201,5 @@ def _from_results(folder: Path, location: Location) -> Run:
     }
     notes = [note for note in summary["notes"] if note.startswith((PARTIAL_NOTE, NO_PICTURES_NOTE))]
     stored = Report(list(map(stored_sample, rows)), cast(Summary, summary))
-    is_usable = _is_about(stored, references) or _is_older(summary["signature"])
-    return Run(
-        predictions,
-        references,
-        summary["signature"],
-        notes,
-        facts,
-        stored if is_usable else None,
-        location if location.name else None,
-    )
+    named = location if location.name else None
+    return Run(predictions, references, summary["signature"], notes, facts, stored, named)
