@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TORCH_FROM ?= .venv
-LOWEST_TESTS := tests/scoring tests/encoding tests/hub/test_metric.py tests/test_golden.py \
+LOWEST_TESTS := tests/scoring/test_*.py tests/scoring/encoding tests/hub/test_metric.py tests/test_golden.py \
 	tests/training/test_rewards.py tests/training/test_other_trainers.py
 SITE := -c 'import sysconfig; print(sysconfig.get_path("platlib"))'
 

@@ -1,4 +1,4 @@
-"""What does each reward teach? A tiny model, five rewards, three seeds, judged by the task's own truth.
+"""What does each reward teach? A tiny model, three rewards, two seeds, judged by the task's own truth.
 
 The warm start misreads often and knows several ways to cheat, so the reward decides which of them grow.
 WORK/best-paid.txt lists, for each reward, the flawed replies that it paid most.
@@ -16,25 +16,19 @@ import torch
 import transformers
 from bar_task import judged, scripted, tasks
 from common import print_machine, print_table
-from matplotlib.figure import Figure
 from trl import GRPOConfig, GRPOTrainer
 
-from crystal_bench.training import AnswerReward, CPRReward, Curriculum, FormatReward, StepReward
+from crystal_bench.training import AnswerReward, CPRReward, FormatReward
 from crystal_bench.training.tiny import tiny_model, warm_start
 
-METHODS = {
-    "answer-only": None,
-    "composite": StepReward(),
-    "CPR on Match F1": CPRReward(),
-    "CPR on Verified F1": CPRReward(steps="verified"),
-    "curriculum on Match F1": CPRReward(),
-}
+VERIFIED = CPRReward(steps="verified", verifier="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli")
+# A reward stores no verdict, since real completions seldom repeat. This task's readings do.
+VERIFIED._step_scores._pipeline.checker._reader._store = True
+METHODS = {"answer-only": None, "CPR on Match F1": CPRReward(), "CPR on Verified F1": VERIFIED}
 RATES = {"true": "Stated steps that are true", "needed": "Needed facts stated", "accuracy": "Accuracy"}
 MISREAD_SHARE = 0.35
-SEEDS = (0, 1, 2)
-STEPS, STEPS_BETWEEN_SCORES = 300, 100
-# The paper's ratios: a third of the steps in phase 1, and learning rates of 3 to 5.
-RATE, PHASE2_RATE = 1.5e-4, 2.5e-4
+SEEDS = (0, 1)
+STEPS, RATE = 200, 1.5e-4
 
 
 def sampled_replies(model, tokenizer, rows):
@@ -71,48 +65,22 @@ def best_paid(method, rows, replies):
 
 
 def train(method, seed, folder, training, unseen):
-    """Return the replies to the unseen questions, at each point of the curve."""
-    tokenizer, curve = transformers.AutoTokenizer.from_pretrained(folder), []
-
-    class Scores(transformers.TrainerCallback):
-        def on_step_end(self, args, state, control, model, **_):
-            if state.global_step % STEPS_BETWEEN_SCORES == 0:
-                curve.append(sampled_replies(model, tokenizer, unseen))
-
-        on_train_begin = on_step_end
-
+    """Return the replies to the unseen questions, after training."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     args = GRPOConfig(
         folder / "scratch", use_cpu=True, bf16=False, activation_checkpointing=False, seed=seed, max_steps=STEPS,
         num_generations=5, per_device_train_batch_size=20, max_completion_length=64, beta=0.04, loss_type="grpo",
         learning_rate=RATE, lr_scheduler_type="constant", save_strategy="no", logging_strategy="no", report_to="none",
         disable_tqdm=True,
     )  # fmt: skip
-    if method.startswith("curriculum"):
-        parts = Curriculum(STEPS // 3, STEPS - STEPS // 3, RATE, PHASE2_RATE).trainer_arguments(training, args)
-    else:
-        parts = {"args": args, "train_dataset": training, "reward_funcs": rewards(method)}
-    trainer = GRPOTrainer(model=str(folder), processing_class=tokenizer, **parts)
-    trainer.add_callback(Scores())
+    trainer = GRPOTrainer(str(folder), rewards(method), args, train_dataset=training, processing_class=tokenizer)
     trainer.train()
-    return curve
-
-
-def draw(curves, path):
-    figure = Figure(figsize=(11, 3.4), layout="constrained")
-    steps = range(0, STEPS + 1, STEPS_BETWEEN_SCORES)
-    for axes, rate in zip(figure.subplots(1, 3, sharey=True), RATES, strict=True):
-        for method, marker in zip(METHODS, "os^Dv", strict=True):
-            values = np.array([[point[rate] for point in curve] for curve in curves[method]])
-            axes.plot(steps, values.mean(axis=0), marker=marker, label=method)
-            axes.fill_between(steps, values.min(axis=0), values.max(axis=0), alpha=0.15)
-        axes.set(xlabel="GRPO step", title=RATES[rate], xticks=steps)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False)
-    figure.savefig(path, dpi=110)
+    return sampled_replies(trainer.model, tokenizer, unseen)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path, help="a folder for the warm start, finished runs and learning.png")
+    parser.add_argument("work", type=Path, help="a folder for the warm start and the finished runs")
     folder = parser.parse_args().work
     rows, random = tasks(12_400), Random(1)
     unseen, training = rows[:400], rows[400:]
@@ -137,22 +105,23 @@ def main():
 
 
 def report(runs, unseen, folder):
-    curves = {method: [[rates(unseen, replies) for replies in run] for run in runs[method]] for method in METHODS}
-    draw(curves, folder / "learning.png")
-    start = curves["answer-only"][0][0]
-    table, lines = [["warm start", *(f"{start[rate]:.3f}" for rate in RATES), f"{start['steps']:.1f}", ""]], []
+    model, tokenizer = (
+        kind.from_pretrained(folder) for kind in (transformers.AutoModelForCausalLM, transformers.AutoTokenizer)
+    )
+    first_replies = sampled_replies(model, tokenizer, unseen)
+    start = rates(unseen, first_replies)
+    table, lines = [["warm start", *(f"{start[rate]:.2f}" for rate in RATES), ""]], []
     for method in METHODS:
-        finals = {rate: [curve[-1][rate] for curve in curves[method]] for rate in start}
-        spreads = (f"{np.mean(finals[rate]):.3f} ± {np.std(finals[rate], ddof=1):.3f}" for rate in RATES)
+        finals = [rates(unseen, replies) for replies in runs[method]]
+        by_seed = (", ".join(f"{final[rate]:.2f}" for final in finals) for rate in RATES)
         # The warm start's replies are among them, since they hold every way to cheat.
-        replies = [runs[method][0][0], *(run[-1] for run in runs[method])]
+        replies = [first_replies, *runs[method]]
         flawed = best_paid(method, unseen * len(replies), list(chain(*replies)))
-        in_full = np.mean([pay == 1 for pay, *_ in flawed])
-        table.append([method, *spreads, f"{np.mean(finals['steps']):.1f}", f"{in_full:.1%}"])
+        table.append([method, *by_seed, f"{np.mean([pay == 1 for pay, *_ in flawed]):.0%}"])
         lines += [f"# {method}", *(" | ".join(map(str, one)) for one in flawed[:200])]
     (folder / "best-paid.txt").write_text("\n".join(lines) + "\n")
     print_machine()
-    print_table(["Reward", *RATES.values(), "Steps", "Flawed replies paid in full"], table)
+    print_table(["Reward", *RATES.values(), "Flawed replies paid in full"], table)
 
 
 if __name__ == "__main__":

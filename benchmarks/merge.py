@@ -5,7 +5,7 @@ from statistics import fmean
 from common import data_parser, print_table, read_jsonl
 
 from crystal_bench import Scorer, parse
-from crystal_bench.authoring.merge import Merger
+from crystal_bench.running.drafting.merge import Merger
 
 SETTINGS = [("components", 0.45), ("components", 0.7), ("components", 0.85)] + [
     ("average", t) for t in (0.3, 0.45, 0.6, 0.75)

@@ -13,9 +13,9 @@ from common import data_parser, print_machine, print_table, read_jsonl
 from sentence_transformers import SentenceTransformer
 
 from crystal_bench import Scorer, parse
-from crystal_bench.encoding import PAPER_ENCODER, embedder
-from crystal_bench.encoding.onednn import pack_linear_layers
 from crystal_bench.prompt import format_reply
+from crystal_bench.scoring.encoding import PAPER_ENCODER, embedder
+from crystal_bench.scoring.encoding.shortcuts import pack_linear_layers
 from crystal_bench.training import CPRReward
 
 GROUP = 8

@@ -10,8 +10,8 @@ from random import Random
 from common import data_parser, print_machine, print_table, read_jsonl
 
 from crystal_bench import Scorer
-from crystal_bench.auditing.labelled import read_labelled
-from crystal_bench.auditing.measures import audit
+from crystal_bench.reporting.auditing.figures import audit_figures
+from crystal_bench.reporting.auditing.labelled import read_labelled
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"
 VISUAL = {"tuned on": CASES / "visual-chains.jsonl", "held out": CASES / "visual-chains-held-out.jsonl"}
@@ -21,7 +21,9 @@ EQUATION = re.compile(r"[\d$.(][\d$.,()%]*(?: ?[-+*/x×] ?[\d$.,()%]+)+ ?= ?\$?(
 
 
 def figures(scorer, chains):
-    return audit(chains, scorer.score([one.prediction for one in chains], [one.question for one in chains]).samples)
+    return audit_figures(
+        chains, scorer.score([one.prediction for one in chains], [one.question for one in chains]).samples
+    )
 
 
 def cell(figure):

@@ -11,7 +11,7 @@ import torch
 from crystal_bench import Scorer
 from crystal_bench.app.launching import launch
 from crystal_bench.app.space import build_app, load_models
-from crystal_bench.records import Report
+from crystal_bench.reporting.report import Report
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 SCORERS = {verify: Scorer(verify=verify, device=DEVICE) for verify in (True, False)}

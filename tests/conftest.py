@@ -34,7 +34,7 @@ def small_reader():
     from support.commands import SMALL_READER
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("crystal_bench.encoding.reader.DEFAULT_READER", SMALL_READER)
+        patch.setattr("crystal_bench.scoring.encoding.reader.DEFAULT_READER", SMALL_READER)
         yield
 
 

@@ -9,7 +9,7 @@ from support.commands import BIN, ROOT, SMALL_ENCODER, run_process, write_jsonl
 from typer.main import get_command
 
 from crystal_bench.cli import app
-from crystal_bench.encoding.reader import DEFAULT_READER
+from crystal_bench.scoring.encoding.reader import DEFAULT_READER
 
 SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 SMALL_TRAINING = {
@@ -41,7 +41,7 @@ def test_the_readmes_commands_run(tmp_path):
 
 
 def test_the_worked_example_of_checks_prints_what_its_page_shows(crystal, monkeypatch):
-    monkeypatch.setattr("crystal_bench.encoding.reader.DEFAULT_READER", DEFAULT_READER)
+    monkeypatch.setattr("crystal_bench.scoring.encoding.reader.DEFAULT_READER", DEFAULT_READER)
     page = ROOT / "docs" / "checks.md"
     for name, text in zip(("invoices.csv", "responses.csv"), blocks(page, "csv"), strict=True):
         Path(name).write_text(text)

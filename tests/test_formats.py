@@ -11,8 +11,8 @@ from support.mock_api import mock_api
 from support.scripted_judge import verdicts
 
 from crystal_bench import Scorer, StepJudge, load_results
-from crystal_bench.authoring.agreement import Study
-from crystal_bench.authoring.workspace import Workspace
+from crystal_bench.running.drafting.agreement import Study
+from crystal_bench.running.drafting.workspace import Workspace
 
 
 @pytest.fixture(autouse=True)

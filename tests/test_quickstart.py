@@ -9,7 +9,7 @@ def test_the_notebook_runs_on_a_few_rows(tiny_model, tmp_path, monkeypatch):
     notebook = nbformat.read(ROOT / "examples" / "quickstart.ipynb", as_version=4)
     notebook.cells[1].source += f"""
 MODEL, QUESTIONS = {str(tiny_model(vision=True))!r}, 3
-import crystal_bench.encoding.reader as reader
+import crystal_bench.scoring.encoding.reader as reader
 reader.DEFAULT_READER = {SMALL_READER!r}
 """
     monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")

@@ -6,10 +6,10 @@ test_split: test
 output_type: generate_until
 # lmms-eval would otherwise strip the thinking, which the parser reads for itself.
 reasoning_tags: none
-doc_to_visual: !function crystal_bench.integrations.lmms_task.doc_to_visual
-doc_to_text: !function crystal_bench.integrations.lmms_task.doc_to_text
+doc_to_visual: !function crystal_bench.hub.harnesses.lmms_task.doc_to_visual
+doc_to_text: !function crystal_bench.hub.harnesses.lmms_task.doc_to_text
 doc_to_target: answer
-process_results: !function crystal_bench.integrations.lmms_task.process_results
+process_results: !function crystal_bench.hub.harnesses.lmms_task.process_results
 generation_kwargs:
   max_new_tokens: 4096
   temperature: 0.1

@@ -1,13 +1,13 @@
 """Score a model's reasoning steps, not only its answer."""
 
-from crystal_bench.checking.interface import Findings, StepChecker
-from crystal_bench.comparing import compare
-from crystal_bench.grading import grade
-from crystal_bench.judging.step_judge import StepJudge
-from crystal_bench.parsing import parse
 from crystal_bench.records import CheckResult, StepCheck
+from crystal_bench.running.comparison import compare
+from crystal_bench.running.judging.step_judge import StepJudge
 from crystal_bench.running.stored import load_results
-from crystal_bench.scoring import Scorer
+from crystal_bench.scorer import Scorer
+from crystal_bench.scoring.checking.interface import Findings, StepChecker
+from crystal_bench.scoring.grading import grade
+from crystal_bench.scoring.parsing import parse
 
 __all__ = [
     "CheckResult",

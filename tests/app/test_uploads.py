@@ -19,14 +19,14 @@ import torch
 torch.version.cuda = torch.version.cuda or "12.8"
 torch._C._cuda_init = getattr(torch._C, "_cuda_init", None)
 torch.cuda._is_in_bad_fork = bool
-import crystal_bench.encoding.reader as reader
+import crystal_bench.scoring.encoding.reader as reader
 reader.DEFAULT_READER = "cross-encoder/nli-deberta-v3-xsmall"
 import app
 assert torch.cuda.is_available()
 from crystal_bench.app.catalogue import Catalogue
 from crystal_bench.app.remote import LentGpuScorer
 from crystal_bench.app.uploads import score_uploads
-from crystal_bench.inputs.questions import to_question
+from crystal_bench.scoring.inputs.questions import to_question
 
 def lent(predictions, references, verify):
     return app.Scorer(verify=verify, device="cpu").score(predictions, references)

@@ -4,7 +4,7 @@ import pytest
 from support.commands import write_jsonl
 from support.scoring_files import SCORE
 
-from crystal_bench.io.config_file import parse_setting
+from crystal_bench.datasets.config_file import parse_setting
 
 
 def test_a_sweep_picks_the_best_chain_at_each_threshold(crystal):

@@ -88,6 +88,6 @@ def test_a_full_disk_leaves_the_earlier_results_whole(crystal, tmp_path, monkeyp
     command = ("score", write_jsonl("p.jsonl", PREDICTIONS), "--references", write_jsonl("r.jsonl", ROWS), "--out", "o")
     assert crystal(*command).code == crystal(*command).code == 0
     before = {path: path.read_bytes() for path in (tmp_path / "o").iterdir()}
-    monkeypatch.setattr("crystal_bench.io.results.sample_row", full_disk)
+    monkeypatch.setattr("crystal_bench.reporting.results_folder.sample_row", full_disk)
     assert crystal(*command, "--threshold", 0.9).code == 2
     assert {path: path.read_bytes() for path in (tmp_path / "o").iterdir()} == before

@@ -10,7 +10,7 @@ from PIL import Image
 from support.commands import BIN, ROOT, run_process, run_python, write_jsonl
 from support.stand_in import write_stand_in
 
-from crystal_bench.datasets import own
+from crystal_bench.datasets import user_questions
 from crystal_bench.datasets.benchmark import sample_dataset_rows
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import load_references
@@ -156,14 +156,14 @@ def test_building_one_split_keeps_the_others(crystal):
 
 def test_a_second_build_is_refused_while_the_first_reads_the_splits_that_it_keeps(crystal, monkeypatch):
     write_jsonl("q.jsonl", [{"question": "How many?", "answer": "1", "reference_steps": ["There is one."]}])
-    build, read, rivals = ("dataset", "build", "q.jsonl", "--out", "ours"), own.read_manifest, []
+    build, read, rivals = ("dataset", "build", "q.jsonl", "--out", "ours"), user_questions.read_manifest, []
 
     def read_while_another_builds(folder):
         manifest = read(folder)
         rivals.append(run_process(BIN / "crystal", *build, "--split", "train"))
         return manifest
 
-    monkeypatch.setattr(own, "read_manifest", read_while_another_builds)
+    monkeypatch.setattr(user_questions, "read_manifest", read_while_another_builds)
     assert crystal(*build).code == 0
     assert (rivals[0].code, "Another process is building" in rivals[0].err) == (2, True)
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from crystal_bench import Scorer
-from crystal_bench.scoring.scorer import RULES_VERSION
+from crystal_bench.scorer import RULES_VERSION
 from crystal_bench.training import AnswerReward, CPRReward, FormatReward, StepReward
 
 FOLDER = Path(__file__).parent
@@ -12,7 +12,7 @@ RECORD = FOLDER / f"rules-{RULES_VERSION}.jsonl"
 
 _FIELDS = (
     *("status", "answer", "correct", "exact_correct", "rule", "diagnosis", "match_f1", "precision", "recall"),
-    *("lis_ratio", "ordered_f1", "count_ceiling", "verified_f1"),
+    *("lis_ratio", "ordered_f1", "count_ceiling", "verified_f1", "verified_precision"),
 )
 # The record is of the rules, so it takes the quickest reader.
 _READER = "cross-encoder/nli-deberta-v3-xsmall"
@@ -29,7 +29,6 @@ def current_scores():
     checked = Scorer(verifier=_READER).score(predictions, references).samples
     unchecked = Scorer(order="kendall").score(predictions, references).samples
     columns = {field: [getattr(sample, field) for sample in checked] for field in _FIELDS}
-    columns["unchecked_diagnosis"] = [sample.diagnosis for sample in unchecked]
     columns["kendall_f1"] = [sample.ordered_f1 for sample in unchecked]
     columns |= _rewards([text if isinstance(text, str) else "" for text in predictions], references)
     return [

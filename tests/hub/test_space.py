@@ -7,7 +7,7 @@ from support.mock_hub import mock_hub
 # What ZeroGPU does to the decorated function: a forked worker, with pickled arguments and results.
 AS_ON_ZEROGPU = """
 import json, multiprocessing, pathlib
-import crystal_bench.encoding.reader as reader
+import crystal_bench.scoring.encoding.reader as reader
 reader.DEFAULT_READER = "cross-encoder/nli-deberta-v3-xsmall"
 import app, crystal_bench
 

@@ -20,8 +20,8 @@ from support.mock_api import completion, mock_api
 from support.runs import KEY, REPLY, STEPS, arguments, number, rows, saved
 from support.servers import wait_until
 
-from crystal_bench.llm.asking import FAILURES_IN_A_ROW
-from crystal_bench.llm.pacing import retry_after
+from crystal_bench.running.models.asking import FAILURES_IN_A_ROW
+from crystal_bench.running.models.backoff import retry_after
 
 
 def error(status, message, **headers):

@@ -12,7 +12,7 @@ from support.mock_api import mock_api
 from support.runs import KEY, REPLY, arguments, rows
 
 from crystal_bench import load_results
-from crystal_bench.llm.keys import key_variable_for
+from crystal_bench.running.models.keys import key_variable_for
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_a_run_without_pictures_is_marked_in_its_results_and_in_every_table(crys
 KILLED = """
 import os, sys
 from crystal_bench import Scorer
-from crystal_bench.io.results import write_results
+from crystal_bench.reporting.results_folder import write_results
 from pathlib import Path
 
 report = Scorer().score(["Answer: 1"] * 2, [{"id": n, "answer": "1"} for n in range(2)])

@@ -9,7 +9,7 @@ from support.commands import ROOT
 from support.rows import ROW, TWO_CHAINS, questions, samples
 
 from crystal_bench.scoring.metrics import METRICS
-from crystal_bench.summary import Summary
+from crystal_bench.scoring.summary import Summary
 from crystal_bench.training import with_prompts
 
 

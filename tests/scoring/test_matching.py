@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from crystal_bench.inputs.difficulty import complexity, level
-from crystal_bench.matching import align, kendall_share, longest_increasing
+from crystal_bench.scoring.inputs.difficulty import complexity, level
+from crystal_bench.scoring.matching import align, kendall_share, longest_increasing
 from crystal_bench.scoring.statistics import bootstrap_intervals, rate_intervals
 
 SHAPES = st.tuples(st.integers(0, 6), st.integers(1, 6))

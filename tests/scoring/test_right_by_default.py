@@ -9,9 +9,9 @@ from support.rows import BY_LINES, ROW, questions
 
 from crystal_bench import Scorer, compare, grade
 from crystal_bench.errors import InputError
-from crystal_bench.grading import symbolic
 from crystal_bench.prompt import format_reply
 from crystal_bench.reporting import wording
+from crystal_bench.scoring.grading import symbolic
 
 
 @pytest.mark.parametrize(

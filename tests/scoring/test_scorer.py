@@ -7,7 +7,7 @@ from support.encoders import Counting
 
 from crystal_bench import Scorer
 from crystal_bench.datasets.sample import STYLES, sample_question, sample_rows, scripted_response
-from crystal_bench.inputs.questions import read_question
+from crystal_bench.scoring.inputs.questions import read_question
 
 STEPS = [
     "The traffic light is green.",

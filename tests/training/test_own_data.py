@@ -12,10 +12,10 @@ from huggingface_hub import snapshot_download
 from support.commands import SMALL_READER, write_jsonl
 
 from crystal_bench import Scorer
-from crystal_bench.encoding import classifier, loading, reader
 from crystal_bench.errors import InputError
 from crystal_bench.prompt import format_reply
 from crystal_bench.records import Judging, StepCheck
+from crystal_bench.scoring.encoding import classifier, loading, reader
 from crystal_bench.scoring.judged import Judgement
 from crystal_bench.training import CPRReward, Curriculum, compute_score
 

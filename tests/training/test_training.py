@@ -13,8 +13,8 @@ from safetensors.torch import load_file
 from support.commands import BIN, ROOT, run_process
 from support.servers import free_port
 
+from crystal_bench.datasets.config_file import read_settings
 from crystal_bench.datasets.sample import sample_rows
-from crystal_bench.io.config_file import read_settings
 from crystal_bench.prompt import format_reply
 from crystal_bench.training import AnswerReward, CPRReward, Curriculum, with_prompts
 from crystal_bench.training.recipe import Recipe

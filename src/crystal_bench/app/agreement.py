@@ -5,9 +5,9 @@ from typing import Any
 
 import gradio as gr
 
-from crystal_bench.authoring.agreement import Agreement, Study
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.html import list_view, message_view, question_view
+from crystal_bench.running.drafting.agreement import Agreement, Study
 
 
 def add_agreement(app: Any, study: Study) -> None:

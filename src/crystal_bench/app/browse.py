@@ -6,9 +6,9 @@ import gradio as gr
 
 from crystal_bench.app.catalogue import Catalogue
 from crystal_bench.app.score_one import Form, form_texts
-from crystal_bench.inputs.difficulty import LEVELS
 from crystal_bench.prompt import with_pictures_named
 from crystal_bench.reporting.html import message_view, note_view
+from crystal_bench.scoring.inputs.difficulty import LEVELS
 
 _ALL = "all"
 _WIDTHS = {"Row": "60px", "Question": "320px", "Source": "150px", "Difficulty": "110px", "Steps": "70px"}

@@ -13,10 +13,10 @@ from crystal_bench.datasets.references import load_references
 from crystal_bench.datasets.sample import sample_question, sample_rows
 from crystal_bench.errors import InputError
 from crystal_bench.images import data_url, open_rgb, question_pages, read_pictures
-from crystal_bench.inputs.questions import to_question, with_estimated_difficulty
 from crystal_bench.prompt import with_options
 from crystal_bench.records import Question
 from crystal_bench.reporting.html import list_view, message_view, pictures_view, question_view
+from crystal_bench.scoring.inputs.questions import to_question, with_estimated_difficulty
 
 _LONGEST_EDGE = 900
 

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from crystal_bench.records import Report
-from crystal_bench.scoring import Scorer
+from crystal_bench.reporting.report import Report
+from crystal_bench.scorer import Scorer
 
 logger = logging.getLogger(__name__)
 

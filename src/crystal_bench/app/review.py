@@ -11,15 +11,15 @@ from typing import Any
 import gradio as gr
 
 from crystal_bench.app.agreement import add_agreement
-from crystal_bench.authoring.agreement import Study
-from crystal_bench.authoring.reviewing import Review, Seen, StaleError, Text
-from crystal_bench.authoring.workspace import Entry, Workspace
 from crystal_bench.errors import InputError
 from crystal_bench.images import data_url
 from crystal_bench.prompt import with_options
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.html import list_view, question_view
 from crystal_bench.reporting.maths import has_maths
+from crystal_bench.running.drafting.agreement import Study
+from crystal_bench.running.drafting.reviewing import Review, Seen, StaleError, Text
+from crystal_bench.running.drafting.workspace import Entry, Workspace
 
 _Json = dict[str, Any]
 

@@ -9,10 +9,10 @@ import gradio as gr
 
 from crystal_bench.app.catalogue import Catalogue
 from crystal_bench.app.uploads import MOST_CHECKED, MOST_MEGABYTES, MOST_ROWS, score_uploads
+from crystal_bench.datasets.tables import FILE_TYPES
 from crystal_bench.errors import InputError
-from crystal_bench.io.tables import FILE_TYPES
 from crystal_bench.reporting.html import message_view
-from crystal_bench.scoring import Scorer
+from crystal_bench.scorer import Scorer
 
 _FRAME = (
     """<iframe title="The results" sandbox="allow-scripts allow-downloads" class="explorer" srcdoc="{}"></iframe>"""

@@ -10,16 +10,16 @@ from crystal_bench.app.catalogue import Catalogue
 from crystal_bench.app.examples import EXAMPLES, Example, Texts
 from crystal_bench.app.remote import GPU_REFUSED
 from crystal_bench.errors import InputError
-from crystal_bench.inputs.questions import to_question
-from crystal_bench.io.results import sample_row
-from crystal_bench.matching import PAPER_THRESHOLD
-from crystal_bench.parsing import parse
 from crystal_bench.prompt import with_options
 from crystal_bench.records import Question, SampleScore
 from crystal_bench.reporting.html import message_view, note_view, sample_view
-from crystal_bench.scoring import Scorer
+from crystal_bench.reporting.results_folder import sample_row
+from crystal_bench.scorer import Scorer
 from crystal_bench.scoring.cpr import sample_reward
+from crystal_bench.scoring.inputs.questions import to_question
+from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA, rescore
+from crystal_bench.scoring.parsing import parse
 
 _LONGEST_REFERENCE = 50_000
 _MOST_STEPS = 200

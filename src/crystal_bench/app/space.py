@@ -10,9 +10,9 @@ from crystal_bench.app.remote import LentGpuScorer, ScoreOnGpu
 from crystal_bench.app.score_file import add_score_file
 from crystal_bench.app.score_one import add_score_one
 from crystal_bench.datasets.location import Location
-from crystal_bench.encoding.embedder import PAPER_ENCODER, Embedder
-from crystal_bench.encoding.reader import Reader
-from crystal_bench.scoring import Scorer
+from crystal_bench.scorer import Scorer
+from crystal_bench.scoring.encoding.embedder import PAPER_ENCODER, Embedder
+from crystal_bench.scoring.encoding.reader import Reader
 
 _INTRODUCTION = """\
 # CRYSTAL: did the model reason, or guess?

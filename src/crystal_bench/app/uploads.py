@@ -9,20 +9,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crystal_bench.app.catalogue import Catalogue
-from crystal_bench.comparing import with_baselines
 from crystal_bench.datasets.location import Location
+from crystal_bench.datasets.prediction_files import read_predictions, run_names
 from crystal_bench.datasets.references import load_references
+from crystal_bench.datasets.tables import read_table
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
-from crystal_bench.inputs.columns import PREDICTIONS, REFERENCES, Columns
-from crystal_bench.io.prediction_files import read_predictions, run_names
-from crystal_bench.io.results import RESULTS_FORMAT, sample_scores
-from crystal_bench.io.tables import read_table
-from crystal_bench.records import Question, Report
+from crystal_bench.records import Question
 from crystal_bench.reporting.explorer import explorer_page
-from crystal_bench.reporting.spreadsheet import to_csv
-from crystal_bench.scoring import Scorer
+from crystal_bench.reporting.report import Report
+from crystal_bench.reporting.results_folder import RESULTS_FORMAT, sample_scores
+from crystal_bench.running.comparison import with_baselines
+from crystal_bench.scorer import Scorer
+from crystal_bench.scoring.inputs.columns import PREDICTIONS, REFERENCES, Columns
 from crystal_bench.scoring.notes import TOPICS_NOTE
+from crystal_bench.scoring.text.printable import to_csv
 
 MOST_MEGABYTES = 50
 MOST_ROWS = 10_000

@@ -12,7 +12,7 @@ import typer
 from crystal_bench.cli import audit, compare, dataset, gate, pages, publish, references, run, score, train
 from crystal_bench.cli.output import WarningFormatter, say, tell
 from crystal_bench.errors import FormulaCheckerError, InputError, MissingExtraError
-from crystal_bench.scoring.scorer import RULES_VERSION
+from crystal_bench.scorer import RULES_VERSION
 
 app = typer.Typer(
     help="Score a model's reasoning steps, not only its answer.",

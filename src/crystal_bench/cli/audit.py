@@ -8,14 +8,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from crystal_bench.auditing import measures
-from crystal_bench.auditing.labelled import Labelled, read_labelled
 from crystal_bench.cli.options import Json, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import say, show, show_footer
+from crystal_bench.datasets.prediction_files import run_names
 from crystal_bench.errors import InputError
-from crystal_bench.io.prediction_files import run_names
 from crystal_bench.records import Question
 from crystal_bench.reporting import wording
+from crystal_bench.reporting.auditing.figures import Estimate, audit_figures
+from crystal_bench.reporting.auditing.labelled import Labelled, read_labelled
 from crystal_bench.reporting.terminal import table
 from crystal_bench.scoring.notes import judge_notes
 
@@ -49,7 +49,7 @@ def audit(
         notes += [f"{name}: {note}" for note in judge_notes(report.samples)]
         if "step_judge" in report.summary:
             notes.append(f"{name}: the step judge had {wording.judge_totals(report.summary['step_judge'])}.")
-        figures[name] = measures.audit(chains, report.samples)
+        figures[name] = audit_figures(chains, report.samples)
     if as_json:
         say(
             json.dumps(
@@ -85,7 +85,7 @@ def _hash(question: Question) -> int:
     return zlib.crc32(question.groups.get("group", question.question).encode(errors="replace"))
 
 
-def _cell(estimate: measures.Estimate) -> str:
+def _cell(estimate: Estimate) -> str:
     value, interval = estimate["value"], estimate["interval"]
     if value is None:
         return "too few labels"

@@ -17,18 +17,18 @@ from crystal_bench.cli.options import (
     with_option_groups,
 )
 from crystal_bench.cli.output import say, show, tell
-from crystal_bench.comparing import with_baselines
-from crystal_bench.encoding.embedder import identify_encoder
+from crystal_bench.datasets.prediction_files import run_names
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
-from crystal_bench.inputs.columns import PREDICTIONS
-from crystal_bench.io.prediction_files import run_names
 from crystal_bench.reporting import leaderboard, wording
 from crystal_bench.reporting.explorer import explorer_page
 from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, short_name, sweep_cell, with_rank_agreement
 from crystal_bench.reporting.terminal import as_text, table
+from crystal_bench.running.comparison import with_baselines
 from crystal_bench.running.runs import Run, check_comparable, open_run
-from crystal_bench.scoring import Scorer
+from crystal_bench.scorer import Scorer
+from crystal_bench.scoring.encoding.embedder import identify_encoder
+from crystal_bench.scoring.inputs.columns import PREDICTIONS
 from crystal_bench.scoring.notes import TOPICS_NOTE
 
 RankBy = Annotated[

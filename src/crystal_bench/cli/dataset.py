@@ -15,13 +15,13 @@ from crystal_bench.datasets.hub_source import UPSTREAM
 from crystal_bench.datasets.importing import import_dataset
 from crystal_bench.datasets.location import Location, is_file_name
 from crystal_bench.datasets.mapping import PRESETS, read_mapping
-from crystal_bench.datasets.own import OwnData, build_own, check_built, read_own
 from crystal_bench.datasets.references import load_references
 from crystal_bench.datasets.sample import SAMPLE_SIZE
 from crystal_bench.datasets.schema import Statistics
+from crystal_bench.datasets.user_questions import CheckedQuestions, build_split, check_built, read_questions
 from crystal_bench.errors import InputError
-from crystal_bench.inputs.columns import REFERENCES
 from crystal_bench.reporting.terminal import table
+from crystal_bench.scoring.inputs.columns import REFERENCES
 
 app = typer.Typer(
     help="Import open benchmarks, and check, build, export and upload your own questions.", no_args_is_help=True
@@ -44,9 +44,9 @@ class OwnFile:
         typer.Option(metavar="FILE", help="A mapping, as for `import`: answers by index, steps in a paragraph."),
     ] = None
 
-    def read(self) -> OwnData:
+    def read(self) -> CheckedQuestions:
         columns = replace(REFERENCES, flag="--column").renamed(self.column or ())
-        return read_own(self.file, columns, self.images, read_mapping(self.mapping) if self.mapping else None)
+        return read_questions(self.file, columns, self.images, read_mapping(self.mapping) if self.mapping else None)
 
 
 def setup(
@@ -94,7 +94,7 @@ def build(
     own: OwnFile, out: _Out, split: Annotated[str, typer.Option(help="The split that the rows become.")] = "test"
 ) -> None:
     """Build a dataset folder from a questions file and its images."""
-    _show_statistics(build_own(own.read(), out, split))
+    _show_statistics(build_split(own.read(), out, split))
     say(f'Wrote {out}. Use it as --references {out}, or with load_dataset("{out}").')
 
 
@@ -129,7 +129,7 @@ def export(
 ) -> None:
     """Write a dataset in the layout that another trainer reads."""
     from crystal_bench.training.export import check_trainer, export
-    from crystal_bench.training.splits import check_split
+    from crystal_bench.training.rows import check_split
 
     check_trainer(trainer)
     check_split(split or "", allow_test_split)

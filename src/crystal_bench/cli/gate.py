@@ -10,9 +10,9 @@ from crystal_bench.cli.options import Json, PredictionColumns, ReferenceOptions,
 from crystal_bench.cli.output import say
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
-from crystal_bench.inputs.columns import PREDICTIONS
 from crystal_bench.reporting.gate import as_markdown, check_gate
 from crystal_bench.running.runs import open_run
+from crystal_bench.scoring.inputs.columns import PREDICTIONS
 
 
 @with_option_groups

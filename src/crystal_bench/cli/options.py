@@ -9,17 +9,17 @@ from typing import Annotated, Any
 
 import typer
 
+from crystal_bench.datasets.config_file import merge_settings
 from crystal_bench.datasets.location import Location
-from crystal_bench.encoding import PAPER_ENCODER
 from crystal_bench.errors import InputError
-from crystal_bench.inputs.columns import REFERENCES
-from crystal_bench.io.config_file import merge_settings
-from crystal_bench.judging.answer_judge import ModelJudge
-from crystal_bench.judging.step_judge import DEFAULT_CONCURRENCY, StepJudge
-from crystal_bench.matching import PAPER_THRESHOLD
-from crystal_bench.records import Report
+from crystal_bench.reporting.report import Report
+from crystal_bench.running.judging.answer_judge import ModelJudge
+from crystal_bench.running.judging.step_judge import DEFAULT_CONCURRENCY, StepJudge
 from crystal_bench.running.runs import Run, score_together
-from crystal_bench.scoring import Scorer
+from crystal_bench.scorer import Scorer
+from crystal_bench.scoring.encoding import PAPER_ENCODER
+from crystal_bench.scoring.inputs.columns import REFERENCES
+from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]

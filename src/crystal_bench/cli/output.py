@@ -9,9 +9,9 @@ from typing import Any
 from rich.console import Console, RenderableType
 from typer import Exit
 
-from crystal_bench.printable import printable
 from crystal_bench.reporting.terminal import as_text, summary_view
 from crystal_bench.reporting.wording import ON_REQUEST, showing
+from crystal_bench.scoring.text.printable import printable
 
 _WIDTH_IN_A_PIPE = 160
 

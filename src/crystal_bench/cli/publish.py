@@ -7,8 +7,8 @@ import typer
 
 from crystal_bench.cli.options import PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import say, tell
-from crystal_bench.inputs.columns import PREDICTIONS
 from crystal_bench.running.runs import open_run
+from crystal_bench.scoring.inputs.columns import PREDICTIONS
 
 
 @with_option_groups

@@ -5,17 +5,23 @@ from typing import Annotated
 
 import typer
 
-from crystal_bench.authoring.config import DraftConfig
-from crystal_bench.authoring.draft import draft_references
-from crystal_bench.authoring.merge import DEFAULT_METHOD, DEFAULT_SUPPORT, DEFAULT_THRESHOLD, Merger, Method
-from crystal_bench.authoring.merge_file import merge_file
-from crystal_bench.authoring.workspace import EXPORT, Workspace
 from crystal_bench.cli.output import say, tell
 from crystal_bench.cli.pages import Port
+from crystal_bench.datasets.config_file import read_settings
 from crystal_bench.errors import InputError, require_extra
-from crystal_bench.io.config_file import read_settings
-from crystal_bench.llm.journal import locked
 from crystal_bench.reporting import wording
+from crystal_bench.running.drafting.config import DraftConfig
+from crystal_bench.running.drafting.draft import draft_references
+from crystal_bench.running.drafting.merge import (
+    DEFAULT_METHOD,
+    DEFAULT_SUPPORT,
+    DEFAULT_THRESHOLD,
+    Merger,
+    Method,
+    merge_file,
+)
+from crystal_bench.running.drafting.workspace import EXPORT, Workspace
+from crystal_bench.running.models.journal import locked
 
 app = typer.Typer(help="Make reference chains for your own questions.", no_args_is_help=True)
 

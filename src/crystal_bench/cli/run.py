@@ -8,21 +8,20 @@ import typer
 
 from crystal_bench.cli.options import AllMetrics, By, Json, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import exit_if_a_judge_failed, show_summary, tell
+from crystal_bench.datasets.config_file import merge_settings
 from crystal_bench.datasets.references import load_references
+from crystal_bench.datasets.tables import naming_the_file
 from crystal_bench.errors import InputError
 from crystal_bench.images import DEFAULT_SENT_EDGE
-from crystal_bench.io.config_file import merge_settings
-from crystal_bench.io.results import write_results
-from crystal_bench.io.tables import naming_the_file
-from crystal_bench.llm.backend import PAPER_MAX_TOKENS, PAPER_TEMPERATURE, Backend, Sampling
-from crystal_bench.llm.endpoint import DEFAULT_RETRIES, DEFAULT_TIMEOUT, Endpoint
-from crystal_bench.llm.local import BATCHES_UNDER_WAY, DEFAULT_BATCH_SIZE, LocalModel
 from crystal_bench.prompt import PROMPT
-from crystal_bench.running.plan import Plan
+from crystal_bench.reporting.results_folder import write_results
+from crystal_bench.running.models.backend import PAPER_MAX_TOKENS, PAPER_TEMPERATURE, Backend, Sampling
+from crystal_bench.running.models.endpoint import DEFAULT_RETRIES, DEFAULT_TIMEOUT, Endpoint
+from crystal_bench.running.models.local import BATCHES_UNDER_WAY, DEFAULT_BATCH_SIZE, LocalModel
+from crystal_bench.running.plan import Plan, read_shard
 from crystal_bench.running.runner import run_model
 from crystal_bench.running.runs import open_run
-from crystal_bench.running.selection import read_shard
-from crystal_bench.scoring.summarising import breakdown_columns
+from crystal_bench.scoring.summary import breakdown_columns
 
 
 def _endpoint(help: str, **options: Any) -> Any:

@@ -16,11 +16,11 @@ from crystal_bench.cli.options import (
 )
 from crystal_bench.cli.output import exit_if_a_judge_failed, say, show, show_footer, show_summary, tell
 from crystal_bench.datasets.sample import SAMPLE_SIZE, STYLES, sample_question, sample_rows, scripted_response
-from crystal_bench.inputs.columns import PREDICTIONS
-from crystal_bench.io.results import check_results_folder, write_results
 from crystal_bench.reporting import wording
+from crystal_bench.reporting.results_folder import check_results_folder, write_results
 from crystal_bench.reporting.terminal import alignment_view, as_text, table
 from crystal_bench.running.runs import open_run
+from crystal_bench.scoring.inputs.columns import PREDICTIONS
 
 
 @with_option_groups

@@ -23,7 +23,7 @@ def train(
 ) -> None:
     """Train with GRPO from a recipe. The same command resumes a stopped run."""
     require_extra("train")
-    from crystal_bench.io.config_file import read_settings
+    from crystal_bench.datasets.config_file import read_settings
     from crystal_bench.training.recipe import Recipe
 
     checked = read_settings(recipe, Recipe, settings or ())

@@ -1,1 +1,1 @@
-"""Load references from a file, a folder or the Hub, and build, import and describe datasets."""
+"""Read files and datasets into rows, and build, import and check datasets."""

@@ -11,9 +11,9 @@ from crystal_bench.datasets.schema import Layout, Statistics
 from crystal_bench.datasets.writer import Origin, write_dataset
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.images import read_pictures
-from crystal_bench.inputs.columns import Row
-from crystal_bench.inputs.questions import to_question, with_estimated_difficulty
 from crystal_bench.records import CRYSTAL_SOURCES
+from crystal_bench.scoring.inputs.columns import Row
+from crystal_bench.scoring.inputs.questions import to_question, with_estimated_difficulty
 
 logger = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from crystal_bench.datasets.folder import MANIFEST_KEY, Manifest
 from crystal_bench.datasets.schema import Layout, Statistics
-from crystal_bench.inputs.rows import text_columns
-from crystal_bench.printable import markdown_text
+from crystal_bench.scoring.inputs.rows import text_columns
+from crystal_bench.scoring.text.printable import markdown_text
 
 _TITLES = {
     "benchmark": "CRYSTAL",

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from crystal_bench.errors import InputError
-from crystal_bench.inputs.columns import Columns
+from crystal_bench.scoring.inputs.columns import Columns
 
 UPSTREAM = "waybarrios/CRYSTAL"
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from crystal_bench.datasets.hub_source import explaining_hub_errors, open_source
 from crystal_bench.datasets.location import is_file_name, pick_split
 from crystal_bench.datasets.mapping import ColumnMapping
-from crystal_bench.datasets.own import build_own, check_own
 from crystal_bench.datasets.schema import Statistics
+from crystal_bench.datasets.tables import naming_the_file, read_table, to_table
+from crystal_bench.datasets.user_questions import build_split, check_questions
 from crystal_bench.datasets.writer import Origin
 from crystal_bench.errors import InputError, first_few
-from crystal_bench.inputs.columns import REFERENCES
-from crystal_bench.io.tables import naming_the_file, read_table, to_table
+from crystal_bench.scoring.inputs.columns import REFERENCES
 
 logger = logging.getLogger(__name__)
 
@@ -38,10 +38,10 @@ def import_dataset(
             rows = to_table(records, columns)
     with naming_the_file(path):
         rows = list(map(mapping.convert, rows))
-    data = check_own(path, rows, images)
+    data = check_questions(path, rows, images)
     if not data.questions:
         data.refuse_problems("imported")
     for problem in first_few(data.problems):
         logger.warning("Left out of %s: %s", mapping.name, problem)
     origin = Origin("own", f"{mapping.name} ({name if revision else path.name}; licence: {mapping.licence})", revision)
-    return build_own(replace(data, problems=[]), folder, split, origin)
+    return build_split(replace(data, problems=[]), folder, split, origin)

@@ -7,9 +7,9 @@ from typing import Any
 
 from crystal_bench.datasets.folder import DEFAULT_FOLDER, read_manifest
 from crystal_bench.datasets.hub_source import UPSTREAM, is_hub_id
+from crystal_bench.datasets.tables import FILE_TYPES
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.inputs.columns import REFERENCES, Columns
-from crystal_bench.io.tables import FILE_TYPES
+from crystal_bench.scoring.inputs.columns import REFERENCES, Columns
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from crystal_bench.datasets.config_file import Settings, read_settings
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.inputs.cells import list_cell, native, whole_number
-from crystal_bench.inputs.columns import Columns, Row, option_letter
-from crystal_bench.inputs.rows import is_picture_column
-from crystal_bench.io.config_file import Settings, read_settings
-from crystal_bench.parsing.candidates import read_prose
 from crystal_bench.records import IMPORTED_SOURCE_PREFIX
+from crystal_bench.scoring.inputs.cells import list_cell, native, whole_number
+from crystal_bench.scoring.inputs.columns import Columns, Row, option_letter
+from crystal_bench.scoring.inputs.rows import is_picture_column
+from crystal_bench.scoring.parsing.candidates import read_prose
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 

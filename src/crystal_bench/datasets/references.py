@@ -14,14 +14,14 @@ from crystal_bench.datasets.folder import read_manifest, shard_paths
 from crystal_bench.datasets.hub_source import UPSTREAM, explaining_hub_errors, open_source
 from crystal_bench.datasets.location import Location, is_file_name, pick_split
 from crystal_bench.datasets.pictures import Pictures
+from crystal_bench.datasets.tables import naming_the_file, read_table, to_table
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.grading.dates import is_ambiguous
-from crystal_bench.grading.gold import ANSWER_TYPES
-from crystal_bench.inputs.cells import cell_text
-from crystal_bench.inputs.columns import Columns, Row
-from crystal_bench.inputs.questions import to_question, with_estimates_marked
-from crystal_bench.io.tables import naming_the_file, read_table, to_table
 from crystal_bench.records import CRYSTAL_SOURCES, Question
+from crystal_bench.scoring.grading.dates import is_ambiguous
+from crystal_bench.scoring.grading.gold import ANSWER_TYPES
+from crystal_bench.scoring.inputs.cells import cell_text
+from crystal_bench.scoring.inputs.columns import Columns, Row
+from crystal_bench.scoring.inputs.questions import to_question, with_estimates_marked
 
 logger = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Self
 
-from crystal_bench.inputs.columns import REFERENCES, plain_name
-from crystal_bench.inputs.difficulty import complexity, difficulty_title
-from crystal_bench.inputs.required_checks import as_cell
-from crystal_bench.inputs.rows import picture_cells
 from crystal_bench.records import Question
+from crystal_bench.scoring.inputs.columns import REFERENCES, plain_name
+from crystal_bench.scoring.inputs.difficulty import complexity, difficulty_title
+from crystal_bench.scoring.inputs.required_checks import as_cell
+from crystal_bench.scoring.inputs.rows import picture_cells
 
 REVIEW_STATES = ("person", "model")
 

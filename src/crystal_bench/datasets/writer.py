@@ -18,7 +18,7 @@ from crystal_bench.datasets.folder import CARD, FORMAT_VERSION, Kind, Manifest, 
 from crystal_bench.datasets.schema import Layout, Statistics
 from crystal_bench.errors import InputError
 from crystal_bench.files import naming
-from crystal_bench.inputs.rows import picture_cells
+from crystal_bench.scoring.inputs.rows import picture_cells
 
 _ROWS_IN_A_GROUP = 100
 _BYTES_IN_A_GROUP = 32_000_000

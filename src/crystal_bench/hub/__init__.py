@@ -1,1 +1,1 @@
-"""The `evaluate` metric, and what is pushed to the Hub."""
+"""The `evaluate` metric, the tasks for other harnesses, and what is pushed to the Hub."""

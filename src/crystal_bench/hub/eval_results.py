@@ -10,8 +10,8 @@ import yaml
 from crystal_bench.datasets.folder import read_manifest
 from crystal_bench.datasets.hub_source import explaining_hub_errors, hub_revision, is_hub_id
 from crystal_bench.errors import InputError
-from crystal_bench.records import Report
 from crystal_bench.reporting import wording
+from crystal_bench.reporting.report import Report
 from crystal_bench.running.runs import Run
 from crystal_bench.scoring.notes import SAMPLE_NOTE, TOPICS_NOTE
 

@@ -15,13 +15,13 @@ from PIL.Image import Image
 
 from crystal_bench.errors import InputError
 from crystal_bench.hub.metric_script import METRIC_SCRIPT
-from crystal_bench.inputs.cells import native
-from crystal_bench.inputs.predictions import prediction_rows
-from crystal_bench.inputs.questions import to_questions
-from crystal_bench.inputs.rows import as_rows, is_picture_column
-from crystal_bench.judging.step_judge import StepJudge
-from crystal_bench.records import Report
-from crystal_bench.scoring import Scorer
+from crystal_bench.reporting.report import Report
+from crystal_bench.running.judging.step_judge import StepJudge
+from crystal_bench.scorer import Scorer
+from crystal_bench.scoring.inputs.cells import native
+from crystal_bench.scoring.inputs.predictions import prediction_rows
+from crystal_bench.scoring.inputs.questions import to_questions
+from crystal_bench.scoring.inputs.rows import as_rows, is_picture_column
 from crystal_bench.scoring.metrics import METRICS
 from crystal_bench.scoring.notes import TOPICS_NOTE
 

@@ -1,1 +1,1 @@
-"""Show scores: terminal tables, comparisons and HTML."""
+"""Store and show scores: results folders, tables, pages, the gate and audits."""

@@ -10,13 +10,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crystal_bench.prompt import with_options, with_pictures_named
-from crystal_bench.records import Question, Report, SampleScore
+from crystal_bench.records import Question, SampleScore
 from crystal_bench.reporting import conclusions, leaderboard, wording
 from crystal_bench.reporting.charts import charts
 from crystal_bench.reporting.html import STYLE, message_view, pictures_view, question_view, render, sample_view
 from crystal_bench.reporting.maths import has_maths, with_maths
 from crystal_bench.scoring.metrics import METRICS, Metric
-from crystal_bench.scoring.summarising import error_kinds, third_of_the_error
+from crystal_bench.scoring.summary import Scores, error_kinds, third_of_the_error
 
 _ROWS_IN_A_BLOCK = 32
 _THUMBNAIL_EDGE = 480
@@ -24,7 +24,7 @@ _LISTED_CHARACTERS = 400
 _MOST_THUMBNAIL_CHARACTERS = 100_000_000
 
 
-def explorer_page(reports: Mapping[str, Report], comparison: Mapping[str, Any], pictured: Sequence[Question]) -> str:
+def explorer_page(reports: Mapping[str, Scores], comparison: Mapping[str, Any], pictured: Sequence[Question]) -> str:
     """`pictured` are the questions whose pictures go into the page."""
     names = [run["name"] for run in comparison["runs"]]
     rows: dict[tuple[str, int], list[SampleScore | None]] = {}

@@ -4,15 +4,16 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from crystal_bench.io.results import sample_row
-from crystal_bench.records import Report, SampleScore
+from crystal_bench.records import SampleScore
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.conclusions import shown_tests
+from crystal_bench.reporting.results_folder import sample_row
+from crystal_bench.scoring.summary import Scores
 
 _NESTED = ("checks", "required_checks", "chains", "columns", "alignment")
 
 
-def flat_rows(report: Report) -> list[dict[str, Any]]:
+def flat_rows(report: Scores) -> list[dict[str, Any]]:
     """Every row has every column, since Arrow takes the columns from the first."""
     rows = list(map(_flat_row, report.samples))
     blank = dict.fromkeys(name for row in rows for name in row)
@@ -20,7 +21,7 @@ def flat_rows(report: Report) -> list[dict[str, Any]]:
     return [blank | row | marks for row in rows]
 
 
-def to_pandas(report: Report) -> Any:
+def to_pandas(report: Scores) -> Any:
     import pandas
 
     table = pandas.DataFrame(flat_rows(report))
@@ -28,7 +29,7 @@ def to_pandas(report: Report) -> Any:
     return table.astype(dict.fromkeys(("first_error", "first_error_step"), "Int64"))
 
 
-def to_dataset(report: Report) -> Any:
+def to_dataset(report: Scores) -> Any:
     import datasets
 
     about = datasets.DatasetInfo(description=f"CRYSTAL scores for each sample. {report.summary['signature']}")

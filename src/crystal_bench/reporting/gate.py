@@ -5,10 +5,11 @@ from operator import attrgetter
 from statistics import fmean
 from typing import TypedDict
 
-from crystal_bench.printable import markdown_code, markdown_table, markdown_text
-from crystal_bench.records import Report, SampleScore
-from crystal_bench.reporting.comparison import mean_of
+from crystal_bench.records import SampleScore
+from crystal_bench.reporting.ranking import mean_of
 from crystal_bench.scoring.metrics import METRICS, by_question
+from crystal_bench.scoring.summary import Scores
+from crystal_bench.scoring.text.printable import markdown_code, markdown_table, markdown_text
 
 # So that 0.8 - 0.7 is no more than 0.1.
 _ROUNDING = 1e-9
@@ -43,8 +44,8 @@ class Gate(TypedDict):
 
 
 def check_gate(
-    run: Report,
-    baseline: Report | None,
+    run: Scores,
+    baseline: Scores | None,
     floors: Mapping[str, float],
     drops: Mapping[str, float],
     most_missing: float = 0,
@@ -111,7 +112,7 @@ def as_markdown(gate: Gate) -> str:
     return "\n\n".join([*parts, *notes, f"Signature: {markdown_code(gate['signature'])}"]) + "\n"
 
 
-def _gaps(owner: str, report: Report, keys: Iterable[str], counts_failures: bool) -> Iterator[tuple[float, str]]:
+def _gaps(owner: str, report: Scores, keys: Iterable[str], counts_failures: bool) -> Iterator[tuple[float, str]]:
     """A failed call scores 0. That counts against a run, but would make a baseline easy to beat."""
     samples = report.samples
     for key in dict.fromkeys(keys):
@@ -125,16 +126,16 @@ def _gaps(owner: str, report: Report, keys: Iterable[str], counts_failures: bool
         yield count / len(samples), f"{owner} has a failed or missing call for {count:,} of {len(samples):,} samples."
 
 
-def _notes_of_its_own(baseline: Report | None, run: Report) -> list[str]:
+def _notes_of_its_own(baseline: Scores | None, run: Scores) -> list[str]:
     return [note for note in baseline.summary["notes"] if note not in run.summary["notes"]] if baseline else []
 
 
-def _check(run: Report, key: str, baseline: float | None, least: float) -> Check:
+def _check(run: Scores, key: str, baseline: float | None, least: float) -> Check:
     value = mean_of(run, key)
     return {"metric": key, "value": value, "baseline": baseline, "least": least, "passed": value >= least - _ROUNDING}
 
 
-def _regressions(run: Report, baseline: Report, key: str) -> Iterator[Regression]:
+def _regressions(run: Scores, baseline: Scores, key: str) -> Iterator[Regression]:
     earlier = {samples[0].id: _value(samples, key) for samples in by_question(baseline.samples)}
     for samples in by_question(run.samples):
         before, after = earlier[samples[0].id], _value(samples, key)

@@ -10,19 +10,22 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from crystal_bench.errors import InputError
 from crystal_bench.images import question_pages, thumbnail_url
-from crystal_bench.records import Question, Report, SampleScore
+from crystal_bench.prompt import with_options
+from crystal_bench.records import Question, SampleScore
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.maths import with_maths
 from crystal_bench.scoring.cpr import sample_reward
 from crystal_bench.scoring.metrics import METRICS
+from crystal_bench.scoring.summary import Scores
 
 STYLE = (files("crystal_bench.reporting") / "templates" / "style.css").read_text("utf-8")
 
 _HEAT_MAP_SIDE = 64
 _SCATTER_CELLS = 20
+_LONGEST_EDGE = 640
 
 
-def _scatter(report: Report) -> list[tuple[float, float, int]]:
+def _scatter(report: Scores) -> list[tuple[float, float, int]]:
     """Group samples by recall and precision, as many fall on one spot."""
     cells = Counter(
         (round(s.recall * _SCATTER_CELLS), round(s.precision * _SCATTER_CELLS))
@@ -32,7 +35,7 @@ def _scatter(report: Report) -> list[tuple[float, float, int]]:
     return [(x / _SCATTER_CELLS, y / _SCATTER_CELLS, count) for (x, y), count in cells.most_common()]
 
 
-def _fullest_cell(reports: Mapping[str, Report]) -> int:
+def _fullest_cell(reports: Mapping[str, Scores]) -> int:
     """Plots that stand side by side share one scale."""
     return max((count for report in reports.values() for _, _, count in _scatter(report)), default=1)
 
@@ -96,3 +99,13 @@ def render(template: str, **values: Any) -> str:
 
 def _view(name: str, *values: Any) -> str:
     return f'<div class="crystal">{getattr(_templates.get_template("views.html").module, name)(*values)}</div>'
+
+
+def report_html(report: Scores) -> str:
+    return f"<style>{STYLE}</style>{summary_view(report.summary)}"
+
+
+def sample_html(sample: SampleScore) -> str:
+    question = sample.reference
+    text = question_view(with_options(question.text, question.choices), (), {"Id": question.id})
+    return f"<style>{STYLE}</style>{pictures_view(question, _LONGEST_EDGE)}{text}{sample_view(sample)}"

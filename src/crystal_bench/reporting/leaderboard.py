@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 from rich.console import Group, RenderableType
 
-from crystal_bench.printable import markdown_code, markdown_table, markdown_text
 from crystal_bench.reporting import conclusions, wording
-from crystal_bench.reporting.spreadsheet import to_csv
 from crystal_bench.reporting.terminal import as_text, table
 from crystal_bench.scoring.metrics import METRICS, Metric
+from crystal_bench.scoring.text.printable import markdown_code, markdown_table, markdown_text, to_csv
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--", "[": "{[}", "]": "{]}", "*": "{*}"}

@@ -5,9 +5,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from crystal_bench.encoding import PAPER_ENCODER
-from crystal_bench.matching import PAPER_THRESHOLD, align, match_f1
-from crystal_bench.records import Report
+from crystal_bench.scoring.encoding import PAPER_ENCODER
+from crystal_bench.scoring.matching import PAPER_THRESHOLD, align, match_f1
+from crystal_bench.scoring.summary import Scores
 
 SWEEP_FORMAT = 1
 ENCODERS = (
@@ -21,10 +21,10 @@ def short_name(encoder: str) -> str:
     return encoder.rpartition("/")[2].partition("@")[0]
 
 
-def sweep_cell(encoder: str, reports: Mapping[str, Report], threshold: float) -> dict[str, Any]:
+def sweep_cell(encoder: str, reports: Mapping[str, Scores], threshold: float) -> dict[str, Any]:
     """Match again at this threshold, from the cosines that one encoder gave."""
 
-    def mean_f1(report: Report) -> float:
+    def mean_f1(report: Scores) -> float:
         alignments = (sample.alignment for sample in report.samples if sample.chain is not None)
         return fmean(match_f1(align(one.predicted, one.reference, one.similarity, threshold)) for one in alignments)
 

@@ -8,10 +8,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from crystal_bench.printable import printable
 from crystal_bench.prompt import with_pictures_named
 from crystal_bench.records import Alignment, SampleScore
 from crystal_bench.reporting import wording
+from crystal_bench.scoring.text.printable import printable
 
 _COLOURS = {"verified": "green", "rejected": "red", "ignored": "dim"}
 

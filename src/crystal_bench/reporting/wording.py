@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from crystal_bench.inputs.difficulty import difficulty_title
 from crystal_bench.records import SampleScore, StepCheck
+from crystal_bench.scoring.inputs.difficulty import difficulty_title
 from crystal_bench.scoring.metrics import METRICS, Metric
 from crystal_bench.scoring.verdicts import steps_confirmed, steps_established
 

@@ -1,1 +1,1 @@
-"""Ask a model a set of questions into a run folder, and open any kind of run."""
+"""All that asks a model: runs, judges and drafts of references. Runs are opened and compared here too."""

@@ -12,10 +12,12 @@ from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import fingerprint, load_references
 from crystal_bench.errors import InputError
 from crystal_bench.images import DEFAULT_SENT_EDGE, pixels, question_pages
-from crystal_bench.io.results import check_results_folder
-from crystal_bench.llm.asking import Call, ask_all
-from crystal_bench.llm.backend import Backend, Request
-from crystal_bench.llm.journal import (
+from crystal_bench.prompt import QUESTION_SLOT, build_prompt
+from crystal_bench.records import Question
+from crystal_bench.reporting.results_folder import check_results_folder
+from crystal_bench.running.models.asking import Call, ask_all
+from crystal_bench.running.models.backend import Backend, Request
+from crystal_bench.running.models.journal import (
     Journal,
     changed_settings,
     check_not_foreign,
@@ -24,10 +26,8 @@ from crystal_bench.llm.journal import (
     read_header,
     write_header,
 )
-from crystal_bench.llm.outcomes import Outcome, is_final
-from crystal_bench.prompt import QUESTION_SLOT, build_prompt
-from crystal_bench.records import Question
-from crystal_bench.running.plan import Plan, run_header
+from crystal_bench.running.models.outcomes import Outcome, is_final
+from crystal_bench.running.plan import Plan, run_header, stratified
 from crystal_bench.running.run_folder import (
     HEADER,
     REPLIES,
@@ -39,7 +39,6 @@ from crystal_bench.running.run_folder import (
     shard_folder,
     turn_of,
 )
-from crystal_bench.running.selection import stratified
 
 logger = logging.getLogger(__name__)
 

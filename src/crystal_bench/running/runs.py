@@ -10,19 +10,18 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 from crystal_bench.datasets.location import Location
+from crystal_bench.datasets.prediction_files import numbered_files, read_predictions
 from crystal_bench.datasets.references import fingerprint, load_references, was_asked_from
-from crystal_bench.encoding.reader import DEFAULT_READER
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.inputs.columns import PREDICTIONS, REFERENCES, Columns
-from crystal_bench.io.prediction_files import numbered_files, read_predictions
-from crystal_bench.io.results import stored_pair, stored_sample
-from crystal_bench.records import Prediction, Question, Report
+from crystal_bench.records import Prediction, Question
+from crystal_bench.reporting.report import Report
+from crystal_bench.reporting.results_folder import stored_pair, stored_sample
 from crystal_bench.running.run_folder import NO_PICTURES_NOTE, PARTIAL_NOTE, read_run, run_folders
 from crystal_bench.running.stored import has_results, load_results, read_results
-from crystal_bench.scoring import Scorer
-from crystal_bench.scoring.scorer import RULES_VERSION
-from crystal_bench.scoring.summarising import breakdown_columns, summarise
-from crystal_bench.summary import Summary
+from crystal_bench.scorer import RULES_VERSION, Scorer
+from crystal_bench.scoring.encoding.reader import DEFAULT_READER
+from crystal_bench.scoring.inputs.columns import PREDICTIONS, REFERENCES, Columns
+from crystal_bench.scoring.summary import Summary, breakdown_columns, summarise
 
 
 @dataclass(frozen=True, slots=True)

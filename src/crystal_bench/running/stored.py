@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from crystal_bench.errors import InputError
-from crystal_bench.io.results import RESULTS_FORMAT, SAMPLES, SUMMARY, results_path, stored_sample
-from crystal_bench.llm.journal import Journal, read_header
-from crystal_bench.records import Report
-from crystal_bench.scoring.summarising import summarise
-from crystal_bench.summary import Summary
+from crystal_bench.reporting.report import Report
+from crystal_bench.reporting.results_folder import RESULTS_FORMAT, SAMPLES, SUMMARY, results_path, stored_sample
+from crystal_bench.running.models.journal import Journal, read_header
+from crystal_bench.scoring.summary import Summary, summarise
 
 
 def has_results(folder: Path) -> bool:

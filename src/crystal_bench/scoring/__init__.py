@@ -1,5 +1,1 @@
-"""Align two chains of steps, and derive every number from the alignment."""
-
-from crystal_bench.scoring.scorer import Scorer
-
-__all__ = ["Scorer"]
+"""From a response and its reference to scores: read, parse, grade, match, check and summarise."""

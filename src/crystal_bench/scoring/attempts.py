@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
-from crystal_bench.grading import grade
-from crystal_bench.grading.expectation import expectation
-from crystal_bench.grading.gold import known_type, read_gold
-from crystal_bench.inputs.join import Pair
-from crystal_bench.parsing import parse_prediction
 from crystal_bench.records import Attempt, Graded
+from crystal_bench.scoring.grading import grade
+from crystal_bench.scoring.grading.expectation import expectation
+from crystal_bench.scoring.grading.gold import known_type, read_gold
+from crystal_bench.scoring.inputs.join import Pair
+from crystal_bench.scoring.parsing import parse_prediction
 
 
 class Judge(Protocol):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from crystal_bench.checking import FactChecker
-from crystal_bench.checking.interface import Findings, StepChecker
-from crystal_bench.encoding import Embedder
-from crystal_bench.encoding.reader import Reader
 from crystal_bench.records import Attempt, CheckResult, Judging, StepCheck
+from crystal_bench.scoring.checking import FactChecker
+from crystal_bench.scoring.checking.interface import Findings, StepChecker
+from crystal_bench.scoring.encoding import Embedder
+from crystal_bench.scoring.encoding.reader import Reader
 
 BY_JUDGE = "judge"
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from crystal_bench.errors import some_of
-from crystal_bench.grading.gold import is_a_spreadsheet_error
 from crystal_bench.records import IMPORTED_SOURCE_PREFIX, SAMPLE_SOURCE_PREFIX, Question, SampleScore
+from crystal_bench.scoring.grading.gold import is_a_spreadsheet_error
 from crystal_bench.scoring.metrics import cluster
 
 SAMPLE_NOTE = "Measured on the built-in sample, not on the CRYSTAL benchmark."

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crystal_bench.checking.interface import StepChecker
-from crystal_bench.matching import align
 from crystal_bench.records import Alignment, Attempt, SampleScore
+from crystal_bench.scoring.checking.interface import StepChecker
+from crystal_bench.scoring.matching import align
 from crystal_bench.scoring.measures import OrderWeight, measure
 from crystal_bench.scoring.similarity import Similarity
 

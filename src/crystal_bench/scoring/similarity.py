@@ -8,9 +8,9 @@ from typing import Protocol
 
 import numpy as np
 
-from crystal_bench.encoding import Embedder
-from crystal_bench.matching import cosines
 from crystal_bench.records import Chain, Matrix
+from crystal_bench.scoring.encoding import Embedder
+from crystal_bench.scoring.matching import cosines
 
 CPR_OVERLAP_THRESHOLD = 0.3
 COMPOSITE_OVERLAP_THRESHOLD = 0.45

@@ -8,13 +8,13 @@ from statistics import fmean
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.inputs.columns import REFERENCES, Columns, option_letter
-from crystal_bench.inputs.questions import read_question
-from crystal_bench.inputs.replies import message_text
-from crystal_bench.inputs.rows import as_rows, is_picture_column
-from crystal_bench.parsing import parse_prediction
 from crystal_bench.records import Attempt, Parsed, Prediction, Question
 from crystal_bench.scoring.attempts import to_attempt
+from crystal_bench.scoring.inputs.columns import REFERENCES, Columns, option_letter
+from crystal_bench.scoring.inputs.questions import read_question
+from crystal_bench.scoring.inputs.replies import message_text
+from crystal_bench.scoring.inputs.rows import as_rows, is_picture_column
+from crystal_bench.scoring.parsing import parse_prediction
 from crystal_bench.training.completions import to_predictions
 
 _TRAINER_ARGUMENTS = ("prompts", "completion_ids", "trainer_state", "log_metric", "log_extra", "environments")

@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import starmap
 from typing import Any
 
-from crystal_bench.inputs.cells import native
-from crystal_bench.inputs.predictions import to_prediction
-from crystal_bench.inputs.replies import completion_text, read_finish
-from crystal_bench.parsing.marks import opens_thinking
 from crystal_bench.records import Finish, Prediction
+from crystal_bench.scoring.inputs.cells import native
+from crystal_bench.scoring.inputs.predictions import to_prediction
+from crystal_bench.scoring.inputs.replies import completion_text, read_finish
+from crystal_bench.scoring.parsing.marks import opens_thinking
 
 
 def to_predictions(completions: Sequence[Any], columns: Mapping[str, Any]) -> tuple[Prediction, ...]:

@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from crystal_bench.errors import InputError
-from crystal_bench.inputs.questions import reference_steps
+from crystal_bench.scoring.inputs.questions import reference_steps
 from crystal_bench.training.rewards import AnswerReward, CPRReward, FormatReward
 from crystal_bench.training.rows import with_prompts
 

@@ -15,11 +15,11 @@ import pyarrow.parquet
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.files import replacing
 from crystal_bench.images import page_within_pixels, question_pages
-from crystal_bench.inputs.required_checks import as_cell
 from crystal_bench.prompt import build_prompt, format_reply
 from crystal_bench.records import Prediction, Question
 from crystal_bench.scoring.attempts import to_attempt
-from crystal_bench.training.splits import validation_positions
+from crystal_bench.scoring.inputs.required_checks import as_cell
+from crystal_bench.training.rows import validation_positions
 
 logger = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ import trl
 
 from crystal_bench.errors import InputError, some_of, unloadable
 from crystal_bench.files import write_whole
-from crystal_bench.inputs.rows import is_picture_column
+from crystal_bench.scoring.inputs.rows import is_picture_column
 from crystal_bench.training.recipe import Recipe
 from crystal_bench.training.recipe_data import ValidationScores, training_and_validation
 from crystal_bench.training.reward_check import check_reward
-from crystal_bench.training.splits import check_split
+from crystal_bench.training.rows import check_split
 from crystal_bench.training.tiny import TINY_MODELS, write_sample_model
 
 logger = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.inputs.columns import REFERENCES
+from crystal_bench.scoring.inputs.columns import REFERENCES
 from crystal_bench.training.rewards import AnswerReward, CPRReward, FormatReward
 
 logger = logging.getLogger(__name__)

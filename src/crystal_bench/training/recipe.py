@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from crystal_bench.datasets.config_file import Settings
 from crystal_bench.errors import InputError
-from crystal_bench.io.config_file import Settings
-from crystal_bench.judging.step_judge import StepJudge
+from crystal_bench.running.judging.step_judge import StepJudge
 from crystal_bench.training.curriculum import Curriculum
 from crystal_bench.training.rewards import AnswerReward, CPRReward, FormatReward, StepReward
 

@@ -12,11 +12,10 @@ from crystal_bench.datasets.folder import DEFAULT_FOLDER, read_manifest
 from crystal_bench.datasets.hub_source import explaining_hub_errors
 from crystal_bench.datasets.location import is_file_name
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.scoring import Scorer
+from crystal_bench.scorer import Scorer
 from crystal_bench.training.batch import batch_attempts, log_means
 from crystal_bench.training.recipe import Data
-from crystal_bench.training.rows import with_prompts
-from crystal_bench.training.splits import validation_positions
+from crystal_bench.training.rows import validation_positions, with_prompts
 
 _IS_VALIDATION = "is_validation"
 _VALIDATION_RATES = ("exact_accuracy", "match_f1", "precision", "recall", "ordered_f1")

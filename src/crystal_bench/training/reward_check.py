@@ -9,12 +9,12 @@ from statistics import fmean
 from typing import Any
 
 from crystal_bench.errors import InputError
-from crystal_bench.inputs.columns import REFERENCES
-from crystal_bench.inputs.rows import is_picture_column
-from crystal_bench.parsing.marks import opens_thinking
 from crystal_bench.prompt import format_reply
 from crystal_bench.records import Attempt, Chain, Prediction, Question
 from crystal_bench.scoring.attempts import to_attempt
+from crystal_bench.scoring.inputs.columns import REFERENCES
+from crystal_bench.scoring.inputs.rows import is_picture_column
+from crystal_bench.scoring.parsing.marks import opens_thinking
 from crystal_bench.training.batch import batch_attempts
 
 REFERENCE, ANSWER_ALONE, WRONG_ANSWER = "the reference", "the right answer alone", "a wrong answer"

@@ -10,8 +10,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from crystal_bench.encoding import Encoder
 from crystal_bench.scoring.cpr import ANSWER_WEIGHT, STEP_WEIGHT, WRONG_DISCOUNT, CPRWeights
+from crystal_bench.scoring.encoding import Encoder
 from crystal_bench.scoring.judged import StepJudging
 from crystal_bench.scoring.similarity import COMPOSITE_OVERLAP_THRESHOLD, CPR_OVERLAP_THRESHOLD
 from crystal_bench.training.batch import batch_attempts, log_means, named_columns, parse_batch

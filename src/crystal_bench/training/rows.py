@@ -1,7 +1,8 @@
-"""Give a dataset's rows the form that TRL trains on."""
+"""Give a dataset's rows the form that TRL trains on, and keep test and validation rows out of training."""
 
 from collections.abc import Mapping
 from functools import partial
+from random import Random
 from typing import Any
 
 from crystal_bench.datasets.benchmark import SAMPLE_SEEDS, sample_dataset_rows
@@ -9,10 +10,10 @@ from crystal_bench.datasets.sample import SAMPLE_SIZE
 from crystal_bench.datasets.schema import Layout
 from crystal_bench.errors import InputError
 from crystal_bench.images import open_rgb, pages, read_pictures, within_pixels
-from crystal_bench.inputs.columns import Columns, option_letter
-from crystal_bench.inputs.questions import read_question
-from crystal_bench.inputs.rows import is_picture_column, picture_cells
 from crystal_bench.prompt import build_prompt, with_pictures_named
+from crystal_bench.scoring.inputs.columns import Columns, option_letter
+from crystal_bench.scoring.inputs.questions import read_question
+from crystal_bench.scoring.inputs.rows import is_picture_column, picture_cells
 from crystal_bench.training.batch import named_columns
 
 
@@ -100,3 +101,18 @@ def _decode_images(max_pixels: int | None, batch: dict[str, list[Any]]) -> dict[
             for row in rows
         ]
     return batch
+
+
+def check_split(split: str, allow_test_split: bool) -> None:
+    if "test" in split.lower() and not allow_test_split:
+        raise InputError(
+            f"Training on the {split!r} split would spoil every score on it. "
+            "Use the train split, or pass --allow-test-split if you mean it."
+        )
+
+
+def validation_positions(rows: int, wanted: int, setting: str) -> set[int]:
+    """The slice has its own fixed seed, so runs with different seeds validate on the same rows."""
+    if wanted >= rows:
+        raise InputError(f"{setting} is {wanted}, and the split has only {rows} rows. Lower it.")
+    return set(Random(0).sample(range(rows), wanted))

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from crystal_bench.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.errors import InputError, some_of
-from crystal_bench.matching import PAPER_THRESHOLD
 from crystal_bench.records import Attempt, SampleScore
+from crystal_bench.scoring.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.scoring.judged import StepJudging, build_checker
+from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.pipeline import Pipeline
 from crystal_bench.scoring.similarity import Cosines, WordOverlap
 from crystal_bench.training.batch import log_means

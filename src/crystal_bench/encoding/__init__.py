@@ -1,5 +1,0 @@
-"""Turn steps into unit vectors, once each."""
-
-from crystal_bench.encoding.embedder import PAPER_ENCODER, Embedder, Embedding, Encoder
-
-__all__ = ["PAPER_ENCODER", "Embedder", "Embedding", "Encoder"]

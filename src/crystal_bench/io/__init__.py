@@ -1,1 +1,0 @@
-"""Files: tables to plain rows, and stored results."""

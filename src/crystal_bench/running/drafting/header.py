@@ -1,0 +1,70 @@
+"""What `draft.json` records, and what may still change once models have replied."""
+
+from pathlib import Path
+from typing import Any
+
+from crystal_bench.errors import InputError, some_of
+from crystal_bench.running.drafting import prompts
+from crystal_bench.running.drafting.config import DraftConfig
+from crystal_bench.running.drafting.workspace import DRAFTS, WORKSPACE_FORMAT, Workspace
+from crystal_bench.running.models.journal import Journal, check_same_settings
+from crystal_bench.running.models.outcomes import is_final
+from crystal_bench.running.run_folder import REPLIES
+from crystal_bench.scoring.inputs.rows import picture_cells
+
+VALIDATOR = "validator"
+
+
+def generator_role(position: int) -> str:
+    return f"generator {position + 1}"
+
+
+def draft_header(config: DraftConfig, questions: list[dict[str, Any]]) -> dict[str, Any]:
+    settings = {
+        "generators": [model.identity() for model in config.generators],
+        "validator": config.validator.identity(),
+        "merge": config.merge.model_dump(),
+    }
+    wording = {"generator": prompts.GENERATOR, "validator": prompts.VALIDATOR}
+    return {"format": WORKSPACE_FORMAT, "settings": settings, "prompts": wording, "questions": questions}
+
+
+def check_continues(folder: Path, header: dict[str, Any]) -> None:
+    """Refuse a header under which the folder's replies would not have been given."""
+    replies = [(record["id"], record["role"]) for record in Journal(folder / REPLIES) if is_final(record)]
+    if not replies:
+        return
+    workspace, roles = Workspace(folder), {role for _, role in replies}
+    has_merged = VALIDATOR in roles or (folder / DRAFTS).exists()
+    stored, wanted = (_binding(one["settings"], roles, has_merged) for one in (workspace.header, header))
+    check_same_settings(folder, stored, wanted)
+    _check_asked_questions(workspace, header["questions"], {key for key, _ in replies})
+
+
+def _binding(settings: dict[str, Any], roles: set[str], has_merged: bool) -> dict[str, Any]:
+    """Return the settings that stored work rests on. A role that has no reply yet may change."""
+    models = {generator_role(position): model for position, model in enumerate(settings["generators"])}
+    merging = {"the number of generators": len(models), "merge": settings["merge"]} if has_merged else {}
+    return {
+        role: model for role, model in (models | {VALIDATOR: settings["validator"]}).items() if role in roles
+    } | merging
+
+
+def _check_asked_questions(workspace: Workspace, questions: list[dict[str, Any]], asked: set[str]) -> None:
+    """Questions may be added, but one that has replies must stay as it was asked."""
+    now = {question["id"]: question for question in questions}
+    if changed := [
+        old["id"]
+        for old in workspace.header["questions"]
+        if old["id"] in asked and not _is_as_asked(old, now.get(old["id"], {}))
+    ]:
+        raise InputError(
+            f"The questions {some_of(changed)} were changed or removed after {workspace.folder} drafted them. "
+            "Restore them, and add any new version under a new id."
+        )
+
+
+def _is_as_asked(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    """Other columns never reach a model. Format 1 kept no context and only a first page, so those may be added."""
+    same_text = all(old[name] == new.get(name) for name in ("question", "context", "choices", "answer") if name in old)
+    return same_text and picture_cells(old) in (picture_cells(new), picture_cells(new)[:1])

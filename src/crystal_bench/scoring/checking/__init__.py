@@ -1,0 +1,16 @@
+"""The step checker. A model reads, and rules calculate. docs/verified-f1.md says what its verdicts mean.
+
+`fact_checker.py` runs these passes over a batch of responses. Each sentence has one record, which they all share.
+
+1. `sentences`     cuts steps into sentences. `claims` finds their words, numbers and equations.
+2. `reference`     says which of the reference's steps are owed.
+3. `reading`       gives each sentence its verdict, by arithmetic (`calculations`) and by an inference model.
+4. `credit`        forgives what was corrected, and matches the confirmed sentences to the reference's steps.
+5. `required`      says whether each required check is done, skipped or wrong.
+
+`interface` says what a checker of your own must look like.
+"""
+
+from crystal_bench.scoring.checking.fact_checker import FactChecker
+
+__all__ = ["FactChecker"]

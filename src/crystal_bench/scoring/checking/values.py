@@ -1,0 +1,39 @@
+"""A number as the checker compares it: in any spelling, unit or rounding."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from crystal_bench.scoring.text.quantities import Quantity
+from crystal_bench.scoring.text.rounding import roundings
+from crystal_bench.scoring.text.units import PERCENT, base_amount
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    amount: float
+    text: str = ""
+    unit: str | None = None
+    magnitude: int = 1
+    """The thousand of "540 thousand", which a chart's axis may give once for all its numbers."""
+
+    @classmethod
+    def of(cls, quantity: Quantity) -> "Value":
+        return cls(float(quantity.value), quantity.text, quantity.unit, quantity.magnitude)
+
+    def same(self, other: "Value") -> bool:
+        """0.5 L is 500 mL, but 5 cm is not 5 m."""
+        one, two = (base_amount(value.unit) if value.unit else None for value in (self, other))
+        if one and two and one[1] == two[1] and self.unit != other.unit:
+            return math.isclose(self.amount * one[0], other.amount * two[0], rel_tol=1e-6)
+        return self._stands_for(other) or other._stands_for(self)
+
+    def _stands_for(self, other: "Value") -> bool:
+        """True if this is the other number, rounded to two digits or more, or without its percent sign or magnitude."""
+        unscaled = other.amount / (100 if other.unit == PERCENT else other.magnitude if other.magnitude >= 1000 else 1)
+        rounded = (math.copysign(amount, other.amount) for amount in roundings(abs(other.amount)))
+        return any(math.isclose(self.amount, amount) for amount in (other.amount, unscaled, *rounded))
+
+
+def among(value: Value, others: Iterable[Value]) -> bool:
+    return any(value.same(other) for other in others)
