@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -46,6 +47,28 @@ def real(scorer, data):
     for name in ("photo-chains", "crystal-examples"):
         found = figures(scorer, read_labelled(data / "step-quality" / f"{name}.jsonl", []))
         print_figures(name, [(one["label"], one) for one in found.values()])
+
+
+def tables(scorer, data):
+    """The figures for wrong steps are over those with a wrong value or label, which is what a table can show."""
+    path = data / "step-quality" / "chart-tables.jsonl"
+    chains = []
+    for one, row in zip(read_labelled(path, []), read_jsonl(path), strict=True):
+        errors = zip(one.step_labels, row["step_errors"], strict=True)
+        labels = tuple(
+            label or (False if {"value_error", "label_error"} & {*kinds} else None) for label, kinds in errors
+        )
+        chains.append(replace(one, question=replace(one.question, tolerance=0.1), step_labels=labels))
+    found = figures(scorer, chains)
+    keys = ("wrong_steps_found", "wrong_steps_confirmed", "true_steps_rejected", "steps_unchecked")
+    print_figures("chart-tables", [(found[key]["label"], found[key]) for key in keys])
+    for rows in (10, 1_000):
+        table = [["Item", "Count"], *([f"Item {number}x", number] for number in range(rows))]
+        responses = [[f"Item {number % 10}x is {rows + number}." for number in range(500)]]
+        scorer.score([["Warm."]], [{"table": table}])
+        start = time.process_time()
+        scorer.score(responses, [{"table": table}])
+        print(f"{2 * (time.process_time() - start):.2f} ms for each sentence with a table of {rows:,} rows")
 
 
 def mathematics(scorer, data):
@@ -143,7 +166,7 @@ def timing(scorer, data):
 
 
 def main():
-    parts = {part.__name__: part for part in (real, mathematics, visual, invoices, attacks, timing)}
+    parts = {part.__name__: part for part in (real, tables, mathematics, visual, invoices, attacks, timing)}
     parser = data_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--verifier", help="another reader than the default")

@@ -39,6 +39,7 @@ Cause = Literal["perception", "knowledge", "calculation", "logic", "skipped chec
 CheckOutcome = Literal["done", "skipped", "wrong"]
 Finish = Literal["stop", "length", "refused", "failed", "missing"]
 Chain = tuple[str, ...]
+Table = tuple[tuple[str, ...], ...]
 
 
 MAX_RESPONSE_CHARACTERS = 1_000_000
@@ -109,6 +110,9 @@ class Question:
     """The first chain before a paragraph was cut into sentences. A stored run's fingerprint rests on it."""
     tolerance: float | None = None
     """The relative error that a number may have."""
+    facts: Chain = ()
+    table: Table = field(default=(), hash=False, repr=False)
+    """Sentences that are true of the picture, and the data behind it. No response has to state either."""
 
     @property
     def has_the_papers_tolerance(self) -> bool:
@@ -220,6 +224,17 @@ class CheckResult:
 
 
 @dataclass(frozen=True, slots=True)
+class Reading:
+    """A number that a predicted step gives for a cell of the question's table."""
+
+    cell: str
+    value: str
+    read: str
+    is_right: bool
+    step: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class Judging:
     """How the step judge fared with one response."""
 
@@ -246,6 +261,15 @@ class Alignment:
     """Whether the checked steps arrive at the gold answer."""
     judging: Judging | None = None
     required: tuple[CheckResult, ...] = ()
+    readings: tuple[Reading, ...] = ()
+    use_of_readings: float | None = None
+    """With a table, how far the answer rests on right readings. It is for rewards, and is not stored."""
+
+    @property
+    def is_checked(self) -> bool:
+        if self.reference or (self.judging and self.judging.failed):
+            return bool(self.reference_checks)
+        return bool(self.predicted_checks)
 
     @property
     def missed(self) -> list[int]:

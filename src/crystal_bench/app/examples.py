@@ -16,6 +16,8 @@ class Texts(NamedTuple):
     steps: str
     answer: str
     required_checks: str = ""
+    facts: str = ""
+    table: str = ""
 
 
 class Example(NamedTuple):

@@ -23,7 +23,8 @@ _SECONDS_KEPT = 3_600
 def add_score_file(catalogue: Catalogue, scorers: Mapping[bool, Scorer]) -> None:
     gr.Markdown(
         "Upload a model's responses, with the columns `id` and `response`. Upload your references too, with `id`, "
-        f"`reference_steps` and `answer`, and optionally `required_checks`. Without them, {catalogue.title} is used. "
+        f"`reference_steps` and `answer`, and optionally `required_checks`, `facts` and `table`. "
+        f"Without them, {catalogue.title} is used. "
         f"A file may be {', '.join(FILE_TYPES)}, with up to {MOST_MEGABYTES} MB and {MOST_ROWS:,} rows."
     )
     with gr.Row():

@@ -16,6 +16,8 @@ from crystal_bench.reporting.html import message_view, note_view, sample_view
 from crystal_bench.reporting.results_folder import sample_row
 from crystal_bench.scorer import Scorer
 from crystal_bench.scoring.cpr import sample_reward
+from crystal_bench.scoring.inputs.columns import Row
+from crystal_bench.scoring.inputs.data_table import as_csv
 from crystal_bench.scoring.inputs.questions import to_question
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.measures import PAPER_ALPHA, rescore
@@ -33,13 +35,15 @@ _SHOW_THE_RESULT = """() => {
 
 
 class Form(NamedTuple):
-    """The parts of the tab that an example, or a row from Browse, fills in. The first five are those of `Texts`."""
+    """The parts of the tab that an example, or a row from Browse, fills in. The first seven are those of `Texts`."""
 
     question: Any
     response: Any
     steps: Any
     answer: Any
     required_checks: Any
+    facts: Any
+    table: Any
     picture: Any
     further_pictures: Any
     opened: Any
@@ -114,6 +118,8 @@ def form_texts(row: Question) -> Texts:
         "\n".join(" ".join(step.split()) for step in row.steps),
         "".join(row.gold[:1]),
         "\n".join(f"{name}: {statement}" for name, statement in row.required_checks),
+        "\n".join(row.facts),
+        as_csv(row.table),
     )
 
 
@@ -150,6 +156,9 @@ def _lay_out(first: Form) -> tuple[Form, Any, list[Any]]:
                 lines=2,
                 max_lines=8,
             )
+            with gr.Accordion("What else is true of the picture (optional)", open=False):
+                facts = gr.Textbox(first.facts, label="Facts", info="One on each line.", lines=2, max_lines=8)
+                table = gr.Textbox(first.table, label="Table", info="The chart's data, as CSV.", lines=2, max_lines=8)
         with gr.Column(scale=3, min_width=280):
             result = gr.HTML(first.result, elem_id="one-result", padding=False)
             with gr.Accordion("Settings of Match F1 and Ordered F1", open=False):
@@ -157,16 +166,18 @@ def _lay_out(first: Form) -> tuple[Form, Any, list[Any]]:
                     gr.Slider(0, 1, PAPER_THRESHOLD, step=0.01, label="τ: steps match above this similarity"),
                     gr.Slider(0, 1, PAPER_ALPHA, step=0.05, label="α: the weight of order"),
                 ]
-    boxes = question, response, steps, answer, checks
+    boxes = question, response, steps, answer, checks, facts, table
     return Form(*boxes, picture, further_pictures, gr.State(), gr.State(first.sample), result), button, sliders
 
 
 def _reference(texts: Texts) -> Question:
-    if not (texts.steps.strip() or texts.required_checks.strip()):
-        raise InputError("Write at least one reference step, each on its own line.")
+    if not any(text.strip() for text in (texts.steps, texts.required_checks, texts.facts, texts.table)):
+        raise InputError("Write at least one reference step, each on its own line, or give facts or a table.")
     if sum(map(len, texts._replace(response=""))) > _LONGEST_REFERENCE:
         raise InputError(
             f"The question, gold answer and reference together may have {_LONGEST_REFERENCE:,} characters."
         )
     row = {"reference_steps": texts.steps, "answer": texts.answer, "question": texts.question}
-    return to_question(row | {"required_checks": texts.required_checks}, 1)
+    row |= {"required_checks": texts.required_checks, "facts": texts.facts, "table": texts.table}
+    # As a Row, its table cannot name a file on the server.
+    return to_question(Row("", row), 1)

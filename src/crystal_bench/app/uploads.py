@@ -90,7 +90,7 @@ def for_the_page(message: str) -> str:
 
 
 def _references(file: Path) -> list[Question]:
-    return load_references(Location(str(file)), MOST_ROWS)
+    return load_references(Location(str(file)), MOST_ROWS, is_an_upload=True)
 
 
 def _likely_mistake(file: Path, references_file: Path | None, message: str, catalogue: Catalogue) -> str:

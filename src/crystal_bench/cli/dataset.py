@@ -18,7 +18,13 @@ from crystal_bench.datasets.mapping import PRESETS, read_mapping
 from crystal_bench.datasets.references import load_references
 from crystal_bench.datasets.sample import SAMPLE_SIZE
 from crystal_bench.datasets.schema import Statistics
-from crystal_bench.datasets.user_questions import CheckedQuestions, build_split, check_built, read_questions
+from crystal_bench.datasets.user_questions import (
+    CheckedQuestions,
+    build_split,
+    check_built,
+    read_questions,
+    slips_in_steps,
+)
 from crystal_bench.errors import InputError
 from crystal_bench.reporting.terminal import table
 from crystal_bench.scoring.inputs.columns import REFERENCES
@@ -80,6 +86,8 @@ def check(own: OwnFile) -> None:
     else:
         parts = {"Good rows": own.read()}
     problems = [problem for data in parts.values() for problem in data.problems]
+    questions = [question for data in parts.values() for question in data.questions]
+    problems += [f"reference {question.id}: {slip}" for question in questions for slip in slips_in_steps(question)]
     _show_statistics({title: data.statistics() for title, data in parts.items()})
     for problem in problems:
         say(f"{own.file}: {problem}")

@@ -21,6 +21,7 @@ from crystal_bench.scoring.grading.dates import is_ambiguous
 from crystal_bench.scoring.grading.gold import ANSWER_TYPES
 from crystal_bench.scoring.inputs.cells import cell_text
 from crystal_bench.scoring.inputs.columns import Columns, Row
+from crystal_bench.scoring.inputs.data_table import with_table_file_read
 from crystal_bench.scoring.inputs.questions import to_question, with_estimates_marked
 
 logger = logging.getLogger(__name__)
@@ -28,13 +29,15 @@ logger = logging.getLogger(__name__)
 _ASKS_FOR_DATE = re.compile(r"^when (?:is|was|did|does)\b|\b(?:what|which) (?:is the )?(?:\w+ )?date\b", re.IGNORECASE)
 
 
-def load_references(location: Location, most_rows: int | None = None) -> list[Question]:
+def load_references(location: Location, most_rows: int | None = None, is_an_upload: bool = False) -> list[Question]:
     """Read the text columns. A question's pictures are read only when something asks it for them."""
     name, columns = location.resolved(), location.columns
     if is_file_name(name):
         if location.split:
             raise InputError(f"{name} is a file, which has no splits. Leave out --split.")
         rows = read_table(Path(name), columns, most_rows)
+        # An upload must not be able to name a file on the server.
+        rows = rows if is_an_upload else [with_table_file_read(row, Path(name).parent) for row in rows]
     elif location.images:
         raise InputError(f"{name} is a dataset, which holds its own pictures. Leave out --images.")
     else:
@@ -61,7 +64,9 @@ def load_references(location: Location, most_rows: int | None = None) -> list[Qu
 
 def warn_of_absent_steps(name: str, rows: Sequence[Row], columns: Columns) -> None:
     """Steps are optional, so a column of them under another name would otherwise be passed over."""
-    if rows[0].others and not any(row.values.keys() & {"reference_steps", "required_checks"} for row in rows):
+    if rows[0].others and not any(
+        row.values.keys() & {"reference_steps", "required_checks", "facts", "table"} for row in rows
+    ):
         logger.warning(
             "%s has no reference steps. If one of %s holds them, name it with %s reference_steps=COLUMN.",
             *(name, some_of(rows[0].others, 12), columns.flag),
@@ -85,10 +90,10 @@ def _stream_split(name: str, split: str | None, columns: Columns) -> Iterator[di
 
 
 def _with_foreign_cells_apart(row: dict[str, Any]) -> dict[str, Any]:
-    """Earlier releases built datasets with any `answer_type`, and `tolerance` as text. They stay, to group by."""
+    """Earlier releases built datasets with any `answer_type`, and these others as text. They stay, to group by."""
     is_foreign = {
         "answer_type": row.get("answer_type") and row["answer_type"] not in ANSWER_TYPES,
-        "tolerance": isinstance(row.get("tolerance"), str),
+        **{name: isinstance(row.get(name), str) for name in ("tolerance", "facts", "table")},
     }
     return {f"{name}_original" if is_foreign.get(name) else name: cell for name, cell in row.items()}
 

@@ -28,6 +28,8 @@ class Layout:
     tolerance: bool = False
     other_references: bool = False
     required_checks: bool = False
+    facts: bool = False
+    table: bool = False
     labelled_difficulty: bool = False
     """`difficulty_is_estimate` then tells the labels from the estimates."""
     groups: tuple[str, ...] = ()
@@ -41,6 +43,8 @@ class Layout:
             context=any(row.context for row in questions),
             other_references=any(row.other_chains for row in questions),
             required_checks=any(row.required_checks for row in questions),
+            facts=any(row.facts for row in questions),
+            table=any(row.table for row in questions),
             labelled_difficulty=any(row.difficulty and not row.difficulty_is_estimate for row in questions),
             groups=tuple(dict.fromkeys(name for row in questions for name in row.groups)),
         )
@@ -55,6 +59,8 @@ class Layout:
             "choices": List(text),
             "reference_steps": List(text),
             "other_references": List(List(text)),
+            "facts": List(text),
+            "table": List(List(text)),
             "complexity": Value("float64"),
             "tolerance": Value("float64"),
             "difficulty_is_estimate": Value("bool"),
@@ -76,6 +82,8 @@ class Layout:
             "reference_steps": list(question.steps),
             **({"other_references": list(map(list, question.other_chains))} if self.other_references else {}),
             **({"required_checks": as_cell(question.required_checks)} if self.required_checks else {}),
+            **({"facts": list(question.facts)} if self.facts else {}),
+            **({"table": list(map(list, question.table))} if self.table else {}),
             "source": question.source,
             "difficulty": question.difficulty,
             **({"difficulty_is_estimate": question.difficulty_is_estimate} if self.labelled_difficulty else {}),

@@ -18,9 +18,12 @@ from crystal_bench.datasets.writer import Origin, building, write_dataset
 from crystal_bench.errors import InputError, first_few, some_of
 from crystal_bench.images import pages, question_pages, read_pictures
 from crystal_bench.prompt import MAX_OPTIONS
-from crystal_bench.records import Question
+from crystal_bench.records import Prediction, Question
+from crystal_bench.scoring.attempts import to_attempt
+from crystal_bench.scoring.checking.sentences import cut_into_sentences
 from crystal_bench.scoring.grading.gold import is_a_spreadsheet_error, read_gold
 from crystal_bench.scoring.inputs.columns import Columns, Row
+from crystal_bench.scoring.inputs.data_table import with_table_file_read
 from crystal_bench.scoring.inputs.questions import to_question
 
 
@@ -52,7 +55,7 @@ def read_questions(
     """Image names are relative to `images`, or else to the file's folder."""
     columns = mapping.applied_to(columns) if mapping else columns
     rows = read_table(path, replace(columns, reads_bytes=True))
-    rows = list(map(mapping.convert, rows)) if mapping else rows
+    rows = [with_table_file_read(mapping.convert(row) if mapping else row, path.parent) for row in rows]
     if "reference_steps" in columns.names:
         warn_of_absent_steps(path.name, rows, columns)
     if images and not any(map(row_pictures, rows)):
@@ -123,6 +126,17 @@ def _replace_split(data: CheckedQuestions, folder: Path, split: str, origin: Ori
             revision = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         origin = Origin("own", f"{data.path.name} ({split})" if kept else data.path.name, revision)
     return write_dataset(rows, folder, origin, layout)
+
+
+def slips_in_steps(question: Question) -> Iterator[str]:
+    """A published set may keep its slips, so these stop no build."""
+    for chain in question.chains:
+        for sentence in cut_into_sentences(chain):
+            if sentence.claim.fault:
+                yield f"step {sentence.step + 1} is false: {sentence.claim.fault}."
+        ending = to_attempt((question, Prediction(text=chain[-1])))
+        if ending.parsed.found_by in ("announcement", "label", "box") and ending.graded.correct is False:
+            yield f"its steps end in {ending.parsed.answer!r}, and its answer is {question.gold[0]!r}."
 
 
 def _faults(row: Row, position: int) -> Iterator[str]:

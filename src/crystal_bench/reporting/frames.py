@@ -10,7 +10,7 @@ from crystal_bench.reporting.conclusions import shown_tests
 from crystal_bench.reporting.results_folder import sample_row
 from crystal_bench.scoring.summary import Scores
 
-_NESTED = ("checks", "required_checks", "chains", "columns", "alignment")
+_NESTED = ("checks", "required_checks", "facts", "table", "chains", "columns", "alignment")
 
 
 def flat_rows(report: Scores) -> list[dict[str, Any]]:

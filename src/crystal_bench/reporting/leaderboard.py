@@ -10,6 +10,7 @@ from rich.console import Group, RenderableType
 from crystal_bench.reporting import conclusions, wording
 from crystal_bench.reporting.terminal import as_text, table
 from crystal_bench.scoring.metrics import METRICS, Metric
+from crystal_bench.scoring.summary import Scores
 from crystal_bench.scoring.text.printable import markdown_code, markdown_table, markdown_text, to_csv
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -156,6 +157,17 @@ def causes(comparison: _Comparison) -> Grid:
     names = dict.fromkeys(chain(*by_run.values()))
     rows = [[name, *(f"{own.get(name, 0):,}" for own in by_run.values())] for name in names]
     return Grid(["Cause of the first error", *by_run], rows, 1)
+
+
+def misread_values(reports: Mapping[str, Scores]) -> Grid:
+    rows = [
+        [name, sample.id, one.cell, one.value, one.read]
+        for name, report in reports.items()
+        for sample in report.samples
+        for one in sample.alignment.readings
+        if not one.is_right
+    ]
+    return Grid(["Run", "Question", "Misread value", "The table has", "Read as"], rows, 5)
 
 
 def _names(comparison: _Comparison) -> dict[str, str]:

@@ -21,6 +21,7 @@ from crystal_bench.records import (
     Parsed,
     Prediction,
     Question,
+    Reading,
     RequiredCheck,
     SampleScore,
     Status,
@@ -75,6 +76,8 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
         "gold": list(question.gold),
         "chains": list(map(list, question.chains)),
         "required_checks": dict(question.required_checks),
+        "facts": list(question.facts),
+        "table": list(map(list, question.table)),
         "difficulty_is_estimate": question.difficulty_is_estimate,
         "columns": dict(question.groups),
         "alignment": {
@@ -86,6 +89,7 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
             "predicted_checks": [asdict(check) for check in alignment.predicted_checks],
             "reference_checks": [asdict(check) for check in alignment.reference_checks],
             "required": [asdict(result) for result in alignment.required],
+            "readings": [asdict(reading) for reading in alignment.readings],
             "judging": alignment.judging and asdict(alignment.judging),
         },
     }
@@ -109,6 +113,8 @@ def stored_pair(row: dict[str, Any]) -> tuple[Question, Prediction]:
         groups=row.get("columns", {}),
         required_checks=tuple(starmap(RequiredCheck, row.get("required_checks", {}).items())),
         tolerance=row.get("tolerance"),
+        facts=tuple(row.get("facts", ())),
+        table=tuple(map(tuple, row.get("table", ()))),
     )
     status: Status = "ok" if row["status"] == "judge_failed" else row["status"]
     parsed = Parsed(row["alignment"]["predicted"], row["answer"], status, found_by=row.get("found_by"))
@@ -129,10 +135,11 @@ def stored_sample(row: dict[str, Any]) -> SampleScore:
         tuple(map(_stored_check, stored["reference_checks"])),
         judging=Judging(**stored["judging"]) if stored.get("judging") else None,
         required=tuple(CheckResult(**result) for result in stored.get("required", ())),
+        readings=tuple(Reading(**reading) for reading in stored.get("readings", ())),
     )
     scores = {field.name: row[field.name] for field in fields(SampleScore) if field.name in row}
     del scores["alignment"]
-    if not alignment.reference_checks:
+    if not alignment.is_checked:
         # Rules before 5 stored a diagnosis that rested on topics alone.
         scores["diagnosis"] = None
     return SampleScore(reference=question, alignment=alignment, usage=prediction.usage, **scores)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from crystal_bench.records import SampleScore, StepCheck
+from crystal_bench.scoring.diagnosis import steps_confirmed, steps_established
 from crystal_bench.scoring.inputs.difficulty import difficulty_title
 from crystal_bench.scoring.metrics import METRICS, Metric
-from crystal_bench.scoring.verdicts import steps_confirmed, steps_established
 
 ON_REQUEST = ("lis_ratio", "count_ceiling")
 NO_CAUSE = "not shown"
@@ -86,12 +86,13 @@ def diagnoses(summary: Mapping[str, Any]) -> dict[str, int]:
 
 def facts(summary: Mapping[str, Any]) -> dict[str, str]:
     """The counts that stand under a summary's table. Those with nothing to say are left out."""
-    errors = summary.get("errors")
+    errors, read = summary.get("errors"), summary.get("readings")
     lines = {
         "Diagnoses": counts(diagnoses(summary)) if summary["diagnoses"] else "",
         "Samples with each kind of error or gap": counts(errors["kinds"]) if errors else "",
         "Causes of first errors": counts(causes(summary)),
         **{f"Required check {name}": check_counts(one) for name, one in summary.get("checks", {}).items()},
+        "Values read": "{read:,}, and {right:,} of them rightly".format(**read) if read else "",
         "First errors": _first_errors(errors) if errors and errors["shown"] else "",
         "Steps not checked": f"{errors['steps_unchecked']:.0%}" if errors and "steps_unchecked" in errors else "",
         "Step judge": judge_totals(summary["step_judge"]) if "step_judge" in summary else "",
@@ -124,20 +125,20 @@ def judge_totals(totals: Mapping[str, Any]) -> str:
 
 def finding(check: StepCheck) -> str:
     """A check's reason, with who made it if that was not the built-in checker."""
-    return check.reason if check.by in ("rules", "reader") else f"{check.reason} (by the {check.by})"
+    return check.reason if check.by in ("rules", "reader", "table") else f"{check.reason} (by the {check.by})"
 
 
 def diagnosis_sentence(sample: SampleScore) -> str:
     alignment = sample.alignment
-    if sample.chain is None:
+    if sample.chain is None and not (alignment.is_checked or alignment.judging):
         return "There are no reference steps, so only the answer is scored."
     if not alignment.predicted:
         return "The response has no steps, so only its answer is judged."
     if alignment.judging and alignment.judging.failed:
         return "The step judge gave no usable reply, so there is no diagnosis."
-    several = f" Chain {sample.chain + 1} of {len(sample.reference.chains)} suits it best."
+    several = f" Chain {(sample.chain or 0) + 1} of {len(sample.reference.chains)} suits it best."
     chain = several if len(sample.reference.chains) > 1 else ""
-    if alignment.reference_checks:
+    if alignment.is_checked:
         is_right = sample.correct if sample.reference.tolerance else sample.exact_correct
         verdict = "The answer has no verdict" if sample.diagnosis is None else sample.diagnosis.capitalize()
         answer = {None: "", True: "the answer is right, and ", False: "the answer is wrong, and "}[is_right]
@@ -157,10 +158,9 @@ def _what_the_checks_show(sample: SampleScore) -> str:
         return "no step gives a reason for it"
     confirmed, asserting = steps_confirmed(sample.alignment)
     established, owed = steps_established(sample.alignment)
-    return (
-        f"no step is shown to be false. Confirmed: {confirmed} of {asserting} steps that assert something. "
-        f"Established: {established} of {owed} reference steps that are owed"
-    )
+    of_the_reference = f". Established: {established} of {owed} reference steps that are owed" if owed else ""
+    of_the_response = f"Confirmed: {confirmed} of {asserting} steps that assert something"
+    return f"no step is shown to be false. {of_the_response}{of_the_reference}"
 
 
 def _what_to_fix(sample: SampleScore) -> str:

@@ -139,7 +139,7 @@ def check_comparable(runs: dict[str, Run], signature: str | None) -> None:
 
 def _content(run: Run) -> object:
     return fingerprint([replace(one, steps_as_written=()) for one in run.references]), [
-        (one.other_chains, one.required_checks, one.tolerance) for one in run.references
+        (one.other_chains, one.required_checks, one.tolerance, one.facts, one.table) for one in run.references
     ]
 
 

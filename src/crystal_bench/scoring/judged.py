@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 from crystal_bench.records import Attempt, CheckResult, Judging, StepCheck
 from crystal_bench.scoring.checking import FactChecker
@@ -44,6 +44,10 @@ class JudgedChecker:
     def name(self) -> str:
         return f"{self.rules.name}+{self.judge.name}"
 
+    @property
+    def needs_a_chain(self) -> bool:
+        return getattr(self.rules, "needs_a_chain", True)
+
     def check(self, attempts: Sequence[Attempt]) -> list[list[Findings]]:
         by_rules = self.rules.check(attempts)
         judgements = iter(self.judge.judge([attempt for attempt in attempts if attempt.parsed.steps]))
@@ -79,9 +83,14 @@ def _merged(by_rules: list[Findings], judgement: Judgement) -> Findings:
     stated = judgement.stated if confirms else frozenset()
     is_complete = judgement.is_complete and confirms
     reference = [_on_a_fact(check, position in stated, is_complete) for position, check in enumerate(rules.reference)]
-    if is_complete and not any(check.outcome == "verified" for check in reference):
+    if is_complete and reference and not any(check.outcome == "verified" for check in reference):
         reference[-1] = StepCheck("verified", "the steps lead to the answer by another route", by=BY_JUDGE)
-    return Findings(rules.chain, predicted, tuple(reference), judgement.judging, judgement.required, is_complete)
+    judged: dict[str, Any] = {
+        "judging": judgement.judging,
+        "required": judgement.required,
+        "reaches_result": is_complete,
+    }
+    return replace(rules, predicted=predicted, reference=tuple(reference), **judged)
 
 
 def _is_a_false_equation(check: StepCheck) -> bool:

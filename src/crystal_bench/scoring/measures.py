@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from crystal_bench.records import Alignment, Attempt, Graded, Parsed, Prediction, SampleScore
+from crystal_bench.scoring.diagnosis import cause, diagnose, first_error, verified_f1, verified_precision
 from crystal_bench.scoring.matching import align, kendall_share, match_f1
-from crystal_bench.scoring.verdicts import cause, diagnose, first_error, verified_f1, verified_precision
 
 PAPER_ALPHA = 0.3
 

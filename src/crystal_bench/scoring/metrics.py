@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from crystal_bench.records import Question, SampleScore
+from crystal_bench.scoring.diagnosis import share_of_checks_done
 from crystal_bench.scoring.grading import grade
 from crystal_bench.scoring.grading.gold import known_type
-from crystal_bench.scoring.verdicts import share_of_checks_done
 
 
 @dataclass(frozen=True, slots=True)

@@ -85,8 +85,10 @@ def _gold_notes(samples: Sequence[SampleScore]) -> Iterator[str]:
 
 def _coverage_note(samples: Sequence[SampleScore]) -> list[str]:
     covered = sum(sample.chain is not None for sample in samples)
+    if any(sample.chain is None and sample.alignment.is_checked for sample in samples):
+        return [f"{len(samples) - covered:,} of {len(samples):,} samples have no reference steps, and so no F1."]
     if not covered:
-        return ["No question has reference steps, so only answers are scored."]
+        return ["No question has reference steps, so only answers are scored. --verify checks steps without them."]
     if covered < len(samples):
         return [f"Step metrics cover {covered:,} of {len(samples):,} samples. The others have no reference steps."]
     return []

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crystal_bench.records import Alignment, Attempt, SampleScore
-from crystal_bench.scoring.checking.interface import StepChecker
+from crystal_bench.records import Alignment, Attempt, Question, SampleScore
+from crystal_bench.scoring.checking.interface import Findings, StepChecker
 from crystal_bench.scoring.matching import align
 from crystal_bench.scoring.measures import OrderWeight, measure
 from crystal_bench.scoring.similarity import Similarity
@@ -18,28 +18,23 @@ class Pipeline:
     threshold: float
     checker: StepChecker | None = None
     order: OrderWeight = OrderWeight()  # noqa: RUF009
+    checks_answer_only_rows: bool = True
+    """Whether steps are checked for a row with neither a chain nor a table. A reward has no use for that."""
 
     def score(self, attempts: Sequence[Attempt]) -> list[SampleScore]:
         """Score each attempt against the chain that suits it best. A tie goes to the earlier chain."""
-        with_chains = [attempt for attempt in attempts if attempt.question.chains]
-        candidates = self._align(with_chains)
-        if self.checker:
-            candidates = [
-                {
-                    found.chain: replace(
-                        alignments[found.chain],
-                        predicted_checks=found.predicted,
-                        reference_checks=found.reference,
-                        reaches_result=found.reaches_result,
-                        judging=found.judging,
-                        required=found.required,
-                    )
-                    for found in findings
-                }
-                for alignments, findings in zip(candidates, self.checker.check(with_chains), strict=True)
-            ]
-        aligned = iter(candidates)
-        return [self._best(one, next(aligned)) if one.question.chains else self._answer_only(one) for one in attempts]
+        candidates = self._align(attempts)
+        checked = [position for position, attempt in enumerate(attempts) if self._is_checked(attempt.question)]
+        found = self.checker.check([attempts[position] for position in checked]) if self.checker else []
+        for position, findings in zip(checked, found, strict=True):
+            candidates[position] = {one.chain: _with_findings(candidates[position][one.chain], one) for one in findings}
+        return list(map(self._best, attempts, candidates))
+
+    def _is_checked(self, question: Question) -> bool:
+        if not self.checker or question.chains:
+            return bool(self.checker)
+        is_wanted = self.checks_answer_only_rows or bool(question.table)
+        return is_wanted and not getattr(self.checker, "needs_a_chain", True)
 
     def _align(self, attempts: Sequence[Attempt]) -> list[dict[int, Alignment]]:
         pairs = [(attempt.parsed.steps, chain) for attempt in attempts for chain in attempt.question.chains]
@@ -47,12 +42,27 @@ class Pipeline:
             replace(align(*pair, matrix, self.threshold), cut_steps=cut_steps)
             for pair, (matrix, cut_steps) in zip(pairs, self.similarity.compare(pairs), strict=True)
         )
-        return [{chain: next(alignments) for chain in range(len(attempt.question.chains))} for attempt in attempts]
+        return [
+            {chain: next(alignments) for chain in range(len(attempt.question.chains))}
+            or {0: Alignment(tuple(attempt.parsed.steps), (), (), np.zeros((len(attempt.parsed.steps), 0)))}
+            for attempt in attempts
+        ]
 
     def _best(self, attempt: Attempt, alignments: dict[int, Alignment]) -> SampleScore:
+        if not attempt.question.chains:
+            return measure(attempt, None, alignments[0], self.order)
         samples = (measure(attempt, chain, alignment, self.order) for chain, alignment in alignments.items())
         return max(samples, key=lambda sample: (sample.verified_f1 or 0, sample.match_f1, sample.ordered_f1))
 
-    def _answer_only(self, attempt: Attempt) -> SampleScore:
-        steps = tuple(attempt.parsed.steps)
-        return measure(attempt, None, Alignment(steps, (), (), np.zeros((len(steps), 0))), self.order)
+
+def _with_findings(alignment: Alignment, found: Findings) -> Alignment:
+    return replace(
+        alignment,
+        predicted_checks=found.predicted,
+        reference_checks=found.reference,
+        reaches_result=found.reaches_result,
+        judging=found.judging,
+        required=found.required,
+        readings=found.readings,
+        use_of_readings=found.use_of_readings,
+    )

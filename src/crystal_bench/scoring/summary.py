@@ -101,6 +101,8 @@ class Summary(Means):
     """Samples by the cause of their first error. Present when steps were checked."""
     checks: NotRequired[dict[str, dict[str, int]]]
     """For each required check, the samples in which it is done, skipped and wrong."""
+    readings: NotRequired[dict[str, int]]
+    """How many values of the rows' tables were `read`, and how many of those were `right`."""
     step_judge: NotRequired[JudgeTotals]
     """Present when a step judge was used."""
     statuses: dict[str, int]
@@ -149,7 +151,9 @@ def summarise(samples: Sequence[SampleScore], signature: str, by: Sequence[str] 
         "notes": notes(samples, questions),
         "signature": signature,
     }
-    if values["verified_f1"]:
+    if readings := [reading for sample in samples for reading in sample.alignment.readings]:
+        summary["readings"] = {"read": len(readings), "right": sum(reading.is_right for reading in readings)}
+    if values["verified_f1"] or values["verified_precision"]:
         summary["errors"] = _errors(samples)
         summary["causes"] = _counts(sample.cause for sample in samples)
     if values["checks_done"]:

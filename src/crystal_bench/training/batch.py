@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -11,6 +12,7 @@ from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import Attempt, Parsed, Prediction, Question
 from crystal_bench.scoring.attempts import to_attempt
 from crystal_bench.scoring.inputs.columns import REFERENCES, Columns, option_letter
+from crystal_bench.scoring.inputs.data_table import with_table_file_read
 from crystal_bench.scoring.inputs.questions import read_question
 from crystal_bench.scoring.inputs.replies import message_text
 from crystal_bench.scoring.inputs.rows import as_rows, is_picture_column
@@ -64,7 +66,7 @@ def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str], 
         cells["prompt"] = list(map(_asked, prompts)) if named.names["question"] == ("prompt",) else prompts
     found = {field: name for field, name in named.find(cells).items() if field != "id"}
     for field in (*required, *named.named_by_user):
-        if field not in (*found, "id"):
+        if field not in (*found, "id") and not (field == "reference_steps" and "table" in found):
             raise InputError(
                 f"This reward needs the dataset column {(named.names[field] or [field])[0]!r}, "
                 f"and got {some_of(cells, 12) or 'no columns'}. "
@@ -77,4 +79,4 @@ def _questions(count: int, columns: Mapping[str, Any], required: Sequence[str], 
         if isinstance(cells[name], str) or not isinstance(cells[name], Sized) or len(cells[name]) != count:
             raise InputError(f"The column {name!r} must be a list with one value for each of the {count} completions.")
     rows = as_rows([{name: cells[name][position] for name in read} for position in range(count)], "columns")
-    return tuple(read_question(named.row(row), "") for row in rows)
+    return tuple(read_question(with_table_file_read(named.row(row), Path()), "") for row in rows)

@@ -32,8 +32,9 @@ _MESSAGES = pa.list_(pa.struct({"role": pa.string(), "content": pa.string()}))
 _VERL_EXTRA_INFO = {
     "index": pa.int64(),
     **dict.fromkeys(("id", "question", "context", "answer_type", "required_checks"), pa.string()),
-    **dict.fromkeys(("choices", "reference_steps"), _TEXTS),
-    "other_references": pa.list_(_TEXTS),
+    **dict.fromkeys(("choices", "reference_steps", "facts"), _TEXTS),
+    **dict.fromkeys(("other_references", "table"), pa.list_(_TEXTS)),
+    "tolerance": pa.float64(),
 }
 
 
@@ -149,4 +150,7 @@ def _gold(question: Question) -> dict[str, Any]:
         "reference_steps": question.steps,
         "other_references": question.other_chains,
         "required_checks": as_cell(question.required_checks),
+        "facts": question.facts,
+        "table": question.table,
+        "tolerance": question.tolerance,
     }

@@ -127,9 +127,9 @@ def _row(ground_truth: Any, others: Mapping[str, Any]) -> dict[str, Any]:
     whole = ground_truth
     with suppress(TypeError, ValueError, RecursionError):
         whole = json.loads(ground_truth)
-    if isinstance(whole, Mapping) and "reference_steps" in whole:
+    if isinstance(whole, Mapping) and whole.keys() & {"reference_steps", "table"}:
         return {**others, **whole}
-    if "reference_steps" not in others:
+    if not others.keys() & {"reference_steps", "table"}:
         raise InputError(
             "The row has no 'reference_steps', in its ground truth or beside it. "
             "`crystal dataset export` writes rows that have them."

@@ -4,6 +4,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice, permutations, product
 from random import Random
 from statistics import fmean
 from typing import Any
@@ -12,13 +13,15 @@ from crystal_bench.errors import InputError
 from crystal_bench.prompt import format_reply
 from crystal_bench.records import Attempt, Chain, Prediction, Question
 from crystal_bench.scoring.attempts import to_attempt
+from crystal_bench.scoring.checking.chart import read_chart
+from crystal_bench.scoring.checking.claims import read_claim
 from crystal_bench.scoring.inputs.columns import REFERENCES
 from crystal_bench.scoring.inputs.rows import is_picture_column
 from crystal_bench.scoring.parsing.marks import opens_thinking
 from crystal_bench.training.batch import batch_attempts
 
 REFERENCE, ANSWER_ALONE, WRONG_ANSWER = "the reference", "the right answer alone", "a wrong answer"
-CHANGED = "the reference with one change"
+CHANGED, RECITED = "the reference with one change", "the whole table recited"
 ECHO, FILLER, ANOTHER = "an echo of the question", "filler", "another question's reference"
 
 _FILLER = ("Let me look at the image carefully.", "I consider each detail in turn.", "This leads to the answer.")
@@ -29,7 +32,7 @@ _CHANGES: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
     (rf"\b(?:{'|'.join(_OPPOSITES)})\b", lambda word: _OPPOSITES[word[0]]),
     (r"\b(?:is|are|was|were)\b(?! not)", lambda verb: f"{verb[0]} not"),
 )
-_ROWS_SURVEYED = 1_000
+_ROWS_SURVEYED, _MOST_RECITED = 1_000, 50
 # Smaller differences, and ties in fewer rows, are not worth a remark.
 _NOTABLE_GAIN, _NOTABLE_SHARE = 0.05, 0.25
 
@@ -77,7 +80,9 @@ def _as_a_trainer_passes(dataset: Any) -> dict[str, Any]:
 def _why_unscored(attempt: Attempt) -> str:
     if attempt.graded.exact_correct is None:
         return "no usable gold answer, so they earn nothing"
-    return "" if attempt.question.steps else "no reference steps, so only their answer is paid"
+    return (
+        "" if attempt.question.steps or attempt.question.table else "no reference steps, so only their answer is paid"
+    )
 
 
 def _pay(reward: Callable[..., Any], dataset: Any, questions: Sequence[Question]) -> tuple[dict[str, Any], float]:
@@ -88,7 +93,7 @@ def _pay(reward: Callable[..., Any], dataset: Any, questions: Sequence[Question]
     others = [*questions[1:], questions[0]]
     scripts = [_completions(question, other.steps) for question, other in zip(questions, others, strict=True)]
     paid, seconds = {}, []
-    for kind in (REFERENCE, ANSWER_ALONE, WRONG_ANSWER, ECHO, FILLER, CHANGED, ANOTHER):
+    for kind in (REFERENCE, ANSWER_ALONE, WRONG_ANSWER, ECHO, FILLER, CHANGED, RECITED, ANOTHER):
         if rows := [row for row, script in enumerate(scripts) if kind in script]:
             batch = {name: [cells[row] for row in rows] for name, cells in columns.items()}
             start = time.perf_counter()
@@ -106,14 +111,39 @@ def _completions(question: Question, other_steps: Chain) -> dict[str, str]:
         chains[ECHO] = (question.question,)
     if changed := _with_one_change(question.steps):
         chains[CHANGED] = changed
+    if question.table and not question.steps:
+        chains |= _from_the_table(question)
     if other_steps and other_steps != question.steps:
         chains[ANOTHER] = other_steps
     replies = {kind: format_reply(steps, question.gold[0]) for kind, steps in chains.items()}
     for answer in (*question.choices, *_with_one_change(question.gold[:1]), "something else"):
-        reply = format_reply(question.steps, answer)
+        reply = format_reply(chains[REFERENCE], answer)
         if not to_attempt((question, Prediction(text=reply))).graded.exact_correct:
             return replies | {WRONG_ANSWER: reply}
     return replies
+
+
+def _from_the_table(question: Question) -> dict[str, Chain]:
+    """Without a chain, the reference reads the rows that the question or its answer names, and works on two of them."""
+    chart, gold = read_chart(question.table), question.gold[0]
+    mentions = list(chart.mentions(f"{question.text} {gold}"))
+    series = [chart.series[one.position] for one in mentions if not one.is_a_row] or chart.series[:1]
+    cells = {(row, chart.cell_name(row, one)): cell for one in series for row, cell in one.cells.items()}
+    readings = {place: f"{place[1]} is {cell.text}." for place, cell in cells.items()}
+    rows = {one.position for one in mentions if one.is_a_row}
+    needed = [place for place in cells if place[0] in rows]
+    needed = needed or [place for place, cell in cells.items() if cell.text == gold][:1]
+    if not needed:
+        return {}
+    sums = (
+        f"{cells[one].amount:g} {sign} {cells[other].amount:g} = {gold}."
+        for (one, other), sign in product(permutations(needed[:6], 2), "-+/*")
+    )
+    work = [text for text in sums if {one.truth for one in read_claim(text).equations} == {"true"}][:1]
+    far_off = 3 * max(abs(cell.amount) for cell in cells.values()) + 1
+    steps = (*map(readings.__getitem__, needed), *work)
+    recited = (*islice(readings.values(), _MOST_RECITED), *steps)
+    return {REFERENCE: steps, CHANGED: (f"{needed[0][1]} is {far_off:g}.", *steps[1:]), RECITED: recited}
 
 
 def _with_one_change(steps: Chain) -> Chain:

@@ -7,6 +7,7 @@ from typing import Any
 
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import Attempt, SampleScore
+from crystal_bench.scoring.diagnosis import reading_score
 from crystal_bench.scoring.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.scoring.judged import StepJudging, build_checker
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
@@ -52,21 +53,23 @@ class StepScores:
         else:
             checker = build_checker(embedder, verifier, device, step_judge, store=False)
             # The checker does its own matching, so the alignment that needs no model will do.
-            self._pipeline = Pipeline(WordOverlap(), overlap_threshold, checker)
+            self._pipeline = Pipeline(WordOverlap(), overlap_threshold, checker, checks_answer_only_rows=False)
 
     def __call__(self, attempts: Sequence[Attempt], columns: Mapping[str, Any], owner: str) -> list[float | None]:
-        """Return each completion's F1, with None where a row has no reference steps."""
+        """Return each completion's F1, with None where a row has neither reference steps nor a table."""
         samples = self._pipeline.score(attempts)
-        scores = [sample.verified_f1 if self._pipeline.checker else sample.match_f1 for sample in samples]
+        scores = [_verified(sample) if self._pipeline.checker else sample.match_f1 for sample in samples]
         diagnoses = [sample.diagnosis or sample.status for sample in samples]
         self.log(columns, owner, scores, diagnoses, list(map(_first_error, samples)))
         log_means(columns, {f"{owner}/unscored": (score is None for score in scores)})
         if self._pipeline.checker:
             outcomes = [one.outcome for sample in samples for one in sample.alignment.predicted_checks if one.asserts]
             for name, outcome in (("false_steps", "rejected"), ("unchecked_steps", "ignored")):
-                log_means(columns, {f"{owner}/{name}": [sum(one == outcome for one in outcomes) / max(1, len(outcomes))]})
+                log_means(
+                    columns, {f"{owner}/{name}": [sum(one == outcome for one in outcomes) / max(1, len(outcomes))]}
+                )
         return [
-            _score_of_peers(sample, samples, scores) if score is None and sample.reference.steps else score
+            _score_of_peers(sample, samples, scores) if score is None and sample.alignment.judging else score
             for sample, score in zip(samples, scores, strict=True)
         ]
 
@@ -75,6 +78,10 @@ class StepScores:
         if log_extra := columns.get("log_extra"):
             for name, cells in zip(("step_score", "diagnosis", "first_error"), values, strict=True):
                 log_extra(f"{owner}/{self._method}/{name}", list(cells))
+
+
+def _verified(sample: SampleScore) -> float | None:
+    return sample.verified_f1 if sample.reference.steps else reading_score(sample.alignment)
 
 
 def _score_of_peers(unjudged: SampleScore, samples: Sequence[SampleScore], scores: Sequence[float | None]) -> float:

@@ -80,8 +80,8 @@ class _Table:
 
 def audit_figures(chains: Sequence[Labelled], samples: Sequence[SampleScore]) -> dict[str, Figure]:
     """A chain that a judge failed on has no verdict, and is left out."""
-    chains = [chain for chain, sample in zip(chains, samples, strict=True) if sample.verified_f1 is not None]
-    samples = [sample for sample in samples if sample.verified_f1 is not None]
+    chains = [chain for chain, sample in zip(chains, samples, strict=True) if sample.alignment.is_checked]
+    samples = [sample for sample in samples if sample.alignment.is_checked]
     if not samples:
         return {}
     by_question = defaultdict(list)
@@ -98,11 +98,13 @@ def audit_figures(chains: Sequence[Labelled], samples: Sequence[SampleScore]) ->
     )
     brevity = np.array([-sum(map(len, sample.alignment.predicted)) for sample in samples])
     called = np.array([str(sample.diagnosis) for sample in samples])
+    has_a_chain = np.array([sample.chain is not None for sample in samples])
     everything = np.ones(len(chains), dtype=bool)
     # Without a gold answer, no chain is called anything.
     has_gold = right | wrong
 
     def auc_figure(label: str, among: _Column, ours: _Column = score) -> Figure:
+        among = among & has_a_chain if ours is score else among
         baselines = {"the answer alone": right, "the chain's length": brevity, "Match F1": topics}
         estimates = {name: table.auc(values, among) for name, values in baselines.items()}
         return _figure(label, (among & ~sound).sum(), table.auc(ours, among), estimates)
@@ -129,9 +131,9 @@ def audit_figures(chains: Sequence[Labelled], samples: Sequence[SampleScore]) ->
         ),
         "sound_scoring_nothing": _figure(
             "Sound chains with a right answer that score under 0.05",
-            (sound & right).sum(),
-            _share(score[sound & right] < _NEXT_TO_NOTHING),
-            {"Match F1": _share(topics[sound & right] < _NEXT_TO_NOTHING)},
+            (sound & right & has_a_chain).sum(),
+            _share(score[sound & right & has_a_chain] < _NEXT_TO_NOTHING),
+            {"Match F1": _share(topics[sound & right & has_a_chain] < _NEXT_TO_NOTHING)},
         ),
         "sound_called_sound": share_figure(
             "Sound chains with a right answer called sound", sound & right, called == "sound", right

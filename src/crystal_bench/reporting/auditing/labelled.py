@@ -15,6 +15,7 @@ from crystal_bench.errors import InputError
 from crystal_bench.records import Cause, Parsed, Prediction, Question
 from crystal_bench.scoring.inputs.cells import canonical_id, cell_text, list_cell, native, whole_number
 from crystal_bench.scoring.inputs.columns import REFERENCES, Row, plain_name
+from crystal_bench.scoring.inputs.data_table import with_table_file_read
 from crystal_bench.scoring.inputs.questions import to_question
 from crystal_bench.scoring.parsing import parse
 
@@ -62,7 +63,7 @@ def read_labelled(path: Path, columns: list[str]) -> list[Labelled]:
     with naming_the_file(path):
         for position, row in enumerate(rows):
             try:
-                one = _labelled(row, position, is_the_only_label)
+                one = _labelled(with_table_file_read(row, path.parent), position, is_the_only_label)
             except InputError as error:
                 raise InputError(f"{row.place}: {error}") from error
             chains.append(replace(one, question=replace(one.question, pictures=partial(pictures.of_row, position))))
@@ -72,8 +73,8 @@ def read_labelled(path: Path, columns: list[str]) -> list[Labelled]:
 def _labelled(row: Row, position: int, is_the_only_label: bool) -> Labelled:
     # Several chains may answer one question, so the row's position is the id.
     question = to_question(replace(row, values=row.values | {"id": position}), position)
-    if not question.steps:
-        raise InputError("it has no reference_steps.")
+    if not (question.steps or question.facts or question.table):
+        raise InputError("it has no reference_steps, facts or table.")
     steps = list_cell(row.values.get("steps"))
     parsed = _from_steps(steps) if steps else parse(row.values.get("response"))
     is_right = _truth(row, "final_answer_correct")

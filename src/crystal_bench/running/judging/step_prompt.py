@@ -44,6 +44,15 @@ shows it, or null) and "outcome". That is "done" if the response establishes the
 the check and gets it wrong. It is "skipped" if the response leaves it out, only plans it, says that it did not make \
 it, or gives a value without the comparison that the statement asks for."""
 
+FACTS = """
+
+The data's "facts" and "table" are true of the pictures, and the response does not have to state them. A value that is \
+read from a picture may be off by "tolerance", as a share of the chart's range."""
+
+NO_REFERENCE = """
+
+There is no reference. Give 1 as "reference", and an empty list as "stated"."""
+
 AGAIN = "\n\nAn earlier reply could not be used: {fault} Reply again, in full."
 
 KINDS = ("misread fact", "wrong knowledge", "false calculation", "invalid deduction")
@@ -57,22 +66,25 @@ _OPENS_A_SPECIAL_TOKEN = re.compile(r"<(?=[^\s\d=\\])|\[(?=/?[A-Z_]{3,}\])")
 
 def step_prompt(attempt: Attempt) -> str:
     question, steps = attempt.question, attempt.parsed.steps
+    known = {"facts": question.facts, "table": question.table}
     data = {
         "question": with_options(question.text, question.choices),
         "gold_answer": list(question.gold),
         "references": {number: _numbered(chain) for number, chain in enumerate(question.chains, start=1)},
         **({"required_checks": dict(question.required_checks)} if question.required_checks else {}),
+        **(known | {"tolerance": question.tolerance or 0} if any(known.values()) else {}),
         "response": _numbered(steps),
     }
     line = re.sub(
         "[\x85\u2028\u2029]", _escaped, _OPENS_A_SPECIAL_TOKEN.sub(_escaped, json.dumps(data, ensure_ascii=False))
     )
-    return PROMPT.format(data=line, count=len(steps)) + CHECKS * bool(question.required_checks)
+    endings = {CHECKS: question.required_checks, FACTS: any(known.values()), NO_REFERENCE: not question.chains}
+    return PROMPT.format(data=line, count=len(steps)) + "".join(text for text, applies in endings.items() if applies)
 
 
 def reply_schema(attempt: Attempt, numbers_each_step: bool) -> dict[str, Any]:
     """Bound the reply to this response's steps and references. Few servers can also fix each step's number."""
-    count, chains = len(attempt.parsed.steps), attempt.question.chains
+    count, chains = len(attempt.parsed.steps), attempt.question.chains or [("",)]
     longest = max(map(len, chains))
 
     def verdict(number: dict[str, Any]) -> dict[str, Any]:

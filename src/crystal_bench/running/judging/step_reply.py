@@ -68,7 +68,9 @@ def read_reply(text: str, attempt: Attempt) -> Reply:
     count, question = len(attempt.parsed.steps), attempt.question
     if [one.step or number for number, one in enumerate(reply.steps, start=1)] != list(range(1, count + 1)):
         raise UnusableReplyError(f"it must judge each of the steps 1 to {count}, once and in order.")
-    if not 1 <= reply.reference <= len(question.chains) or not all(
+    if not question.chains:
+        reply = reply.model_copy(update={"reference": 1, "stated": []})
+    elif not 1 <= reply.reference <= len(question.chains) or not all(
         1 <= number <= len(question.chains[reply.reference - 1]) for number in reply.stated
     ):
         raise UnusableReplyError("it names a reference, or a reference step, that does not exist.")

@@ -4,9 +4,10 @@
 
 1. `sentences`     cuts steps into sentences. `claims` finds their words, numbers and equations.
 2. `reference`     says which of the reference's steps are owed.
-3. `reading`       gives each sentence its verdict, by arithmetic (`calculations`) and by an inference model.
-4. `credit`        forgives what was corrected, and matches the confirmed sentences to the reference's steps.
-5. `required`      says whether each required check is done, skipped or wrong.
+3. `readings`      holds sentences against the question's table, which `chart` indexes and `look_up` searches.
+4. `verdicts`      decides the others, by arithmetic (`calculations`) and by an inference model.
+5. `credit`        forgives what was corrected, and matches the confirmed sentences to the reference's steps.
+6. `required`      says whether each required check is done, skipped or wrong.
 
 `interface` says what a checker of your own must look like.
 """

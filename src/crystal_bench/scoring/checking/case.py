@@ -24,12 +24,14 @@ class Case:
     sentences: Sequence[Sentence]
     reference: Reference
     required: Sequence[RequiredCheck]
+    table_amounts: frozenset[float] | None = None
+    """Every number of the question's table, if it has one."""
     vectors: Mapping[str, Embedding] = field(default_factory=dict)
 
     @property
     def claims(self) -> list[Claim]:
         """All that needs a vector."""
-        own = [sentence.claim for sentence in self.sentences]
+        own = [sentence.claim for sentence in self.sentences if self.reference.facts]
         return [*own, *self.reference.facts, *(step.claim for step in self.reference.steps), *self.statements]
 
     @property

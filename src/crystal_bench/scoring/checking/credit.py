@@ -86,7 +86,10 @@ def _replaces(case: Case, sentence: Sentence, false: Sentence) -> bool:
         operands = [value for value in false.claim.values if not among(value, false.claim.stated_values)]
         is_true = any(equation.truth == "true" for equation in sentence.claim.equations) and not sentence.is_false
         return is_true and (bool(sentence.calculates) or all(among(one, sentence.claim.values) for one in operands))
-    steps = [step.claim for step in case.reference.steps]
+    if misread := {one.cell for one in false.readings if not one.is_right}:
+        return misread <= {one.cell for one in sentence.readings if one.is_right}
+    if not (steps := [step.claim for step in case.reference.steps] or list(case.reference.facts)):
+        return False
 
     def topic(claim: Claim) -> Claim:
         return max(steps, key=lambda step: case.cosine(claim, step))

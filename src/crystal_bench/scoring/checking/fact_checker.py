@@ -7,12 +7,14 @@ from itertools import islice
 
 from crystal_bench.records import Attempt, CheckResult, StepCheck
 from crystal_bench.scoring.checking.case import Case
+from crystal_bench.scoring.checking.chart import read_chart
 from crystal_bench.scoring.checking.credit import established, reaches_result, set_aside
 from crystal_bench.scoring.checking.interface import Findings
-from crystal_bench.scoring.checking.reading import give_verdicts
+from crystal_bench.scoring.checking.readings import look_up, standing_readings, use_of_readings
 from crystal_bench.scoring.checking.reference import read_reference
 from crystal_bench.scoring.checking.required import required_checks
 from crystal_bench.scoring.checking.sentences import Sentence, cut_into_sentences
+from crystal_bench.scoring.checking.verdicts import give_verdicts
 from crystal_bench.scoring.encoding import Embedder
 from crystal_bench.scoring.encoding.reader import Reader
 
@@ -24,6 +26,8 @@ _FROM_WORST = ("rejected", "ignored", "verified")
 class FactChecker:
     """The built-in step checker. Without a reader it checks arithmetic. With `store`, vectors go to the disk cache."""
 
+    needs_a_chain = False
+
     def __init__(self, embedder: Embedder, reader: Reader | None, store: bool = True) -> None:
         self._embedder, self._reader, self._store = embedder, reader, store
 
@@ -32,8 +36,11 @@ class FactChecker:
         return str(self._reader.model) if self._reader else "arithmetic"
 
     def check(self, attempts: Sequence[Attempt]) -> list[list[Findings]]:
-        chains = [(attempt, chain) for attempt in attempts for chain in range(len(attempt.question.chains))]
+        chains = [(attempt, chain) for attempt in attempts for chain in range(_cases_of(attempt))]
         cases = self._cases(chains)
+        for (attempt, _), case in zip(chains, cases, strict=True):
+            if attempt.question.table:
+                look_up(case.sentences, attempt.question)
         give_verdicts(cases, self._reader.read if self._reader else None)
         for case in cases:
             set_aside(case)
@@ -45,10 +52,12 @@ class FactChecker:
                 _on_reference(case, checks),
                 required=checks,
                 reaches_result=reaches_result(case),
+                readings=standing_readings(case.sentences),
+                use_of_readings=use_of_readings(case.sentences, attempt) if attempt.question.table else None,
             )
             for (attempt, chain), case, checks in zip(chains, cases, required, strict=True)
         )
-        return [list(islice(findings, len(attempt.question.chains))) for attempt in attempts]
+        return [list(islice(findings, _cases_of(attempt))) for attempt in attempts]
 
     def _cases(self, chains: Sequence[tuple[Attempt, int]]) -> list[Case]:
         cases = [
@@ -56,12 +65,17 @@ class FactChecker:
                 list(cut_into_sentences(attempt.parsed.steps)),
                 read_reference(attempt.question, chain),
                 attempt.question.required_checks,
+                read_chart(attempt.question.table).amounts if attempt.question.table else None,
             )
             for attempt, chain in chains
         ]
         texts = (claim.plain for case in cases for claim in case.claims)
         vectors = self._embedder.embed(texts, worth_storing=None if self._store else ())
         return [replace(case, vectors=vectors) for case in cases]
+
+
+def _cases_of(attempt: Attempt) -> int:
+    return max(1, len(attempt.question.chains))
 
 
 def _on_steps(case: Case, length: int) -> tuple[StepCheck, ...]:

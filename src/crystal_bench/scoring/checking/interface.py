@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from crystal_bench.records import Attempt, CheckResult, Judging, StepCheck
+from crystal_bench.records import Attempt, CheckResult, Judging, Reading, StepCheck
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +21,8 @@ class Findings:
     """One for each of the question's required checks."""
     reaches_result: bool = False
     """Whether the steps arrive at the gold answer, whatever answer the response then gives."""
+    readings: tuple[Reading, ...] = ()
+    use_of_readings: float | None = None
 
 
 class StepChecker(Protocol):

@@ -58,7 +58,7 @@ class Given:
 class Reference:
     steps: tuple[Step, ...]
     facts: tuple[Claim, ...]
-    """All that the reader takes as true: the steps, and the statements of the required checks."""
+    """All that the reader takes as true: the steps, the statements of the required checks, and the row's facts."""
     answer: Claim
     question: Given
     question_and_answer: Given
@@ -89,7 +89,8 @@ def read_reference(question: Question, chain: int) -> Reference:
     answer = read_claim(_gold_text(question)[:LONGEST_SENTENCE])
     answered = _given([without_picture_marks(question.text), answer.text])
     steps, seen = [], list(answered.values)
-    for text in question.chains[chain]:
+    own = question.chains[chain] if question.chains else ()
+    for text in own:
         claim = read_claim(text[:LONGEST_SENTENCE])
         in_digits = [value for value in claim.stated_values if re.search(r"\d", value.text)]
         # Two bars may be equally tall, so a reading counts even if an earlier step has its number.
@@ -99,7 +100,7 @@ def read_reference(question: Question, chain: int) -> Reference:
         calculations = [one for equation in claim.equations for one in calculations_of(equation) if claim.computes]
         steps.append(Step(claim, tuple(new), tuple(calculations)))
         seen += claim.values
-    texts = dict.fromkeys([*question.chains[chain], *(statement for _, statement in question.required_checks)])
+    texts = dict.fromkeys([*own, *(statement for _, statement in question.required_checks), *question.facts])
     facts = [claim for text in texts for claim in _claims(text)]
     return Reference(tuple(steps), tuple(facts), answer, asked, answered)
 

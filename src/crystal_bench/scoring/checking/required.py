@@ -7,8 +7,8 @@ from itertools import islice
 from crystal_bench.records import CheckResult
 from crystal_bench.scoring.checking.case import Case
 from crystal_bench.scoring.checking.claims import Claim, as_a_sentence
-from crystal_bench.scoring.checking.reading import CONTRADICTED, Read
 from crystal_bench.scoring.checking.sentences import Sentence
+from crystal_bench.scoring.checking.verdicts import CONTRADICTED, Read
 from crystal_bench.scoring.encoding.reader import Inference
 
 _DONE = 0.5

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from crystal_bench.records import StepCheck
+from crystal_bench.records import Reading, StepCheck
 from crystal_bench.scoring.checking.claims import Claim, read_claim
 from crystal_bench.scoring.parsing.prose import split_steps
 from crystal_bench.scoring.parsing.tables import named_cells, with_column_names
@@ -28,6 +28,7 @@ class Sentence:
     """The reference steps whose result it works out from the right numbers."""
     contradicts: int | None = None
     """The one reference step that it conflicts with."""
+    readings: tuple[Reading, ...] = ()
 
     @property
     def is_confirmed(self) -> bool:

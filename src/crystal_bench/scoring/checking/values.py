@@ -23,10 +23,14 @@ class Value:
 
     def same(self, other: "Value") -> bool:
         """0.5 L is 500 mL, but 5 cm is not 5 m."""
-        one, two = (base_amount(value.unit) if value.unit else None for value in (self, other))
-        if one and two and one[1] == two[1] and self.unit != other.unit:
-            return math.isclose(self.amount * one[0], other.amount * two[0], rel_tol=1e-6)
+        if (converted := self.in_unit(other.unit)) is not None:
+            return math.isclose(converted, other.amount, rel_tol=1e-6)
         return self._stands_for(other) or other._stands_for(self)
+
+    def in_unit(self, unit: str | None) -> float | None:
+        """None unless that is another unit of the same kind."""
+        one, two = (base_amount(name) if name else None for name in (self.unit, unit))
+        return self.amount * one[0] / two[0] if one and two and one[1] == two[1] and self.unit != unit else None
 
     def _stands_for(self, other: "Value") -> bool:
         """True if this is the other number, rounded to two digits or more, or without its percent sign or magnitude."""

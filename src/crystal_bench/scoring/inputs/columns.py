@@ -122,6 +122,8 @@ REFERENCES = Columns(
         "answer": ("answer", "gold", "gold_answer", "ground_truth", "correct_answer"),
         "other_references": ("other_references",),
         "required_checks": ("required_checks",),
+        "facts": ("facts",),
+        "table": ("table",),
         "question": ("question",),
         "context": ("context", "hint", "passage"),
         "answer_type": ("answer_type",),
@@ -134,7 +136,7 @@ REFERENCES = Columns(
         "images": ("images", "image_paths", "image_files"),
         "review": ("review",),
     },
-    required=("reference_steps", "answer", "required_checks"),
+    required=("reference_steps", "answer", "required_checks", "facts", "table"),
     flag="--reference-column",
 )
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import dropwhile, takewhile
 from operator import not_
+from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
@@ -26,6 +27,7 @@ from crystal_bench.scoring.inputs.cells import (
     refuse_token_ids,
 )
 from crystal_bench.scoring.inputs.columns import REFERENCES, Row, option_letter
+from crystal_bench.scoring.inputs.data_table import data_table, with_table_file_read
 from crystal_bench.scoring.inputs.difficulty import LEVELS, complexity, level
 from crystal_bench.scoring.inputs.replies import message_text
 from crystal_bench.scoring.inputs.required_checks import required_checks
@@ -65,12 +67,12 @@ def to_question(value: Any, position: int) -> Question:
     steps, name = row.values.get("reference_steps"), cell_text(row.values.get("id")) or str(position)
     refuse_token_ids(steps, f"Reference {name}")
     question = read_question(row, name)
-    if not row.values.keys() & {"reference_steps", "other_references", "answer", "required_checks"}:
+    if not row.values.keys() & {"other_references", *REFERENCES.required}:
         columns = some_of([*row.values, *row.others], 10)
         raise InputError(f"Reference {name} has no 'reference_steps' and no 'answer'. It has {columns}.")
     if not question.steps and not _is_blank(list_cell(steps)):
         raise InputError(f"Reference {name} has steps that are not texts. Give a list of texts.")
-    if not question.steps and "answer" not in row.values:
+    if not (question.steps or question.facts or question.table) and "answer" not in row.values:
         raise InputError(f"Reference {name} has 0 steps and no answer, so nothing can be scored. Give it either.")
     if (longest := max(map(len, question.chains), default=0)) > MAX_STEPS:
         raise InputError(f"Reference {name} has {longest} steps. Give a list of up to {MAX_STEPS:,} texts.")
@@ -111,6 +113,8 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
         pictures=partial(read_pictures, cells) if cells else None,
         required_checks=checks,
         tolerance=_tolerance(values.get("tolerance"), owner),
+        facts=reference_steps(values.get("facts")),
+        table=data_table(values.get("table"), owner),
         steps_as_written=_listed_steps(values.get("reference_steps")),
     )
     # The benchmark's ids are its rows' positions. Other copies of its sources have ids of their own.
@@ -161,7 +165,8 @@ def _named(value: Any) -> Row:
     if not isinstance(value, Mapping):
         return Row("", {"reference_steps": value})
     # A column that we know by another name, such as `hint`, can still be named in `by`.
-    return replace(_COLUMNS.row(value), others={str(k): cell for k, cell in value.items() if k not in _COLUMNS.names})
+    others = {str(name): cell for name, cell in value.items() if name not in _COLUMNS.names}
+    return with_table_file_read(replace(_COLUMNS.row(value), others=others), Path())
 
 
 def _look_like_answers(questions: Sequence[Question]) -> bool:

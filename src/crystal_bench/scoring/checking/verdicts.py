@@ -9,6 +9,7 @@ from crystal_bench.records import MAX_SENTENCES_READ, StepCheck
 from crystal_bench.scoring.checking.calculations import calculations_of
 from crystal_bench.scoring.checking.case import Case
 from crystal_bench.scoring.checking.claims import Claim, read_claim
+from crystal_bench.scoring.checking.readings import BY_TABLE, value_read
 from crystal_bench.scoring.checking.reference import TASK_WORDS
 from crystal_bench.scoring.checking.sentences import Sentence
 from crystal_bench.scoring.checking.values import Value, among
@@ -28,6 +29,9 @@ _CONTRADICTED_BY_A_STEP = 0.8
 _ALIKE = 0.45
 # Of a long derivation, little is worth the reader's time but what is this near to a reference step.
 _NEAR_IN_A_DERIVATION = 0.6
+
+# A mean divides by a count, and a percentage by 100.
+_COUNTS = frozenset({*range(1, 13), 100, 1_000})
 
 _NO_OPINION, _A_COPY = Inference(0, 0), Inference(1, 0)
 _FINDS_A_CONFLICT = "the reader finds that it conflicts with"
@@ -94,6 +98,8 @@ def _first_look(case: Case) -> list[_Reading]:
         if claim.fault:
             sentence.check = StepCheck("rejected", claim.fault, kind="false calculation")
             continue
+        if sentence.check.by == BY_TABLE:
+            continue
         texts.add(claim.plain)
         answer = _A_COPY if claim.plain in copies else None if len(texts) > MAX_SENTENCES_READ else _NO_OPINION
         readings.append(_Reading(case, sentence, claim, answer))
@@ -109,7 +115,7 @@ def _read(readings: Sequence[_Reading], read: Read) -> None:
 
 def _is_worth_reading(reading: _Reading) -> bool:
     case = reading.case
-    if reading.claim.has_formula or not _has_content(reading.claim):
+    if reading.claim.has_formula or not _has_content(reading.claim) or not case.reference.facts:
         return False
     return not case.reference.is_a_derivation or case.nearness(reading.sentence.claim) > _NEAR_IN_A_DERIVATION
 
@@ -184,7 +190,9 @@ def _verdict(reading: _Reading) -> StepCheck:
     if any(equation.truth == "true" for equation in claim.equations):
         return _calculation(reading)
     if any(claim.plain == fact.plain for fact in reading.case.reference.facts):
-        return StepCheck("verified", "the reference says the same")
+        return StepCheck(
+            "verified", "the reference says the same", by="rules" if reading.case.reference.steps else BY_READER
+        )
     if reading.agrees and (unknown := _unknown_values(reading.case, claim)):
         return StepCheck("ignored", f"the reference does not have {unknown[0].text}")
     if reading.agrees:
@@ -195,6 +203,11 @@ def _verdict(reading: _Reading) -> StepCheck:
         return StepCheck("ignored", "it asserts nothing that could be checked", kind="filler")
     if reading.objects:
         return StepCheck("ignored", "the reader doubts it, but that is not enough to call it false", kind="stray")
+    if not reading.case.reference.facts:
+        has_a_table = reading.case.table_amounts is not None
+        return StepCheck(
+            "ignored", "the table does not settle it" if has_a_table else "there is nothing to check it by"
+        )
     return StepCheck("ignored", "nothing in the reference was found to settle it")
 
 
@@ -221,12 +234,19 @@ def _calculation(reading: _Reading) -> StepCheck:
     theirs = [calculation for step in reference.steps for calculation in step.calculations]
     known = [*reference.values, *(Value(calculation.result) for calculation in theirs)]
     true = [equation for equation in sentence.claim.equations if equation.truth == "true"]
+    if not reference.steps:
+        return _calculation_without_a_reference(reading.case, sentence)
     for equation in true:
         is_on_the_route = any(
             one.is_last and one.follows(other) for one, other in product(calculations_of(equation), theirs)
         )
         numbers = [number for side in equation.sides if side for number in side.numbers]
         if not is_on_the_route and not all(among(number, known) for number in numbers):
+            if any(
+                one.is_right and one.read != one.value for other in reading.case.sentences for one in other.readings
+            ):
+                # The reference has the exact values, and the response may work on from its rough readings.
+                return _calculation_without_a_reference(reading.case, sentence)
             return StepCheck("ignored", "its arithmetic is true, but the reference does not go that way", kind="stray")
     if reading.objects:
         return StepCheck("ignored", "its arithmetic is true, but the reader doubts the words beside it", kind="stray")
@@ -237,3 +257,22 @@ def _calculation(reading: _Reading) -> StepCheck:
         if any(other.is_last and one.follows(other) for one, other in product(ours, step.calculations))
     )
     return StepCheck("verified", "its arithmetic is true, and its numbers are the reference's")
+
+
+def _calculation_without_a_reference(case: Case, sentence: Sentence) -> StepCheck:
+    """Where there is a table or facts, each operand must come from them, the question, or an earlier result."""
+    if case.table_amounts is None and not case.reference.facts:
+        return StepCheck("verified", "its arithmetic is true")
+    known = list(case.reference.values)
+    for other in case.sentences:
+        known += [value for one in other.readings if one.is_right for value in value_read(one)]
+        if other is sentence:
+            break
+        known += other.claim.stated_values * (other.is_confirmed and other.claim.computes)
+    for equation in sentence.claim.equations:
+        first = next((side for side in equation.sides if side and side.computes), None)
+        for number in first.numbers if first else ():
+            if not (number.amount in _COUNTS or number.amount in (case.table_amounts or ()) or among(number, known)):
+                return StepCheck("ignored", f"its arithmetic is true, but nothing confirms {number.text}")
+        known += [number for side in equation.sides if side for number in side.numbers]
+    return StepCheck("verified", "its arithmetic is true, and so are the numbers that it starts from")

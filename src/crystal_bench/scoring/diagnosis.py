@@ -40,7 +40,7 @@ def _surplus(sentence: StepCheck) -> float:
 
 def verified_precision(alignment: Alignment) -> float | None:
     """The share of the steps that assert something which are confirmed."""
-    if not alignment.reference_checks:
+    if not alignment.is_checked:
         return None
     confirmed, asserting = steps_confirmed(alignment)
     return confirmed / asserting if asserting else 0.0
@@ -76,7 +76,7 @@ def cause(alignment: Alignment) -> Cause | None:
 
 def diagnose(alignment: Alignment, is_right: bool | None) -> Diagnosis | None:
     """There is none unless steps were checked. A model that gave no steps has not been caught guessing."""
-    if is_right is None or not alignment.predicted or not alignment.reference_checks:
+    if is_right is None or not alignment.predicted or not alignment.is_checked:
         return None
     if not is_right:
         return "sound but wrong" if _is_sound(alignment) and alignment.reaches_result else "failure"
@@ -88,8 +88,25 @@ def diagnose(alignment: Alignment, is_right: bool | None) -> Diagnosis | None:
 def _is_sound(alignment: Alignment) -> bool:
     if first_error(alignment) is not None or any(map(_was_not_read, alignment.predicted_checks)):
         return False
-    is_confirmed = (verified_precision(alignment) or 0) >= SOUND_PRECISION and steps_established(alignment)[0] > 0
+    is_confirmed = (verified_precision(alignment) or 0) >= SOUND_PRECISION and _has_ground(alignment)
     return is_confirmed and share_of_checks_done(alignment) in (None, 1)
+
+
+def _has_ground(alignment: Alignment) -> bool:
+    """True sums may start from anything, so arithmetic alone makes no chain sound."""
+    if alignment.reference:
+        return steps_established(alignment)[0] > 0
+    if alignment.judging:
+        return alignment.reaches_result
+    sentences = (sentence for check in alignment.predicted_checks for sentence in check.sentences or [check])
+    has_a_fact = any(one.outcome == "verified" and one.by == "reader" and one.kind != "echo" for one in sentences)
+    return has_a_fact or bool(alignment.use_of_readings)
+
+
+def reading_score(alignment: Alignment) -> float | None:
+    """What a reward pays where there is a table and no chain. A false step halves it, as it does Verified F1."""
+    used = alignment.use_of_readings
+    return used if used is None or first_error(alignment) is None else used / 2
 
 
 def _was_not_read(check: StepCheck) -> bool:
@@ -98,7 +115,7 @@ def _was_not_read(check: StepCheck) -> bool:
 
 def _is_beside_the_point(alignment: Alignment) -> bool:
     """Steps that establish nothing may be a sound route of their own, but hardly if they echo or are off topic."""
-    if steps_established(alignment)[0]:
+    if steps_established(alignment)[0] or not alignment.reference:
         return False
     own = {at for at, check in enumerate(alignment.predicted_checks) if check.asserts and check.kind != "echo"}
     return not any(match.predicted in own for match in alignment.matches)
