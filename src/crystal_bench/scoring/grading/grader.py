@@ -129,9 +129,8 @@ class _Case:
                 readings = {answer, re.sub(r"\((thousand|[a-z]+illion)\)$", r"\1", answer)}
                 return answer == gold or any(self._has_number(reading, gold) for reading in readings)
             case "maths":
-                return self._has_formula(answer, gold) or (
-                    bool(_A_WORD.search(gold)) and same_text(answer, gold, self.question)
-                )
+                has_words = bool(_A_WORD.search(gold))
+                return self._has_formula(answer, gold) or (has_words and same_text(answer, gold, self.question))
             case "list":
                 stated = _LEAD_IN.sub("", answer)
                 return structured.same_list(stated, gold, _same_part) or self._has_formula(answer, gold)
@@ -155,25 +154,15 @@ class _Case:
         """Options that do not hold the gold still rule it out. An exact type rules out only the paper's."""
         if self.gold.options or (self.tolerance is True and self.gold.exact):
             return numeric.NO_ERROR
-        return (
-            numeric.PAPER_ERROR
-            if self.tolerance is True
-            else numeric.AllowedError(Fraction(str(float(self.tolerance))))
-        )
+        own = numeric.AllowedError(Fraction(str(float(self.tolerance))))
+        return numeric.PAPER_ERROR if self.tolerance is True else own
 
     def _echoes_the_question(self, answer: str) -> bool:
         said, asked = terms(answer), terms(self.question)
         is_quoted = bool(asked) and said.endswith(asked) and re.search(r"\b(?:ask|question)", said.removesuffix(asked))
-        is_its_end = (
-            said == asked
-            or is_quoted
-            or (
-                f" {asked}".endswith(f" {said}")
-                and self.question.rstrip().endswith("?")
-                and re.match(r"wh|how\b", said)
-            )
-        )
-        return len(said.split()) >= _SHORTEST_ECHO and (answer.endswith("?") or bool(is_its_end))
+        is_its_end = f" {asked}".endswith(f" {said}") and self.question.rstrip().endswith("?")
+        repeats_it = said == asked or is_quoted or (is_its_end and re.match(r"wh|how\b", said))
+        return len(said.split()) >= _SHORTEST_ECHO and (answer.endswith("?") or bool(repeats_it))
 
     def _picks_the_option(self, answer: str) -> bool:
         def has_value(said: str, option: str) -> bool:
@@ -188,10 +177,8 @@ class _Case:
         options, (wanted,) = self.gold.options, self.gold.wanted
         picked = picked_options(answer, options, has_value)
         # A list may hold the same text twice, and then either is right.
-        twins = {
-            index for index, option in enumerate(options) if index == wanted or (option and option == options[wanted])
-        }
-        return bool(picked) and picked <= twins
+        twins = {index for index, option in enumerate(options) if option and option == options[wanted]}
+        return bool(picked) and picked <= {wanted, *twins}
 
     def _has_number(self, answer: str, gold: str) -> bool:
         number, answer = numeric.sole_quantity(gold), as_one_number(answer)
@@ -209,10 +196,8 @@ class _Case:
         if numeric.is_formula(result):
             # A decimal keeps its spelling, which shows how far it was rounded.
             return self._has_formula(result, gold if re.fullmatch(r"-?[\d.]+", gold) else str(number.value))
-        stated = stated_quantity(result, self.question, number.unit)
-        return stated is not None and numeric.same_number(
-            stated, number, self.question, self._allowed_error, self.gold.exact
-        )
+        stated, allowed = stated_quantity(result, self.question, number.unit), self._allowed_error
+        return stated is not None and numeric.same_number(stated, number, self.question, allowed, self.gold.exact)
 
     def _has_formula(self, answer: str, gold: str) -> bool:
         if not _MAY_BE_A_FORMULA.search(answer) or NEGATION.search(answer):

@@ -40,9 +40,6 @@ class _Sentence:
     unit: str | None
     """The gold's."""
 
-    def word_before(self, number: Quantity) -> str:
-        return _word_before(self.text, number)
-
     def is_a_year(self, number: Quantity) -> bool:
         in_a_phrase = not number.start or _BEFORE_A_YEAR.search(self.text, 0, number.start)
         return bool(re.fullmatch(r"(?:19|20)\d\d", number.text) and in_a_phrase)
@@ -54,11 +51,11 @@ def _outside_brackets(sentence: _Sentence, number: Quantity) -> bool:
 
 def _not_the_questions_label(sentence: _Sentence, number: Quantity) -> bool:
     labels = {(_word_before(sentence.question, one), one.value) for one in find_quantities(sentence.question)}
-    return (sentence.word_before(number), number.value) not in labels
+    return (_word_before(sentence.text, number), number.value) not in labels
 
 
 def _ends_the_sentence(sentence: _Sentence, number: Quantity) -> bool:
-    return number.end == len(sentence.text) and sentence.word_before(number) in ("is", "are", "be", "equals")
+    return number.end == len(sentence.text) and _word_before(sentence.text, number) in ("is", "are", "be", "equals")
 
 
 def _in_the_reply(sentence: _Sentence, number: Quantity) -> bool:
@@ -111,9 +108,8 @@ def result_part(answer: str) -> str:
     elif not HEDGE.search(answer) and find_quantities(outcome := _LEADS_TO.split(answer)[-1]):
         answer = outcome
     answer = _SPAN.sub("", _CONDITION.sub("", answer) if re.search(r"\d", _CONDITION.sub("", answer)) else answer)
-    return (
-        answer if HEDGE.search(answer) or _SEVERAL_EQUATIONS.search(answer) else _RESULT_SIGN.split(answer)[-1].strip()
-    )
+    has_several_results = HEDGE.search(answer) or _SEVERAL_EQUATIONS.search(answer)
+    return answer if has_several_results else _RESULT_SIGN.split(answer)[-1].strip()
 
 
 def stated_quantity(answer: str, question: str, unit: str | None) -> Quantity | None:

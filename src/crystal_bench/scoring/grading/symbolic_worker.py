@@ -201,11 +201,8 @@ def _is_enormous(value: Any) -> bool:
     """Spot towers such as 9^9^9^9 from the inside out, before anything computes them."""
     for part in sympy.postorder_traversal(value):
         size = part.exp if isinstance(part, sympy.Pow) else part.args[0] if isinstance(part, sympy.factorial) else None
-        if (
-            size is not None
-            and size.is_number
-            and abs(size.evalf(5)) > (_LARGEST_DEGREE if part.free_symbols else _LARGEST_EXPONENT)
-        ):
+        limit = _LARGEST_DEGREE if size is not None and part.free_symbols else _LARGEST_EXPONENT
+        if size is not None and size.is_number and abs(size.evalf(5)) > limit:
             return True
     return False
 

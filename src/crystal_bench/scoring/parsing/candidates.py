@@ -109,9 +109,8 @@ def read_prose(text: str) -> tuple[list[str], list[Candidate]]:
 
 def _after_retractions(text: str, tags: list[_Mark]) -> list[_Mark]:
     gaps = (text[one.end : other.start] for one, other in pairwise(tags))
-    return tags[
-        max((position for position, gap in enumerate(gaps, start=1) if _retraction(gap) is not None), default=0) :
-    ]
+    restarts = [position for position, gap in enumerate(gaps, start=1) if _retraction(gap) is not None]
+    return tags[max(restarts, default=0) :]
 
 
 def _retraction(text: str) -> int | None:
@@ -135,14 +134,8 @@ def _corrections(after: str) -> Iterator[Candidate]:
 
 def _first_question(text: str) -> str:
     """A base model answers, and then goes on to ask itself the next question."""
-    answered = min(
-        (
-            found.start()
-            for pattern in (_TAG, _LABEL, _ANNOUNCEMENT, re.compile(r"\\boxed"))
-            if (found := pattern.search(text))
-        ),
-        default=None,
-    )
+    marks = (pattern.search(text) for pattern in (_TAG, _LABEL, _ANNOUNCEMENT, re.compile(r"\\boxed")))
+    answered = min((found.start() for found in marks if found), default=None)
     following = None if answered is None else _NEW_QUESTION.search(text, answered + 1)
     return text[: following.start()] if following else text
 
@@ -182,11 +175,8 @@ def _labels(text: str) -> Iterator[_Mark]:
         answer = rest[1].rstrip("} ") if label[0].startswith("\\text") and "{" not in rest[1] else rest[1]
         first, *others = list(split_sentences(answer)) or [""]
         # What follows the answer's own sentence is an explanation, unless it is one more answer.
-        if (
-            others
-            and not any(_BARE_VALUE.fullmatch(_unwrap(one)) for one in others)
-            and not _LETTER_AND_TEXT.match(first)
-        ):
+        is_explained = others and not any(_BARE_VALUE.fullmatch(_unwrap(one)) for one in others)
+        if is_explained and not _LETTER_AND_TEXT.match(first):
             answer = first
         yield _Mark(answer, label.start(), position, "label", rest.start(1) + len(answer))
 
@@ -276,9 +266,8 @@ def _unwrap(answer: str) -> str:
 
 
 def _is_afterthought(sentence: str) -> bool:
-    return (
-        bool(_AFTERTHOUGHT.match(sentence)) and len(sentence.split()) <= _LONGEST_AFTERTHOUGHT and "=" not in sentence
-    )
+    is_brief = len(sentence.split()) <= _LONGEST_AFTERTHOUGHT and "=" not in sentence
+    return is_brief and bool(_AFTERTHOUGHT.match(sentence))
 
 
 def _sentence_candidates(sentences: list[Step]) -> Iterator[Candidate]:
