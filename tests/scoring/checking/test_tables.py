@@ -59,6 +59,8 @@ def test_facts_are_read_and_not_owed():
         ("May is about 312.", "verified"),
         ("May is the highest, at 312.4.", "verified"),
         ("The lowest bar is April.", "rejected"),
+        ("March is the second highest.", "verified"),
+        ("April has the second-highest bar.", "rejected"),
         ("March is higher than April.", "verified"),
         ("April sold more than March.", "rejected"),
         ("Of March and April, March is the highest.", "ignored"),

@@ -12,7 +12,6 @@ from crystal_bench.scoring.checking.chart import Chart, Mention, Series
 from crystal_bench.scoring.checking.claims import read_claim
 from crystal_bench.scoring.checking.values import Value
 from crystal_bench.scoring.text.quantities import Quantity, find_quantities
-from crystal_bench.scoring.text.units import base_amount
 from crystal_bench.scoring.text.words import FUNCTION_WORDS, terms
 
 _CLAUSE_END = re.compile(r"[,;] |\b(?:and|while|whereas|but|so|then|which|before|after|compared)\b")
@@ -24,7 +23,7 @@ _EXTREME = re.compile(
 )
 _CHANGE = r"(?:(?:in|de)crease|decline|growth|change|drop|rise|jump)"
 _ONLY_AMONG_SOME = re.compile(
-    r"(?i)^of (?!all)|\b(?:second|third|next|among|between|these|those|two|three|since|until|one of)\b"
+    r"(?i)^of (?!all)|\b(?:(?:fou|fif|six|seven|eigh|nin)r?th|next|among|between|these|those|two|three|since|until|one of)\b"
 )
 _COMPARES = re.compile(
     r"\b(?:(?P<high>higher|larger|greater|taller|bigger|more)|lower|smaller|shorter|less|fewer)\b(?: \w+){0,2} than\b"
@@ -40,6 +39,9 @@ _BOUND = re.compile(
     r"(?<!just )(?<!slightly )\b(?:(?P<above>over|above|more than|exceed\w*|at least)|under|below|less than|at most) $"
 )
 _GOES_ON = re.compile(r"\W*(?:at|with|reaching|when)\b")
+_RANK = re.compile(r"(?i)\b(?:(second)|(third))[ -]$")
+_RESTATED = re.compile(r"(?<=\d) \((?:or )?[\d.]+%\)")
+_SMALL_COUNT = 100
 _YEAR = re.compile(r"(?:1[89]|20)\d\d")
 
 
@@ -73,7 +75,7 @@ class LookUp:
         asked_rows = {one.position for one in self.asked if one.is_a_row}
         asked_series = {one.position for one in self.asked if not one.is_a_row} or range(len(self.chart.series))
         series = [self.chart.series[position] for position in asked_series if len(asked_series) == 1]
-        earlier, was_an_extreme = _Clause(0), False
+        text, earlier, was_an_extreme = _RESTATED.sub("", text), _Clause(0), False
         for clause in self._clauses(text):
             words = text[clause.start : clause.end]
             is_extreme = bool(self._foreign(_EXTREME, words))
@@ -143,11 +145,8 @@ class LookUp:
 
     def _counts_something_else(self, said: Quantity, cell: Value, text: str) -> bool:
         """True for "April has 30 days", if neither the table nor the question speaks of days."""
-        if said.unit and base_amount(said.unit) and not cell.unit:
-            counted = re.search(r"([a-z]++)$", said.text)
-        else:
-            is_a_measure = said.unit or said.magnitude > 1 or said.has_decimals
-            counted = None if is_a_measure else re.match(r" ?([a-z]++)", text[said.end :])
+        is_a_small_count = said.value < _SMALL_COUNT and not said.has_decimals and not (said.unit and cell.unit)
+        counted = re.match(r"[\w-]++ ([a-z]++)", text[said.start :]) if is_a_small_count else None
         known = {*self.chart.header_words, *terms(self.question).split(), *FUNCTION_WORDS, "while", "but", "so"}
         return counted is not None and terms(counted[1]) not in known
 
@@ -160,12 +159,17 @@ class LookUp:
 
         if len(extremes := self._foreign(_EXTREME, words)) == 1 and is_of_all_rows:
             kind, sign = ("highest", 1) if extremes[0]["high"] else ("lowest", -1)
-            count = min(max(1, len(rows)), len(series.by_size))
-            first, last = (series.by_size[-rank if sign > 0 else rank - 1] for rank in (1, count))
-            if behind := [row for row in rows if sign * cells[row].amount < sign * cells[last].amount]:
-                yield Finding(False, f"{fact_of(behind[0])}, and the {kind} is {fact_of(first, ', with')}")
+            rank = _RANK.search(words, 0, extremes[0].start())
+            ahead = (rank and rank.lastindex) or 0
+            kind = f"{rank[0].lower() if rank else ''}{kind}"
+            places = (min(ahead + place, len(series.by_size)) for place in (1, max(1, len(rows))))
+            first, last = (series.by_size[-place if sign > 0 else place - 1] for place in places)
+            low, high = sorted(cells[row].amount for row in (first, last))
+            fact = f"the {kind} is {fact_of(first, ', with')}"
+            if others := [row for row in rows if not low <= cells[row].amount <= high]:
+                yield Finding(False, f"{fact_of(others[0])}, and {fact}")
             elif rows:
-                yield Finding(True, f"the {kind} is {fact_of(first, ', with')}")
+                yield Finding(True, fact)
             elif len(clause.numbers) == 1:
                 yield self._on_a_value(first, series, clause.numbers[0], text)
         elif len(rows) == 2 and not clause.numbers[2:] and (comparison := _COMPARES.search(words)):
