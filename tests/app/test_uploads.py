@@ -32,7 +32,8 @@ def lent(predictions, references, verify):
     return app.Scorer(verify=verify, device="cpu").score(predictions, references)
 rows = [to_question({"reference_steps": ["The gate is open.", f"Box {n} is red."], "answer": "1"}, n) for n in range(3)]
 def summary(gpu):
-    scored = score_uploads([pathlib.Path("a.jsonl")], None, Catalogue("", rows), LentGpuScorer(gpu, True), True, print)
+    scorers = {True: LentGpuScorer(gpu, True)}
+    scored = score_uploads([pathlib.Path("a.jsonl")], None, Catalogue("", rows), scorers, True, print)
     return json.loads(pathlib.Path(scored.downloads()[-1]).read_text())["runs"]["a"]
 print(json.dumps([summary(lent), summary(app.score_on_gpu)]))
 """

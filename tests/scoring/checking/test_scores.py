@@ -73,7 +73,7 @@ def test_another_route_is_not_false_and_earns_what_it_shares(verify, steps, esta
         ["48 + 30 + 6 + 4 - 30 - 30 - 6 - 6 - 4 = 12"],
         [f"It is {number}." for number in (*range(1, 101), 12)],
         ["She has 55 - 37 = 18 rolls left.", "She fills 40 - 37 = 3 bags.", "The bags earn 49 - 37 = $12."],
-        ["The bags earn (48 - 48) * 30 * 6 * 4 + 2 * 2 * (1 + 2) = 12."],
+        ["The bags earn (48 - 48) * 30 * 4 + 2 * 6 = 12."],
         ["She has 49 - 30 = 19 rolls left.", "She fills 19 / 7 = 5 bags.", "The bags earn 5 * 4 = $20."],
         ["The baker's bags and rolls come to " + ", ".join(map(str, range(1, 40))) + "."],
         ["She has 17 or 18 rolls left.", "She fills 2 or 3 bags.", "The bags earn $11 or $12."],

@@ -10,8 +10,11 @@ def sentences(steps):
 
 def test_a_row_is_one_step_with_its_column_names_and_a_header_is_none():
     steps = parse("\n".join(["**Expense claims**", "", *TABLE, "", "Answer: 90"])).steps
-    assert steps == ["Claim: Hotel | Signed by: M. Ortiz | Sum: $90.00"]
-    assert [text for _, text in sentences(steps)] == ["For Hotel, Signed by is M. Ortiz.", "For Hotel, Sum is $90.00."]
+    assert steps == ["Expense claims: Claim: Hotel | Signed by: M. Ortiz | Sum: $90.00"]
+    assert [text for _, text in sentences(steps)] == [
+        "Expense claims: For Hotel, Signed by is M. Ortiz.",
+        "Expense claims: For Hotel, Sum is $90.00.",
+    ]
 
 
 def test_a_table_that_comes_as_listed_steps_is_read_the_same():

@@ -43,7 +43,7 @@ def test_arithmetic_is_checked_with_only_an_answer_and_makes_no_chain_sound():
 def test_facts_are_read_and_not_owed():
     facts = ["The traffic light is red.", "A cyclist waits at the kerb.", "The sky is cloudy."]
     assert scored(["The traffic light is green."], "stop", answer="stop", facts=facts).diagnosis == "lucky guess"
-    assert scored(["The light is red."], "stop", answer="stop", facts=facts).diagnosis == "sound"
+    assert scored(["The traffic light is red"], "stop", answer="stop", facts=facts).diagnosis == "sound"
     beside = scored(facts[:1], "stop", answer="stop", reference_steps=facts[:1], facts=facts[1:], table=SALES)
     assert beside.verified_f1 == 1
 

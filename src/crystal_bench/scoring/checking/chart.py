@@ -16,6 +16,8 @@ from crystal_bench.scoring.text.units import PERCENT
 from crystal_bench.scoring.text.words import FUNCTION_WORDS, terms
 
 _WORD = re.compile(r"\d++(?:[.,]\d++)*+(?:s\b)?|[^\W\d_]++(?:'s)?")
+# A row may be named "May", "US" or "A", and these are not that name.
+_PLAIN_ENGLISH = re.compile(r"(?:may|us|it|other|a)\b|A (?!(?:is|was|ha[sd]|and|at|\w+e?s)\b)[a-z]")
 _LONGEST_NAME = 10
 
 _Name = tuple[str, ...]
@@ -77,7 +79,7 @@ class Chart:
         while words:
             runs = (words[:length] for length in range(_LONGEST_NAME, 0, -1))
             run = next((run for run in runs if tuple(term for *_, term in run) in self.names), None)
-            if run and not re.fullmatch(r"may|us|it|other", text[run[0][0] : run[-1][1]]):
+            if run and not (len(run) == 1 and _PLAIN_ENGLISH.match(text, run[0][0])):
                 yield Mention(run[0][0], run[-1][1], *self.names[tuple(term for *_, term in run)])
             words = words[len(run) if run else 1 :]
 

@@ -51,6 +51,8 @@ def cut_into_sentences(steps: Sequence[str]) -> Iterator[Sentence]:
 def _cell_by_cell(row: str) -> list[str]:
     """Give each cell of a table's row the row's name and its column's."""
     (first_column, name), *cells = named_cells(row) or [("", "")]
+    heading, colon, first_column = first_column.rpartition(": ")
     if re.fullmatch(r"[-$€£]?[\d.,]+%?", name):
         name = f"{first_column} {name}".strip()
-    return [f"For {name}, {column.rstrip('?')} is {cell}." for column, cell in cells if not _EMPTY.fullmatch(cell)]
+    filled = [(column.rstrip("?"), cell) for column, cell in cells if not _EMPTY.fullmatch(cell)]
+    return [f"{heading}{colon}For {name}, {column} is {cell}." for column, cell in filled]

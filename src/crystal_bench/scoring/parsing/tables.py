@@ -31,11 +31,10 @@ def with_column_names(lines: Sequence[str]) -> Iterator[str]:
 
 
 def named_cells(step: str) -> list[tuple[str, str]]:
-    """Return a row's column names and cells, or nothing if the step is no row. The first cell may lack a name."""
-    parts = [part.partition(": ") for part in step.split(_BETWEEN_CELLS)]
-    if len(parts) < 2 or not all(cell for _, _, cell in parts[1:]):
-        return []
-    return [(name, cell) if cell else ("", name) for name, _, cell in parts]
+    """Return a row's column names and cells, or nothing if the step is no row. A heading is in the first name."""
+    first, *others = step.split(_BETWEEN_CELLS)
+    parts = [first.rpartition(": "), *(part.partition(": ") for part in others)]
+    return [(name, cell) for name, _, cell in parts] if others and all(cell for _, _, cell in parts) else []
 
 
 def _cells(row: str) -> list[str]:
