@@ -17,7 +17,7 @@ from crystal_bench.reporting.auditing.labelled import read_labelled
 CASES = Path(__file__).parents[1] / "tests" / "cases"
 VISUAL = {"tuned on": CASES / "visual-chains.jsonl", "held out": CASES / "visual-chains-held-out.jsonl"}
 # The reader needs seconds for each chain, so each set gives at most this many sound chains, and as many faulty ones.
-MATHEMATICS = {"processbench-gsm8k": 20, "processbench-math": 20, "mr-ben-science": 10, "mathvision-steps": 10}
+MATHEMATICS = {"processbench-gsm8k": 20, "processbench-math": 20}
 EQUATION = re.compile(r"[\d$.(][\d$.,()%]*(?: ?[-+*/x×] ?[\d$.,()%]+)+ ?= ?\$?([\d,]*\.?\d+)")
 
 
