@@ -131,3 +131,22 @@ def test_a_stored_diagnosis_that_rested_on_topics_alone_is_not_shown():
     assert any(row["diagnosis"] for row in read_jsonl("2/run/samples.jsonl"))
     report = load_results("2/run")
     assert (report.summary["diagnoses"], {one.diagnosis for one in report.samples}) == ({}, {None})
+
+
+def test_results_that_the_earlier_checker_made_keep_their_verdicts(crystal):
+    report = load_results("2/rules-4/results")
+    assert report.summary["signature"].endswith("rules:4")
+    assert [(one.first_error, one.cause, one.checks) for one in report.samples] == [
+        (0, "calculation", {}),
+        (0, None, {"Loose": "done"}),
+    ]
+    assert list(report.to_pandas()["diagnosis"]) == ["failure"] * 2
+    assert crystal("report", "2/rules-4/results").code == 0
+
+
+def test_a_dataset_whose_table_column_meant_something_else(crystal):
+    write_jsonl("p.jsonl", [{"id": name, "response": "Answer: 29"} for name in "ab"])
+    summary = crystal(
+        "score", "p.jsonl", "--references", "2/rules-4/dataset", "--by", "table_original", "--json"
+    ).json()
+    assert (summary["accuracy"], list(summary["by_column"]["table_original"])) == (1, ["north", "south"])

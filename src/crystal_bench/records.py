@@ -262,7 +262,7 @@ class Alignment:
     judging: Judging | None = None
     required: tuple[CheckResult, ...] = ()
     readings: tuple[Reading, ...] = ()
-    use_of_readings: float | None = None
+    use_of_readings: float | None = field(default=None, compare=False)
     """With a table, how far the answer rests on right readings. It is for rewards, and is not stored."""
 
     @property

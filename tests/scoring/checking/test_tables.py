@@ -56,6 +56,8 @@ def test_facts_are_read_and_not_owed():
         ("March and April are 48 and 90.", "rejected"),
         ("In April, the value is 38.", "rejected"),
         ("April = 38", "rejected"),
+        ("April is 1950.", "rejected"),
+        ("In April 1950, sales were 48.", "verified"),
         ("May is about 312.", "verified"),
         ("May is the highest, at 312.4.", "verified"),
         ("The lowest bar is April.", "rejected"),

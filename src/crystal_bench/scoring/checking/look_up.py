@@ -42,6 +42,7 @@ _GOES_ON = re.compile(r"\W*(?:at|with|reaching|when)\b")
 _RANK = re.compile(r"(?i)\b(?:(second)|(third))[ -]$")
 _RESTATED = re.compile(r"(?<=\d) \((?:or )?[\d.]+%\)")
 _SMALL_COUNT = 100
+_GIVES_A_VALUE = re.compile(r"(?:\b(?:is|at|reaches|about)|=) $")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d")
 
 
@@ -109,7 +110,8 @@ class LookUp:
         for one in mentions:
             blanked[one.start : one.end] = "_" * (one.end - one.start)
         numbers = [one for one in find_quantities("".join(blanked)) if not re.fullmatch("(?i)one|half", one.text)]
-        parts: list[Mention | Quantity] = [*mentions, *(one for one in numbers if not _YEAR.fullmatch(one.text))]
+        values = [one for one in numbers if not _YEAR.fullmatch(one.text) or _GIVES_A_VALUE.search(text, 0, one.start)]
+        parts: list[Mention | Quantity] = [*mentions, *values]
         parts.sort(key=lambda part: part.start)
         # "March and April" is one list, and so is "30 and 48".
         lists = [

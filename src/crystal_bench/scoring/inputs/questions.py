@@ -72,6 +72,8 @@ def to_question(value: Any, position: int) -> Question:
         raise InputError(f"Reference {name} has no 'reference_steps' and no 'answer'. It has {columns}.")
     if not question.steps and not _is_blank(list_cell(steps)):
         raise InputError(f"Reference {name} has steps that are not texts. Give a list of texts.")
+    if not question.facts and not _is_blank(list_cell(row.values.get("facts"))):
+        raise InputError(f"Reference {name} has facts that are not texts. Give a list of sentences.")
     if not (question.steps or question.facts or question.table) and "answer" not in row.values:
         raise InputError(f"Reference {name} has 0 steps and no answer, so nothing can be scored. Give it either.")
     if (longest := max(map(len, question.chains), default=0)) > MAX_STEPS:
