@@ -73,6 +73,7 @@ def test_the_users_own_file_is_not_overwritten(pipeline, tmp_path):
 
 def test_context_pages_and_other_columns_pass_through_drafting(pipeline, crystal):
     row = {"question": "Q?", "context": QUESTIONS[0].text, "answer": "17", "images": ["0.png", "1.png"], "team": "x"}
+    row |= {"facts": ["The bars are blue."], "table": [["Day", "Sold"], ["Monday", "17"]]}
     write_jsonl("questions.jsonl", [row | {"other_references": [["By eye."]]}])
     assert pipeline.draft().code == 0
     for request in (*pipeline.generators.requests, *pipeline.validator.requests):
@@ -81,6 +82,7 @@ def test_context_pages_and_other_columns_pass_through_drafting(pipeline, crystal
     built = datasets.load_dataset("data")["test"][0]
     assert (len(built["images"]), built["context"], built["team"]) == (2, row["context"], "x")
     assert built["other_references"] == [["By eye."]]
+    assert (built["facts"], built["table"]) == (row["facts"], row["table"])
 
 
 def test_a_mistyped_model_may_be_corrected_and_the_other_replies_are_kept(pipeline, tmp_path):

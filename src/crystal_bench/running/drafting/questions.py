@@ -33,6 +33,8 @@ def _row(question: Question, pictures: list[str]) -> dict[str, Any]:
         "context": question.context,
         "answer_type": question.answer_type,
         "tolerance": question.tolerance,
+        "facts": list(question.facts),
+        "table": list(map(list, question.table)),
         "other_references": list(map(list, question.chains)),
         "required_checks": dict(question.required_checks),
         "difficulty": not question.difficulty_is_estimate and question.difficulty,
