@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from crystal_bench.errors import InputError
-from crystal_bench.files import naming, write_whole
+from crystal_bench.files import naming
 from crystal_bench.records import (
     Alignment,
     CheckResult,
@@ -168,8 +168,9 @@ def write_results(report: Scores, folder: Path) -> None:
         shutil.rmtree(abandoned, ignore_errors=True)
     with naming(folder / SAMPLES), TemporaryDirectory(prefix=_UNFINISHED, dir=folder) as scratch:
         (staging := Path(scratch, _FINISHED)).mkdir()
-        write_whole(staging / SAMPLES, (json.dumps(sample_row(sample)) + "\n" for sample in report.samples))
-        write_whole(staging / SUMMARY, json.dumps({"format": RESULTS_FORMAT, **report.summary}, indent=2) + "\n")
+        with (staging / SAMPLES).open("wb") as file:
+            file.writelines(json.dumps(sample_row(sample)).encode() + b"\n" for sample in report.samples)
+        (staging / SUMMARY).write_text(json.dumps({"format": RESULTS_FORMAT, **report.summary}, indent=2) + "\n")
         staging.rename(folder / _FINISHED)
     _move_into_place(folder)
 
