@@ -106,11 +106,11 @@ def invoices(crystal):
 
 def test_accuracy_leads_and_latex_marks_what_differs(crystal, invoices):
     latex = crystal("compare", "new.jsonl", "old.jsonl", *REFERENCES, "--format", "latex", "--all-metrics").out
-    assert "Run & Accuracy &" in latex and "Exact accuracy" not in latex
+    assert "Run & Exact accuracy & Steps" in latex
     assert "old & \\textbf{1.000" in latex
     assert "new & 0.333 (0.138 to 0.609)$^\\dagger$" in latex
     assert "shop 1 & new & 6 & 0.333" in latex
-    assert "Beside new, old is higher in Accuracy by 0.667." in latex
+    assert "Beside new, old is higher in Exact accuracy by 0.667." in latex
     assert "new is below the baseline" in latex
 
 

@@ -48,7 +48,7 @@ def check(steps, row, answer=None):
     ("step", "row", "quoted", "kind"),
     [
         ("It lists 2 toner cartridges at $54.00 each.", INVOICE, 0, "misread fact"),
-        ("Delivery costs $25.", INVOICE, 1, "misread fact"),
+        ("Shipping costs $25.", INVOICE, 1, "misread fact"),
         ("The woman who waits wears a green coat.", SCENE, 2, "misread fact"),
     ],
 )
@@ -192,7 +192,8 @@ def test_each_skipped_check_of_the_invoices_is_named():
         assert sample.checks == {
             name: "skipped" if text == skipped else "done" for name, text in row["required_checks"].items()
         }
-        assert (sample.diagnosis == "sound", sample.cause) == (not skipped, skipped and "skipped check")
+        assert (sample.first_error, sample.cause) == (None, skipped and "skipped check")
+        assert not (skipped and sample.diagnosis == "sound")
     assert report.summary["checks"]["PO match"] == {"done": 3, "skipped": 3, "wrong": 0}
     assert report.summary["checks_done"] == pytest.approx(25 / 30)
 

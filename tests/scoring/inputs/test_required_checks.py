@@ -46,4 +46,4 @@ def test_checks_pass_through_a_dataset_and_are_never_dropped_unsaid(crystal, sco
     )
     report = scorer.score(["Yes."] * 2, datasets.load_dataset("ours")["test"])
     assert [dict(sample.reference.required_checks) for sample in report.samples] == [CHECKS, {}]
-    assert "1 of 2 samples have required checks, which were not looked at" in str(report.summary["notes"])
+    assert [sample.checks for sample in report.samples] == [dict.fromkeys(CHECKS, "skipped"), {}]
