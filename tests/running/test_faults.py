@@ -294,7 +294,7 @@ def test_every_fault_mixed_with_kills_loses_nothing_and_pays_nothing_twice(run):
     with mock_api(respond) as api:
         for sent in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGKILL):
             enough = len(api.requests) + random.randrange(20, 50)
-            process = subprocess.Popen([BIN / "crystal", *arguments(api, *options)])
+            process = subprocess.Popen([BIN / "crystal", *arguments(api, "--api-key-env", "OPENAI_API_KEY", *options)])
             wait_until(lambda: len(api.requests) >= enough or process.poll() is not None, "calls")  # noqa: B023
             process.send_signal(sent)
             process.wait(60)
@@ -309,3 +309,24 @@ def test_every_fault_mixed_with_kills_loses_nothing_and_pays_nothing_twice(run):
         "refused": len(filtered),
         "failed": len(rejected - filtered),
     }
+
+
+def test_openais_error_for_spent_tokens_is_a_cut_off_reply(run):
+    said = "Could not finish the message because max_tokens or model output limit was reached. Please try again."
+    with mock_api(lambda _: (400, {"error": {"message": said}})) as api:
+        assert run(api, "--json").json()["statuses"] == {"truncated": 12}
+    assert len(api.requests) == 12
+
+
+@pytest.mark.parametrize(
+    ("status", "said", "mend"),
+    [
+        (404, "No endpoints found that support image input", "takes no pictures with the model 'm'"),
+        (400, "'max_tokens' is too large: 4096. This model's maximum context length is 4096", "Lower --max-tokens"),
+        (400, "This model's maximum context length is 4096 tokens. However, you requested 4200", "Lower --max-tokens"),
+    ],
+)
+def test_a_refusal_of_the_settings_names_the_mend(run, status, said, mend):
+    with mock_api(lambda _: (status, {"error": {"message": said}})) as api:
+        outcome = run(api)
+    assert (outcome.code, mend in outcome.err) == (2, True)

@@ -18,6 +18,7 @@ from crystal_bench.running.models.outcomes import (
     REFUSED_KEY,
     UNKNOWN_MODEL,
     Outcome,
+    cut_off_reply,
     sort_error,
     sort_reply,
 )
@@ -42,6 +43,11 @@ _REFUSED_BOUNDS = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _NO_KEY_WAS_SENT = ", since none was sent. Name its variable with --api-key-env, or for a judge with --judge-key-env"
+_PAST_THE_CONTEXT = re.compile("maximum context length|max_model_len", re.IGNORECASE)
+_TOO_MANY_TOKENS = (
+    "the prompt and the longest reply exceed the model's context. Lower --max-tokens (for a judge, --judge-option "
+    "max_tokens=N), or raise the server's --max-model-len. It said, with "
+)
 _LARGEST_BODY = 64_000_000
 _LONGEST_ERROR = 500
 
@@ -167,13 +173,16 @@ class Endpoint:
         return name is not None
 
     def _failure(self, status: int, text: str) -> Outcome:
+        if cut_off := cut_off_reply(status, text):
+            return cut_off
         kind, cause = sort_error(status, text, self._model, self.has_answered)
         if not cause:
-            return Outcome(kind, error=f"status {status}: {text}")
+            mend = _TOO_MANY_TOKENS if _PAST_THE_CONTEXT.search(text) else ""
+            return Outcome(kind, error=f"{mend}status {status}: {text}")
         subject = {
             REFUSED_KEY: f" in ${self._key_variable}" if self._key_variable else _NO_KEY_WAS_SENT,
             UNKNOWN_MODEL: f" {self._model!r}. Check both",
-            NO_PICTURES: f" {self._model!r}. Serve a vision model, with its projector",
+            NO_PICTURES: f" {self._model!r}. Choose a vision model; llama.cpp also needs its projector",
         }
         return Outcome(kind, error=f"{self._base_url} {cause}{subject.get(cause, '')}. It said: {text}")
 

@@ -82,10 +82,17 @@ def sort_reply(text: str) -> Outcome:
     return Outcome("answered", body)
 
 
+def cut_off_reply(status: int, text: str) -> Outcome | None:
+    """OpenAI answers with an error when hidden thinking has spent every token. Asking again would cost as much."""
+    if status != 400 or "could not finish the message because max_tokens" not in text.lower():
+        return None
+    return Outcome("answered", {"choices": [{"message": {"content": ""}, "finish_reason": "length"}]})
+
+
 def sort_error(status: int, text: str, model: str, has_answered: bool) -> tuple[Kind, str | None]:
     """Return an error's kind, and a fatal one's cause. `has_answered` tells that the model's name is right."""
-    # llama.cpp says this with a 500, and no retry would help.
-    if re.search(r"image input is not supported", text, re.IGNORECASE):
+    # llama.cpp says this with a 500, and OpenRouter with a 404.
+    if re.search(r"image input is not supported|no endpoints found that support image", text, re.IGNORECASE):
         return "fatal", NO_PICTURES
     by_words = (
         cause
