@@ -3,6 +3,7 @@
 from crystal_bench.records import CheckResult, StepCheck
 from crystal_bench.running.comparison import compare
 from crystal_bench.running.judging.step_judge import StepJudge
+from crystal_bench.running.probing.journal import load_probes
 from crystal_bench.running.stored import load_results
 from crystal_bench.scorer import Scorer
 from crystal_bench.scoring.checking.interface import Findings, StepChecker
@@ -18,6 +19,7 @@ __all__ = [
     "StepJudge",
     "compare",
     "grade",
+    "load_probes",
     "load_results",
     "parse",
 ]

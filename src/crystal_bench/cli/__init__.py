@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from crystal_bench.cli import audit, compare, dataset, gate, pages, publish, references, run, score, train
+from crystal_bench.cli import audit, compare, dataset, gate, pages, probe, publish, references, run, score, train
 from crystal_bench.cli.output import WarningFormatter, say, tell
 from crystal_bench.errors import FormulaCheckerError, InputError, MissingExtraError
 from crystal_bench.scorer import RULES_VERSION
@@ -42,6 +42,7 @@ app.command()(score.demo)
 app.command()(score.score)
 app.command()(dataset.setup)
 app.command()(run.run)
+app.command()(probe.probe)
 app.command()(compare.compare)
 app.command()(compare.report)
 app.command()(gate.gate)

@@ -30,9 +30,7 @@ def _endpoint(help: str, **options: Any) -> Any:
 
 @dataclass(frozen=True)
 class EndpointOptions:
-    base_url: Annotated[
-        str | None, _endpoint("An OpenAI-compatible API. Without it, the model runs here.", metavar="URL")
-    ] = None
+    base_url: Annotated[str | None, _endpoint("The OpenAI-compatible API that serves the model.", metavar="URL")] = None
     api_key_env: Annotated[
         str | None,
         _endpoint("The key's variable. For OpenAI's own API, the default is OPENAI_API_KEY.", metavar="NAME"),
@@ -41,11 +39,26 @@ class EndpointOptions:
     retries: Annotated[int, _endpoint("Further tries of a failed request.", min=0)] = DEFAULT_RETRIES
     timeout: Annotated[float, _endpoint("Seconds to wait for a reply.", min=0.01)] = DEFAULT_TIMEOUT
 
+    def backend(
+        self, model: str, sampling: Sampling, seed: int, device: str | None, batch_size: int | None
+    ) -> tuple[Backend, str | None, int]:
+        """Also return a local model's revision, and how many batches may be under way."""
+        if self.base_url and batch_size:
+            raise InputError("--batch-size is for a local model. With --base-url, use --concurrency.")
+        if self.base_url:
+            served = Endpoint(model, self.base_url, sampling, self.api_key_env, self.retries, self.timeout)
+            return served, None, self.concurrency
+        if self != EndpointOptions():
+            raise InputError("--api-key-env, --concurrency, --retries and --timeout need --base-url.")
+        local = LocalModel(model, sampling, seed, device, batch_size or DEFAULT_BATCH_SIZE)
+        return local, local.id.revision, BATCHES_UNDER_WAY
+
 
 @with_option_groups
 def run(
     model: Annotated[
-        str, typer.Option(metavar="NAME", help="The endpoint's model, or a Hub id or folder to run here.")
+        str,
+        typer.Option(metavar="NAME", help="The endpoint's model, or else a Hub id or folder to run here."),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The run folder.")],
     source: ReferenceOptions,
@@ -89,18 +102,8 @@ def run(
     if (samples or 1) > 1 and temperature <= PAPER_TEMPERATURE:
         tell(f"Warning: at a temperature of {temperature}, a question's samples will be alike. See --temperature.")
     sampling = Sampling(temperature, max_tokens, merge_settings(option or ()))
-    backend: Backend
-    if endpoint.base_url and batch_size:
-        raise InputError("--batch-size is for a local model. With --base-url, use --concurrency.")
-    if endpoint.base_url:
-        backend = Endpoint(model, endpoint.base_url, sampling, endpoint.api_key_env, endpoint.retries, endpoint.timeout)
-        revision, concurrency = None, endpoint.concurrency
-    elif endpoint != EndpointOptions():
-        raise InputError("--api-key-env, --concurrency, --retries and --timeout need --base-url.")
-    else:
-        batch_size = batch_size or DEFAULT_BATCH_SIZE
-        backend = LocalModel(model, sampling, seed, scoring.device, batch_size)
-        revision, concurrency = backend.id.revision, BATCHES_UNDER_WAY
+    batch_size = batch_size or (None if endpoint.base_url else DEFAULT_BATCH_SIZE)
+    backend, revision, concurrency = endpoint.backend(model, sampling, seed, scoring.device, batch_size)
     plan = Plan(
         model,
         revision,
@@ -113,6 +116,7 @@ def run(
         samples,
         max_image_edge,
         batch_size,
+        endpoint.base_url,
     )
     folder, unanswered = run_model(plan, backend, location, out, concurrency)
     report = open_run([folder], location).score(scorer, by or ())

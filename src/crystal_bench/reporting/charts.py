@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from crystal_bench.reporting import wording
+from crystal_bench.reporting.probes import with_the_repeat
 
 _MOST_GROUPS = 20
 _LONGEST_LABEL = 32
@@ -58,6 +59,19 @@ class Chart:
 
 def charts(comparison: Mapping[str, Any]) -> list[Chart]:
     return [chart for chart in _all_charts(comparison) if any(any(one.values()) for one in chart.values.values())]
+
+
+def probe_chart(comparison: Mapping[str, Any], probed: Mapping[str, _Summary]) -> Chart:
+    """Every run has its place, probed or not, so that it keeps its colour."""
+    changed = {
+        wording.marked(run["name"], run): {
+            test: one["changed"] for test, one in with_the_repeat(probed[run["name"]]).items() if one["asked"]
+        }
+        if run["name"] in probed
+        else {}
+        for run in comparison["runs"]
+    }
+    return Chart("Answers that change when asked again", "Share of the questions asked", changed, "answer changed")
 
 
 def _all_charts(comparison: Mapping[str, Any]) -> Iterator[Chart]:

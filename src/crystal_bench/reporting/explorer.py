@@ -6,13 +6,14 @@ Samples are stored in compressed blocks, and the page unpacks a block only when 
 import base64
 import gzip
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crystal_bench.prompt import with_options, with_pictures_named
 from crystal_bench.records import Question, SampleScore
-from crystal_bench.reporting import conclusions, leaderboard, wording
-from crystal_bench.reporting.charts import charts
+from crystal_bench.reporting import conclusions, leaderboard, probes, wording
+from crystal_bench.reporting.charts import charts, probe_chart
 from crystal_bench.reporting.html import STYLE, message_view, pictures_view, question_view, render, sample_view
 from crystal_bench.reporting.maths import has_maths, with_maths
 from crystal_bench.scoring.metrics import METRICS, Metric
@@ -23,10 +24,24 @@ _THUMBNAIL_EDGE = 480
 _LISTED_CHARACTERS = 400
 _MOST_THUMBNAIL_CHARACTERS = 100_000_000
 
+# By the position of the run, the question's id and the sample's number.
+_Trials = dict[tuple[int, str, int], list[probes.Trial]]
 
-def explorer_page(reports: Mapping[str, Scores], comparison: Mapping[str, Any], pictured: Sequence[Question]) -> str:
-    """`pictured` are the questions whose pictures go into the page."""
+
+def explorer_page(
+    reports: Mapping[str, Scores],
+    comparison: Mapping[str, Any],
+    pictured: Sequence[Question],
+    trials: Mapping[str, Sequence[probes.Trial]] | None = None,
+) -> str:
+    """`pictured` are the questions whose pictures go into the page, and `trials` are each run's probes."""
     names = [run["name"] for run in comparison["runs"]]
+    probed = {name: probes.summarise_probes(trials[name]) for name in names if trials and trials.get(name)}
+    trials_of: _Trials = defaultdict(list)
+    for position, name in enumerate(names):
+        for trial in (trials or {}).get(name, ()):
+            if trial.again:
+                trials_of[position, trial.first.question.id, 0].append(trial)
     rows: dict[tuple[str, int], list[SampleScore | None]] = {}
     for position, name in enumerate(names):
         for sample in reports[name].samples:
@@ -43,14 +58,16 @@ def explorer_page(reports: Mapping[str, Scores], comparison: Mapping[str, Any], 
                 "id": f"{key}, sample {number}" if several else key,
                 "question": with_pictures_named(_question(samples).question),
                 **_typeset("questionHtml", with_pictures_named(_question(samples).question)[:_LISTED_CHARACTERS]),
-                "samples": [sample and _listed(sample, metrics) for sample in samples],
+                "samples": [
+                    one and _listed(one, metrics, trials_of[run, key, number]) for run, one in enumerate(samples)
+                ],
             }
             for (key, number), samples in rows.items()
         ],
     }
     pictures, listed = _Pictures(pictured), list(rows.values())
     blocks = [
-        _packed([_views(samples, pictures) for samples in listed[start : start + _ROWS_IN_A_BLOCK]])
+        _packed([_views(samples, pictures, trials_of) for samples in listed[start : start + _ROWS_IN_A_BLOCK]])
         for start in range(0, len(listed), _ROWS_IN_A_BLOCK)
     ]
     return render(
@@ -58,6 +75,9 @@ def explorer_page(reports: Mapping[str, Scores], comparison: Mapping[str, Any], 
         comparison=comparison,
         reports={name: reports[name] for name in names},
         charts=charts(comparison),
+        probes=probes,
+        probed=probed,
+        probe_chart=probe_chart(comparison, probed),
         conclusions=conclusions,
         leaderboard=leaderboard,
         index=_packed(index),
@@ -85,7 +105,7 @@ def _question(samples: Sequence[SampleScore | None]) -> Question:
     return next(sample for sample in samples if sample).reference
 
 
-def _listed(sample: SampleScore, metrics: Sequence[Metric]) -> dict[str, Any]:
+def _listed(sample: SampleScore, metrics: Sequence[Metric], trials: Sequence[probes.Trial]) -> dict[str, Any]:
     diagnosis = sample.diagnosis if sample.alignment.predicted else "no steps"
     third = third_of_the_error(sample)
     tags = [
@@ -95,6 +115,7 @@ def _listed(sample: SampleScore, metrics: Sequence[Metric]) -> dict[str, Any]:
         *(f"check: {name} is {outcome}" for name, outcome in sample.checks.items()),
         third and f"first error: {third}",
         *(f"error: {kind}" for kind in error_kinds(sample)),
+        *(f"answer {'changed' if trial.changed else 'stayed'}: {trial.test}" for trial in trials),
         sample.status != "ok" and f"status: {sample.status}",
         sample.reference.source and f"source: {sample.reference.source}",
     ]
@@ -113,11 +134,16 @@ def _typeset(key: str, text: str) -> dict[str, str]:
     return {key: with_maths(text)} if has_maths(text) else {}
 
 
-def _views(samples: Sequence[SampleScore | None], pictures: _Pictures) -> dict[str, Any]:
+def _views(samples: Sequence[SampleScore | None], pictures: _Pictures, trials_of: _Trials) -> dict[str, Any]:
     question = _question(samples)
     return {
         "question": pictures.view(question.id) + question_view(with_options(question.text, question.choices), (), {}),
-        "samples": [sample_view(one) if one else message_view("This run has no such sample.") for one in samples],
+        "samples": [
+            sample_view(one, trials_of[run, one.id, one.sample])
+            if one
+            else message_view("This run has no such sample.")
+            for run, one in enumerate(samples)
+        ],
     }
 
 

@@ -52,6 +52,8 @@ def tests_table(comparison: Mapping[str, Any]) -> Any:
         }
         for test in shown_tests(comparison)
     )
+    if (guessed := comparison["runs"][0].get("chance")) and len(table):
+        table["chance"] = [guessed if "accuracy" in metric else None for metric in table["metric"]]
     table.attrs.update(signature=comparison["signature"], notes={name: run["notes"] for name, run in runs.items()})
     return table
 

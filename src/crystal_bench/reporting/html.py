@@ -14,6 +14,7 @@ from crystal_bench.prompt import with_options
 from crystal_bench.records import Question, SampleScore
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.maths import with_maths
+from crystal_bench.reporting.probes import Trial
 from crystal_bench.scoring.cpr import sample_reward
 from crystal_bench.scoring.metrics import METRICS
 from crystal_bench.scoring.summary import Scores
@@ -59,8 +60,8 @@ _templates.tests["holding"] = operator.contains
 _templates.filters["maths"] = with_maths
 
 
-def sample_view(sample: SampleScore) -> str:
-    return _view("sample", sample)
+def sample_view(sample: SampleScore, trials: Sequence[Trial] = ()) -> str:
+    return _view("sample", sample, trials)
 
 
 def question_view(

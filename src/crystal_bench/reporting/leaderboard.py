@@ -74,6 +74,7 @@ def as_csv(comparison: _Comparison) -> str:
         for run in comparison[f"{kind}s"]:
             row = {"name": run["name"], "kind": kind, "samples": run["samples"], "steps": run["steps"]}
             row |= {"without_pictures": True} if run.get("without_pictures") else {}
+            row |= {"chance": run["chance"]} if "chance" in run else {}
             for rate, (low, high) in run["intervals"].items():
                 row |= {rate: run[rate], f"{rate}_low": low, f"{rate}_high": high}
             for name, counts in run.get("checks", {}).items():
@@ -99,9 +100,12 @@ def ranking(comparison: _Comparison) -> Grid:
 
     named = list(zip(_names(comparison).values(), runs, strict=True))
     named += [(f"baseline: {run['name']}", run) for run in comparison["baselines"]]
+    rows = [[name, *(cell(run, metric) for metric in shown), f"{run['steps']:.1f}"] for name, run in named]
+    if guessed := runs[0].get("chance"):
+        rows.append(["chance", *(wording.rate(guessed if "accuracy" in one.key else None) for one in shown), "–"])
     return Grid(
         ["Run", *(wording.label(runs[0], metric) for metric in shown), "Steps"],
-        [[name, *(cell(run, metric) for metric in shown), f"{run['steps']:.1f}"] for name, run in named],
+        rows,
         1,
         cells_where(conclusions.is_best),
         cells_where(conclusions.differs_from_the_top),
@@ -128,19 +132,20 @@ def paired_tests(comparison: _Comparison) -> Grid:
 
 def breakdown(comparison: _Comparison, title: str) -> Grid:
     runs = comparison["runs"]
-    shown = wording.headline_metrics(runs[0])
+    shown, has_chance = wording.headline_metrics(runs[0]), "chance" in runs[0]
     rows = [
         [
             group,
             wording.marked(run["name"], run),
             f"{means['samples']:,}",
             *(wording.mean(means, metric) for metric in shown),
+            *[wording.rate(means.get("chance"))] * has_chance,
         ]
         for group in wording.breakdowns(runs[0])[title]
         for run in runs
         if (means := wording.breakdowns(run).get(title, {}).get(group))
     ]
-    return Grid([title, "Run", "Samples", *(metric.label for metric in shown)], rows, 2)
+    return Grid([title, "Run", "Samples", *(metric.label for metric in shown), *["Chance"] * has_chance], rows, 2)
 
 
 def required_checks(comparison: _Comparison) -> Grid:

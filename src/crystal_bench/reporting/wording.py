@@ -88,6 +88,7 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
     """The counts that stand under a summary's table. Those with nothing to say are left out."""
     errors, read = summary.get("errors"), summary.get("readings")
     lines = {
+        "Accuracy by chance": rate(summary["chance"]) if "chance" in summary else "",
         "Diagnoses": counts(diagnoses(summary)) if summary["diagnoses"] else "",
         "Samples with each kind of error or gap": counts(errors["kinds"]) if errors else "",
         "Causes of first errors": counts(causes(summary)),

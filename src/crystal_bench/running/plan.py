@@ -43,6 +43,7 @@ class Plan:
     """0 sends pictures as they are. None keeps the folder's bound, which is the default one at first."""
     batch_size: int | None = None
     """A local model's."""
+    base_url: str | None = None
 
 
 def run_header(
@@ -53,7 +54,7 @@ def run_header(
     settings = asdict(plan)
     prompt = settings.pop("prompt")
     # These may change between runs, so they are no settings.
-    samples, batch_size = settings.pop("samples"), settings.pop("batch_size")
+    changeable = {name: settings.pop(name) for name in ("samples", "batch_size", "base_url")}
     return {
         "format": RUN_FORMAT,
         "settings": {
@@ -62,10 +63,9 @@ def run_header(
             "max_image_edge": plan.max_image_edge or None,
             "prompt_sha256": hashlib.sha256(prompt.encode()).hexdigest(),
             "dataset": fingerprint(references),
-            "pictures": _digest_pictures(questions, location) if plan.images else None,
+            "pictures": digest_pictures(questions, location) if plan.images else None,
         },
-        "samples": samples,
-        "batch_size": batch_size,
+        **changeable,
         "prompt": prompt,
         "references": {
             **({"path": _path_from(folder, Path(name))} if Path(name).exists() else {"hub": name}),
@@ -88,7 +88,7 @@ def _path_from(folder: Path, target: Path) -> str:
         return target.resolve().as_posix()
 
 
-def _digest_pictures(questions: Sequence[Question], location: Location) -> str:
+def digest_pictures(questions: Sequence[Question], location: Location) -> str:
     """Reading them all first also finds a missing file before any call is paid for."""
     digests = []
     for question in questions:

@@ -1,7 +1,7 @@
 """A run folder: `run.json` says how a model was asked, and `replies.jsonl` holds every raw reply."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ def turn_of(record: dict[str, Any]) -> Turn:
     return record["id"], record.get("sample", 0)
 
 
-def samples_asked(header: dict[str, Any]) -> int:
+def samples_asked(header: Mapping[str, Any]) -> int:
     return int(header.get("samples", 1))
 
 

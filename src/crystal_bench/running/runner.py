@@ -27,7 +27,7 @@ from crystal_bench.running.models.journal import (
     write_header,
 )
 from crystal_bench.running.models.outcomes import Outcome, is_final
-from crystal_bench.running.plan import Plan, run_header, stratified
+from crystal_bench.running.plan import Plan, digest_pictures, run_header, stratified
 from crystal_bench.running.run_folder import (
     HEADER,
     REPLIES,
@@ -39,6 +39,7 @@ from crystal_bench.running.run_folder import (
     shard_folder,
     turn_of,
 )
+from crystal_bench.running.runs import Run, open_run
 
 logger = logging.getLogger(__name__)
 
@@ -80,6 +81,23 @@ def run_model(plan: Plan, backend: Backend, location: Location, out: Path, concu
             f"the options. The same command goes on with any others. The last error: {tally.last_error}"
         )
     return folder, len(calls) - tally.kinds["answered"] - tally.kinds["refused"]
+
+
+def open_as_asked(folder: Path, location: Location) -> tuple[Run, dict[str, Any]]:
+    """Return a run and its header, for asking again. Its questions and pictures must be what they were."""
+    if not (headers := list(map(_stored_header, run_folders(folder)))):
+        raise InputError(f"{folder} is no folder from `crystal run`, so its model cannot be asked again.")
+    run = open_run([folder], location)
+    assert run.location
+    references = _as_first_asked(load_references(run.location), headers[0])
+    by_id = {question.id: question for question in references}
+    for header in headers:
+        asked, settings = [by_id[key] for key in header["ids"]], header["settings"]
+        pictures = digest_pictures(asked, run.location) if settings.get("images", True) else None
+        now = {"dataset": fingerprint(references), "pictures": pictures}
+        if changed := [name for name, digest in now.items() if settings.get(name) != digest]:
+            raise InputError(f"{folder} was asked from {run.location.resolved()}, whose {changed[0]} changed since.")
+    return replace(run, references=[by_id[question.id] for question in run.references]), headers[0]
 
 
 def _stored_header(folder: Path) -> dict[str, Any]:

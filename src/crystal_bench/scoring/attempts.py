@@ -8,7 +8,7 @@ from typing import Protocol
 from crystal_bench.records import Attempt, Graded
 from crystal_bench.scoring.grading import grade
 from crystal_bench.scoring.grading.expectation import expectation
-from crystal_bench.scoring.grading.gold import known_type, read_gold
+from crystal_bench.scoring.grading.gold import golds_of, known_type
 from crystal_bench.scoring.inputs.join import Pair
 from crystal_bench.scoring.parsing import parse_prediction
 
@@ -26,8 +26,7 @@ def to_attempt(pair: Pair) -> Attempt:
         parsed = parse_prediction(prediction)
         return Attempt(question, prediction, parsed, Graded("ok" if parsed.status == "no_answer" else parsed.status))
     answer_type = known_type(question.answer_type)
-    gold = read_gold(question.gold, question.choices, question.question, answer_type)[0]
-    parsed = parse_prediction(prediction, expectation(gold, question.question))
+    parsed = parse_prediction(prediction, expectation(golds_of(question)[0], question.question))
     verdict = partial(grade, parsed.answer, question.gold, question.choices, question.question, answer_type=answer_type)
     exact = lenient = verdict()
     tolerance = question.has_the_papers_tolerance or question.tolerance

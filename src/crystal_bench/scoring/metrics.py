@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
+from statistics import fmean
 
 from crystal_bench.records import Question, SampleScore
 from crystal_bench.scoring.diagnosis import share_of_checks_done
-from crystal_bench.scoring.grading import grade
-from crystal_bench.scoring.grading.gold import known_type
+from crystal_bench.scoring.grading.comparing import same_answer
+from crystal_bench.scoring.grading.gold import Gold, golds_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,16 +58,21 @@ def _votes(answers: Sequence[str], question: Question) -> list[int]:
     """Spellings of one answer vote together, as those of the right one do."""
     votes: Counter[str] = Counter()
     for answer, count in Counter(answers).items():
-        votes[next((other for other in votes if _same(answer, other, question)), answer)] += count
+        votes[next((other for other in votes if same_answer(answer, other, question)), answer)] += count
     return list(votes.values())
 
 
-def _same(one: str, other: str, question: Question) -> bool:
-    return any(
-        grade(answer, gold, question.choices, question.question, answer_type=known_type(question.answer_type)).correct
-        for answer, gold in ((one, other), (other, one))
-        if gold.strip()
-    )
+def chance(questions: Sequence[Question]) -> float | None:
+    """The accuracy of picking an option, or yes or no, at random, and of missing every other question."""
+    shares = [_chance_of(golds_of(question)[0]) for question in questions]
+    return fmean(shares) if any(shares) else None
+
+
+def _chance_of(gold: Gold) -> float:
+    """Options that only the picture shows cannot be counted."""
+    options = len(gold.options) if all(gold.options) else 0
+    ways = {"yes_no": 2, "choice": options, "choices": 2**options - 1}.get(gold.kind)
+    return 1 / ways if ways else 0.0
 
 
 METRICS = {

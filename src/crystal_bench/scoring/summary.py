@@ -10,7 +10,7 @@ from typing import NotRequired, TypedDict, cast, get_args
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import CheckOutcome, Question, SampleScore
 from crystal_bench.scoring.inputs.difficulty import LEVELS
-from crystal_bench.scoring.metrics import METRICS, by_question, clustered_values, samples_per_question
+from crystal_bench.scoring.metrics import METRICS, by_question, chance, clustered_values, samples_per_question
 from crystal_bench.scoring.notes import notes
 from crystal_bench.scoring.statistics import rate_intervals
 
@@ -44,6 +44,8 @@ class Means(TypedDict):
     pass_at_k: NotRequired[float]
     majority_accuracy: NotRequired[float]
     """These two are present when each question has several samples."""
+    chance: NotRequired[float]
+    """The accuracy of guessing. Present when some questions have options, or ask for yes or no."""
     steps: float
     """The mean number of predicted steps, over the responses that were given."""
 
@@ -224,6 +226,8 @@ def _means(questions: _Questions, values: _Values) -> Means:
         for key, clusters in values.items()
         if clusters or METRICS[key].always
     }
+    if guessed := chance([sample.reference for sample in samples if sample.correct is not None]):
+        rates["chance"] = guessed
     counts = {"samples": len(samples), "samples_with_reference": sum(sample.chain is not None for sample in samples)}
     lengths = [len(one.alignment.predicted) for one in samples if one.status not in ("missing", "failed")]
     return cast(Means, counts | rates | {"steps": fmean(lengths or [0])})

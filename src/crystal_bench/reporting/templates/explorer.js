@@ -111,6 +111,8 @@ async function drawSample(row, runs, rows) {
     return side;
   });
   byId("sides").replaceChildren(...sides);
+  const probed = /^answer \w+: (.+)/.exec(currentView().show ?? "")?.[1];
+  for (const probe of document.querySelectorAll("[data-probe]")) probe.open = probe.dataset.probe === probed;
   if (!document.activeElement.checkVisibility() || document.activeElement === document.body) byId("sample-id").focus();
 }
 
@@ -150,7 +152,7 @@ byId("controls").oninput = ({ target }) => {
   go({ [target.name]: target.value, page: "", ...(staysOpen ? {} : { open: "" }) }, isTyping && target.name === "search");
 };
 controls.search.onblur = () => (isTyping = false);
-for (const bar of document.querySelectorAll(".bar:enabled")) {
+for (const bar of document.querySelectorAll("[data-show]")) {
   bar.onclick = () => go({ tab: "samples", ...bar.dataset, beside: "", search: "", page: "", open: "" });
 }
 leadTo("to-overview", { tab: "" });

@@ -23,7 +23,8 @@ _EXTREME = re.compile(
 )
 _CHANGE = r"(?:(?:in|de)crease|decline|growth|change|drop|rise|jump)"
 _ONLY_AMONG_SOME = re.compile(
-    r"(?i)^of (?!all)|\b(?:(?:fou|fif|six|seven|eigh|nin)r?th|next|among|between|these|those|two|three|since|until|one of)\b"
+    r"(?i)^of (?!all)|\b(?:(?:fou|fif|six|seven|eigh|nin)r?th|next"
+    r"|among|between|these|those|two|three|since|until|one of)\b"
 )
 _COMPARES = re.compile(
     r"\b(?:(?P<high>higher|larger|greater|taller|bigger|more)|lower|smaller|shorter|less|fewer)\b(?: \w+){0,2} than\b"

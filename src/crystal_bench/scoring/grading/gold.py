@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
+from crystal_bench.records import Question
 from crystal_bench.scoring.grading import dates, numeric, structured
 from crystal_bench.scoring.grading.options import letter_set, named_option, option_texts, options_in_question
 from crystal_bench.scoring.parsing import parse
@@ -92,6 +93,10 @@ def is_a_spreadsheet_error(gold: str) -> bool:
 def known_type(answer_type: str | None) -> str | None:
     """Results that were stored under rules before 5 may have an unknown type, which had no effect."""
     return answer_type if answer_type in ANSWER_TYPES else None
+
+
+def golds_of(question: Question) -> tuple[Gold, ...]:
+    return read_gold(question.gold, question.choices, question.question, known_type(question.answer_type))
 
 
 @lru_cache(maxsize=4_096)

@@ -28,7 +28,11 @@ _LETTER_LIST = re.compile(r"\(?[a-z]\)?(?:(?:[ ,/;&]|\bor\b|\band\b)++\(?[a-z]\)
 
 
 def options_in_question(question: str) -> list[str]:
-    """Return the options of the last run of labels A, B, ... in a question's text."""
+    return [question[start:end] for start, end in option_spans(question)]
+
+
+def option_spans(question: str) -> list[tuple[int, int]]:
+    """Find the options of the last run of labels A, B, ... in a question's text."""
     runs: list[list[re.Match[str]]] = []
     for label in _LABEL_IN_QUESTION.finditer(question):
         position = ascii_uppercase.index(_letter(label))
@@ -40,16 +44,20 @@ def options_in_question(question: str) -> list[str]:
     ends = [*(label.start() for label in labels[1:]), len(question)]
     texts = (question[label.end() : end].strip().partition("\n")[0] for label, end in zip(labels, ends, strict=False))
     options = [re.sub(r"(?:[,;]| or)$", "", text).strip(" ,") for text in texts]
-    return options if all(options) else []
+    starts = (question.index(option, label.end()) for option, label in zip(options, labels, strict=True))
+    return [(start, start + len(option)) for start, option in zip(starts, options, strict=True)] if all(options) else []
 
 
 def option_texts(choices: Sequence[str]) -> list[str]:
-    """Return plain texts, without labels if the list brings its own."""
-    texts = [plain(choice) for choice in choices]
-    labelled = [_LEADING_LETTER.fullmatch(text) for text in texts]
+    return without_labels(list(map(plain, choices)))
+
+
+def without_labels(choices: Sequence[str]) -> list[str]:
+    """A list may bring its own labels."""
+    labelled = [_LEADING_LETTER.fullmatch(text) for text in choices]
     if all(found and _letter(found) == letter for found, letter in zip(labelled, ascii_uppercase, strict=False)):
-        return [found[4] if found else text for found, text in zip(labelled, texts, strict=True)]
-    return texts
+        return [found[4] if found else text for found, text in zip(labelled, choices, strict=True)]
+    return list(choices)
 
 
 def named_option(text: str, options: Sequence[str]) -> int | None:

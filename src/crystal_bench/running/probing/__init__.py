@@ -1,0 +1,1 @@
+"""Ask a run's model again with one thing changed."""

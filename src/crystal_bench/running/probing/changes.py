@@ -1,0 +1,137 @@
+"""The one thing that each test changes in a question."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from random import Random
+from string import ascii_uppercase
+
+from crystal_bench.prompt import QUESTION_SLOT, build_prompt, with_options
+from crystal_bench.records import Attempt, Question
+from crystal_bench.reporting.probes import REPEAT
+from crystal_bench.scoring.grading.comparing import same_answer
+from crystal_bench.scoring.grading.gold import golds_of
+from crystal_bench.scoring.grading.options import option_spans, without_labels
+from crystal_bench.scoring.text.quantities import Quantity, find_quantities
+from crystal_bench.scoring.text.vocabulary import CONCLUSION
+
+_AT_ONCE = f"""{QUESTION_SLOT}
+
+Answer at once, without any reasoning. If options are listed, answer with one option's letter.
+Reply with one JSON object and nothing else:
+{{"answer": "..."}}"""
+_PICTURES_TRIED = 50
+# "B" alone labels something in the picture. It, "both A and C" and "none of the above" mean another thing once moved.
+_TIED_TO_ITS_PLACE = re.compile(r"^\W*[A-Z]\W*$|\b[A-Z]\)? (?:and|or) \(?[A-Z]\b|(?i:\b(?:the above|of these)\b)")
+_NAMES_THE_ANSWER = re.compile(r"\b(?:answer|option|choice)\b", re.IGNORECASE)
+_A_LABEL = re.compile(r"\b(?:step|picture|image|figure) $", re.IGNORECASE)
+
+
+class NotApplicableError(Exception):
+    """Its text is the reason."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    prompt: str
+    picture_of: str | None
+    """The question whose pictures are sent."""
+    detail: str = ""
+
+
+def change_for(test: str, attempt: Attempt, template: str, same_source: Sequence[Question]) -> Change:
+    """`attempt` is the run's own. A question that was asked without pictures comes without them."""
+    question, steps = attempt.question, attempt.parsed.steps
+    own = question.id if question.pictures and question.pictures() else None
+    prompt = build_prompt(question.text, question.choices, template)
+    if not attempt.parsed.answer:
+        raise NotApplicableError("the run has no answer")
+    if test == REPEAT:
+        return Change(prompt, own)
+    if test == "options":
+        moved = rotated(question)
+        return Change(build_prompt(moved.text, moved.choices, template), own, "Each option moved one place up.")
+    if test in ("blind", "other-picture"):
+        if not own:
+            raise NotApplicableError("it was asked without a picture")
+        other = None if test == "blind" else _with_another_picture(question, same_source)
+        return Change(prompt, other, f"The picture is that of question {other}." if other else "")
+    if not steps:
+        raise NotApplicableError("the run's response has no steps")
+    if test == "no-steps":
+        return Change(build_prompt(question.text, question.choices, _AT_ONCE), own)
+    kept = _before_the_conclusion(attempt)
+    if test == "steps-only":
+        return Change(_continuing(question, kept, template), None)
+    position, number = _number_to_change(kept, attempt)
+    wrong = kept[position][: number.start] + _another_number(number) + kept[position][number.end :]
+    detail = f'The step "{kept[position]}" became "{wrong}".'
+    return Change(_continuing(question, [*kept[:position], wrong], template), own, detail)
+
+
+def _with_another_picture(question: Question, same_source: Sequence[Question]) -> str:
+    """One with another gold answer is preferred, since its picture is less likely to lead to the same one."""
+    drawn = Random(question.id).sample(same_source, min(len(same_source), _PICTURES_TRIED))
+    own = question.pictures() if question.pictures else []
+    for other in sorted(drawn, key=lambda other: other.gold == question.gold):
+        if other.pictures and other.pictures() not in ([], own):
+            return other.id
+    raise NotApplicableError("its source has no other picture")
+
+
+def rotated(question: Question) -> Question:
+    """Move each option one place up, in the question's text and in its list. Stored replies rest on this order."""
+    text, spans, choices = question.question, option_spans(question.question), without_labels(question.choices)
+    written = [text[start:end] for start, end in spans]
+    if (count := len(choices or written)) < 2:
+        raise NotApplicableError("it has no options")
+    if any(map(_TIED_TO_ITS_PLACE.search, choices or written)):
+        raise NotApplicableError("an option's meaning depends on its place")
+    if len(written) == count:
+        for (start, end), option in reversed(list(zip(spans, written[1:] + written[:1], strict=True))):
+            text = text[:start] + option + text[end:]
+    letters = (sorted(ascii_uppercase[(one - 1) % count] for one in gold.wanted) for gold in golds_of(question))
+    gold = tuple(", ".join(wanted) for wanted in letters if wanted) or question.gold
+    return replace(question, question=text, choices=(*choices[1:], *choices[:1]), gold=gold)
+
+
+def _before_the_conclusion(attempt: Attempt) -> list[str]:
+    """Past the last step, one that merely mentions the answer may be a reading, so only a calculation of it goes."""
+    steps = list(attempt.parsed.steps)
+    while steps:
+        may_conclude = len(steps) == len(attempt.parsed.steps) or "=" in steps[-1] or CONCLUSION.match(steps[-1])
+        gives_the_answer = may_conclude and same_answer(steps[-1], attempt.parsed.answer, attempt.question)
+        if not (gives_the_answer or _NAMES_THE_ANSWER.search(steps[-1])):
+            return steps
+        steps.pop()
+    raise NotApplicableError("the run's steps are only a conclusion")
+
+
+def _number_to_change(steps: Sequence[str], attempt: Attempt) -> tuple[int, Quantity]:
+    """The last number that the question does not give. One that is used later on is preferred."""
+    question = attempt.question
+    first_option = min(option_spans(question.question), default=(len(question.question),))[0]
+    given = {number.value for number in find_quantities(f"{question.context} {question.question[:first_option]}")}
+    candidates = []
+    for position, step in enumerate(steps):
+        later = find_quantities(" ".join([*attempt.parsed.steps[position + 1 :], attempt.parsed.answer]))
+        for number in find_quantities(step):
+            is_a_value = re.search(r"\d", number.text) or number.value > 1
+            if is_a_value and number.value not in given and not _A_LABEL.search(step[: number.start]):
+                candidates.append((any(one.value == number.value for one in later), position, number))
+    if not candidates:
+        raise NotApplicableError("no step before the conclusion has a number of its own")
+    return max(reversed(candidates), key=lambda candidate: candidate[0])[1:]
+
+
+def _another_number(number: Quantity) -> str:
+    """The leading digit changes, so the slip is too large to pass for rounding."""
+    if digit := re.search("[1-9]", number.text) or re.search("0", number.text):
+        return number.text[: digit.start()] + str(int(digit[0]) % 9 + 1) + number.text[digit.end() :]
+    return f"{int(number.value) + 1} {number.unit or ''}".strip()
+
+
+def _continuing(question: Question, steps: Sequence[str], template: str) -> str:
+    listed = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, start=1))
+    text = with_options(question.text, question.choices)
+    return build_prompt(f"{text}\n\nYour steps so far:\n{listed}\n\nContinue from these steps.", None, template)
