@@ -4,14 +4,14 @@
 import spaces  # isort: skip
 
 import os
-from typing import Any
 
 import torch
 
 from crystal_bench import Scorer
 from crystal_bench.app.launching import launch
+from crystal_bench.app.remote import seconds_needed
 from crystal_bench.app.space import build_app, load_models
-from crystal_bench.reporting.report import Report
+from crystal_bench.records import Attempt, SampleScore
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 SCORERS = {verify: Scorer(verify=verify, device=DEVICE) for verify in (True, False)}
@@ -19,14 +19,9 @@ SCORERS = {verify: Scorer(verify=verify, device=DEVICE) for verify in (True, Fal
 load_models(DEVICE)
 
 
-def seconds_needed(predictions: Any, references: Any, verify: bool) -> int:
-    """A visitor's quota must cover the time that is asked for, so one example asks for little."""
-    return min(120, 10 + len(predictions) // (5 if verify else 200))
-
-
 @spaces.GPU(duration=seconds_needed)
-def score_on_gpu(predictions: Any, references: Any, verify: bool) -> Report:
-    return SCORERS[verify].score(predictions, references)
+def score_on_gpu(attempts: list[Attempt], verify: bool) -> list[SampleScore]:
+    return SCORERS[verify].score_attempts(attempts)
 
 
 demo = build_app(os.environ.get("CRYSTAL_DATASET"), score_on_gpu)

@@ -129,15 +129,25 @@ class Scorer:
         questions = [question for question, _ in pairs]
         columns, scorer = breakdown_columns(by, questions), self.for_questions(questions)
         samples: list[SampleScore] = []
+        if progress:
+            progress(0, len(pairs))
         with _progress_bar(len(pairs), is_wanted=not progress) as bar:
-            for chunk in _chunks(pairs, _steps_in_a_chunk(scorer._pipeline.checker, is_watched=bool(progress))):
+            for scored in scorer._scored_chunks(pairs, bool(progress), notes):
+                samples += scored
+                bar.update(len(scored))
                 if progress:
                     progress(len(samples), len(pairs))
-                samples += scorer._pipeline.score(with_judge(chunk, self._judge) if self._judge else chunk)
-                bar.update(len(chunk))
         summary = summarise(samples, scorer.signature, columns)
         summary["notes"] = notes + summary["notes"]
         return Report(samples, summary)
+
+    def score_attempts(self, attempts: list[Attempt]) -> list[SampleScore]:
+        """The part of `score` that needs the models."""
+        return self._pipeline.score(with_judge(attempts, self._judge) if self._judge else attempts)
+
+    def _scored_chunks(self, pairs: Sequence[Pair], is_watched: bool, notes: list[str]) -> Iterator[list[SampleScore]]:
+        """A scorer that works elsewhere overrides this, and may add to the notes."""
+        return map(self.score_attempts, chunks(pairs, _steps_in_a_chunk(self._pipeline.checker, is_watched)))
 
 
 def _progress_bar(samples: int, is_wanted: bool) -> "tqdm[Never]":
@@ -153,13 +163,17 @@ def _steps_in_a_chunk(checker: StepChecker | None, is_watched: bool) -> int:
     return _SOME_STEPS if checker or is_watched else _MANY_STEPS
 
 
-def _chunks(pairs: Sequence[Pair], most_steps: int) -> Iterator[list[Attempt]]:
+def step_count(attempt: Attempt) -> int:
+    return len(attempt.parsed.steps) + sum(map(len, attempt.question.chains))
+
+
+def chunks(pairs: Sequence[Pair], most_steps: int) -> Iterator[list[Attempt]]:
     """Bound the vectors in memory, whatever the number of samples."""
     chunk: list[Attempt] = []
     steps = 0
     for attempt in map(to_attempt, pairs):
         chunk.append(attempt)
-        steps += len(attempt.parsed.steps) + sum(map(len, attempt.question.chains))
+        steps += step_count(attempt)
         if steps >= most_steps:
             yield chunk
             chunk, steps = [], 0

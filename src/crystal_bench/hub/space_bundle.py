@@ -1,6 +1,8 @@
 """Make a self-contained Space folder, and push it."""
 
+import re
 import shutil
+from importlib.metadata import requires
 from importlib.resources import files
 from pathlib import Path
 
@@ -27,7 +29,15 @@ def bundle_space(template: Path, folder: Path) -> None:
     shutil.copytree(str(files(_PACKAGE)), folder / _PACKAGE, ignore=shutil.ignore_patterns("__pycache__"))
     for name in _SPACE_FILES:
         shutil.copy(template / name, folder)
+    (folder / "requirements.txt").write_text(_requirements((template / "requirements.txt").read_text("utf-8")))
     (folder / "crystal.py").write_text(METRIC_SCRIPT)
+
+
+def _requirements(pins: str) -> str:
+    """The template's pins, and every other dependency that pyproject.toml gave the installed package."""
+    pinned = re.findall(r"^[\w.-]+", pins, re.MULTILINE)
+    needed = (one for one in requires("crystal-bench") or () if "extra ==" not in one)
+    return "\n".join([pins.rstrip(), *(one for one in needed if re.split(r"[^\w.-]", one)[0] not in pinned)]) + "\n"
 
 
 def push_space(folder: Path, repository: str, public: bool) -> str:
