@@ -1,7 +1,7 @@
 import datasets
 import pytest
 import yaml
-from huggingface_hub import parse_eval_result_entries
+from huggingface_hub import ModelCard, parse_eval_result_entries
 from support.commands import BIN, run_process, write_jsonl
 from support.mock_api import mock_api
 from support.mock_hub import COMMIT, Repository, mock_hub
@@ -21,28 +21,54 @@ def ask(crystal):
     return run
 
 
-def test_scores_are_proposed_with_their_signature_and_the_datasets_revision(crystal, tmp_path):
+CARD = """---
+license: mit
+model-index:
+- name: My model
+  results:
+  - task: {type: text-generation}
+    dataset: {name: Other, type: us/other}
+    metrics: [{type: loss, value: 2}]
+---
+My own words.
+"""
+
+
+def test_each_score_is_proposed_where_the_hub_shows_it(crystal, tmp_path):
     datasets.Dataset.from_list(rows(3)).to_parquet("test.parquet")
     write_jsonl("p.jsonl", [{"id": f"q{n}", "response": REPLY} for n in range(3)])
     files = {"data/test-00000-of-00001.parquet": (tmp_path / "test.parquet").read_bytes()}
-    repositories = {"us/Bars": Repository(files), "me/model": Repository()}
+    files["eval.yaml"] = b"tasks: [{id: exact_accuracy}]"
+    repositories = {"us/Bars": Repository(files), "me/model": Repository({"README.md": CARD.encode()})}
+    command = (BIN / "crystal", "publish", "p.jsonl", "--references", "us/Bars", "--to", "me/model")
     with mock_hub(repositories) as environment:
-        outcome = run_process(
-            BIN / "crystal", "publish", "p.jsonl", "--references", "us/Bars", "--to", "me/model", **environment
-        )
+        outcome = run_process(*command, **environment)
     assert outcome.code == 0, outcome.err
     model = repositories["me/model"]
-    entries = parse_eval_result_entries(yaml.safe_load(model.proposed[".eval_results/bars.yaml"]))
-    assert not model.files
-    assert {(one.dataset_id, one.dataset_revision, one.value) for one in entries} == {("us/Bars", COMMIT, 1)}
-    assert (entries[0].task_id, "|tau:0.35|" in entries[0].notes) == ("exact_accuracy", True)
+    assert model.files == {"README.md": CARD.encode()}
+    (entry,) = parse_eval_result_entries(yaml.safe_load(model.proposed[".eval_results/bars.yaml"]))
+    assert (entry.dataset_id, entry.dataset_revision, entry.task_id, entry.value) == (
+        "us/Bars",
+        COMMIT,
+        "exact_accuracy",
+        1,
+    )
+    card = ModelCard(model.proposed["README.md"].decode())
+    results = {one.metric_type: one for one in card.data.eval_results}
+    assert list(results) == ["loss", "match_f1", "precision", "recall", "ordered_f1"]
+    assert (card.data.license, card.data.model_name, card.text.strip()) == ("mit", "My model", "My own words.")
+    assert (results["match_f1"].dataset_revision, results["match_f1"].metric_value) == (COMMIT, 1)
+    assert "|tau:0.35|" in entry.notes == results["match_f1"].metric_args["notes"]
 
 
-def test_local_references_need_a_name_and_a_dry_run_prints_the_file(crystal, ask):
+def test_a_dataset_that_is_no_registered_benchmark_goes_to_the_model_index(crystal, ask):
     ask()
     assert "--dataset" in crystal(*PUBLISH, "--dry-run").err
-    printed = yaml.safe_load(crystal(*PUBLISH, "--dataset", "us/bars@v1", "--dry-run").out)
-    assert printed[0]["dataset"] == {"id": "us/bars", "task_id": "exact_accuracy", "revision": "v1"}
+    with mock_hub({"us/plain": Repository()}) as environment:
+        outcome = run_process(BIN / "crystal", *PUBLISH, "--dataset", "us/plain@v1", "--dry-run", **environment)
+    (result,) = yaml.safe_load(outcome.out)["model-index"][0]["results"]
+    assert result["dataset"] == {"name": "plain", "type": "us/plain", "revision": "v1"}
+    assert (result["metrics"][0]["type"], "Warning" in outcome.err) == ("exact_accuracy", False)
 
 
 @pytest.mark.parametrize("fault", ["partial", "failed", "sample"])

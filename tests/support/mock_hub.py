@@ -30,6 +30,8 @@ def mock_hub(repositories):
     class Hub(Handler):
         def do_GET(self):
             path = unquote(urlparse(self.path).path)
+            # A model's files are served without its kind in the path.
+            path = re.sub(r"^(?=/[^/]+/[^/]+/resolve/)", "/models", path)
             found = re.fullmatch(
                 r"(?:/api)?/(?:datasets|spaces|models)/([^/]+/[^/]+)(?:/([^/]+)(?:/[^/]+(?:/(.*))?)?)?", path
             )

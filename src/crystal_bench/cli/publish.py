@@ -7,6 +7,7 @@ import typer
 
 from crystal_bench.cli.options import PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import say, tell
+from crystal_bench.errors import InputError
 from crystal_bench.running.runs import open_run
 from crystal_bench.scoring.inputs.columns import PREDICTIONS
 
@@ -20,7 +21,7 @@ def publish(
     dataset: Annotated[
         str | None, typer.Option(metavar="ID[@REVISION]", help="The Hub dataset that local references are a copy of.")
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the file, and propose nothing.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the results, and propose nothing.")] = False,
     column: PredictionColumns = None,
 ) -> None:
     """Propose a run's scores as a model's evaluation results on the Hub, in a pull request."""
@@ -30,7 +31,16 @@ def publish(
     opened = open_run([run], source.location(), PREDICTIONS.renamed(column or ()))
     report = scoring.reports({"the run": opened})[0]["the run"]
     eval_results.check_publishable(report)
-    path, text = eval_results.results_file(report, eval_results.dataset_of(opened, dataset))
-    if dry_run:
-        tell(f"This would be proposed to {to}, as {path}:")
-    say(text.rstrip() if dry_run else eval_results.propose(to, path, text))
+    on_the_hub = eval_results.dataset_of(opened, dataset)
+    try:
+        tasks = eval_results.registered_tasks(on_the_hub)
+    except InputError as error:
+        if not dry_run:
+            raise
+        tell(f"Warning: {error} This dry run takes it for no registered benchmark.")
+        tasks = set()
+    for path, content in eval_results.proposals(report, on_the_hub, tasks, to).items():
+        if dry_run:
+            say(f"---\n# This would be proposed to {to}, in {path}.\n{eval_results.as_yaml(content)}", end="")
+        else:
+            say(eval_results.propose(to, path, content))
