@@ -1,7 +1,7 @@
 """Score a model's reasoning steps, not only its answer."""
 
 from crystal_bench.records import CheckResult, StepCheck
-from crystal_bench.running.comparison import compare
+from crystal_bench.running.comparison import compare, plot
 from crystal_bench.running.judging.step_judge import StepJudge
 from crystal_bench.running.probing.journal import load_probes
 from crystal_bench.running.stored import load_results
@@ -22,4 +22,5 @@ __all__ = [
     "load_probes",
     "load_results",
     "parse",
+    "plot",
 ]

@@ -246,9 +246,6 @@ def thumbnail_url(page: bytes, longest_edge: int) -> str:
     return data_url(_jpeg(image, quality=70))
 
 
-def data_url(page: bytes, longest_edge: int | None = None) -> str:
-    """Return one of `pages` as a URL that needs no server, shrunk if it is larger than `longest_edge`."""
-    if longest_edge and max((image := open_rgb(page)).size) > longest_edge:
-        image.thumbnail((longest_edge, longest_edge))
-        page = _png(image)
+def data_url(page: bytes) -> str:
+    """Return one of `pages` as a URL that needs no server."""
     return f"data:image/{file_suffix(page)};base64,{base64.b64encode(page).decode()}"

@@ -7,7 +7,9 @@ from PIL import Image
 from scipy import stats
 from support.commands import SMALL_ENCODER, write_jsonl
 
+from crystal_bench import Scorer, load_results, plot
 from crystal_bench.datasets.sample import sample_question, sample_rows, scripted_response
+from crystal_bench.errors import InputError
 from crystal_bench.scoring.notes import SAMPLE_NOTE
 from crystal_bench.scoring.statistics import holm, paired_p_value
 
@@ -50,6 +52,39 @@ def test_the_leaderboard_ranks_tests_and_shows_baselines(crystal, runs):
         "another question's response",
     ]
     assert all(0 < baseline["match_f1"] < 0.7 for baseline in result["baselines"])
+
+
+def test_compare_says_each_thing_once_and_lists_tests_on_request(crystal, runs):
+    printed = crystal("compare", *runs, *runs, *REFERENCES).out
+    assert (printed.count(SAMPLE_NOTE), "Paired test" in printed) == (1, False)
+    assert "no clear difference between full (2) and full (4)" in printed
+    assert "Paired test" in crystal("compare", *runs, *REFERENCES, "--all-tests").out
+
+
+def test_chance_stands_beside_accuracy(crystal):
+    rows = [
+        {"answer": "A", "choices": list("wxyz"), "source": "a"},
+        {"answer": "no", "source": "b"},
+        {"answer": "7", "source": "b"},
+    ]
+    write_jsonl("r.jsonl", rows)
+    write_jsonl("p.jsonl", [{"id": n, "response": "A"} for n in range(3)])
+    printed = crystal("compare", "p.jsonl", "p.jsonl", *REFERENCES, "--format", "markdown").out
+    assert "| chance | 0.250 |" in printed
+    assert "| b | p (1) | 2 | 0.000 | 0.250 |" in printed.replace("\\", "")
+
+
+def test_the_papers_figures_come_from_python(crystal, runs):
+    crystal("score", runs[0], *REFERENCES, "--out", "few")
+    summary = load_results("few").summary
+    figures = plot({"few": "few"})
+    assert list(figures) == ["accuracy_against_match_f1", "precision_against_recall"]
+    own, *baselines = figures["precision_against_recall"].axes[0].containers
+    assert own[0].get_xydata().tolist() == [[summary["recall"], summary["precision"]]]
+    assert own[2][0].get_segments()[0][:, 0] == pytest.approx(summary["intervals"]["recall"])
+    assert len(baselines) == 2
+    with pytest.raises(InputError, match="Pass that scorer"):
+        plot({"few": "few"}, Scorer(threshold=0.5))
 
 
 def test_names_stay_text_in_every_format(crystal, runs):

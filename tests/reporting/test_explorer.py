@@ -33,6 +33,8 @@ def test_the_overview_says_what_differs_and_saves_charts(report):
         expect(page.locator(".conclusion")).to_contain_text("Beside <odd>, good is higher in")
         expect(page.locator("#overview .message").first).to_contain_text("<odd> is below the baseline")
         expect(page.locator("#ranking .best").first).to_contain_text("1.000")
+        expect(page.locator("#accuracy_against_match_f1 svg")).to_contain_text("<odd>")
+        expect(page.locator("#precision_against_recall svg")).to_contain_text("baseline: repeats the question")
         with page.expect_download() as download:
             page.get_by_role("link", name="PDF").first.click()
         assert download.value.path().read_bytes().startswith(b"%PDF")
@@ -49,9 +51,17 @@ def test_samples_are_found_set_side_by_side_and_stay_text(report):
         page.locator(".row").last.press("Enter")
         expect(page.locator("#sides h3")).to_have_text(["<odd>", "good"])
         expect(page.locator("#sides .step").filter(has_text="</script>").locator("mfrac")).to_have_count(1)
+        page.get_by_text("More scores").last.click()
+        place = page.evaluate("scrollY")
         page.reload()
+        expect(page.get_by_text("CPR reward").last).to_be_visible()
+        page.wait_for_function(f"() => scrollY === {place}")
         expect(page.locator("#sample-id")).to_have_text("Question 39")
-        expect(page.locator("#question img")).to_be_visible()
+        page.locator("#question img").click()
+        assert page.locator("#question img").evaluate(
+            "image => image.width === image.naturalWidth && image.width > 390"
+        )
+        page.locator("#question img").click()
         page.go_back()
         expect(page.locator("#count")).to_have_text("1 to 39 of 39")
         page.locator("[name=show]").select_option("")
@@ -77,6 +87,13 @@ def test_pictures_can_be_left_out(report):
 )
 def test_prices_and_broken_latex_are_shown_as_written(text):
     assert with_maths(text) == text
+
+
+@pytest.mark.parametrize("wrapping", ["{}", "$${}$$", "\\[ {} \\]"])
+@pytest.mark.parametrize("environment", ["aligned", "align*", "align"])
+def test_aligned_equations_are_typeset_in_rows(wrapping, environment):
+    shown = with_maths(wrapping.format(rf"\begin{{{environment}}} a &= 1 \\ b &= 2 \end{{{environment}}}"))
+    assert (shown.count("<mtr>"), "&" in shown, "begin" in shown) == (2, False, False)
 
 
 def test_a_bar_leads_to_its_samples_and_back_returns_to_the_same_place(report):

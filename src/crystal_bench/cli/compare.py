@@ -37,8 +37,6 @@ RankBy = Annotated[
     typer.Option(metavar="METRIC", help="The default is match_f1, or exact_accuracy without reference steps."),
 ]
 
-_TEXT_FORMATS = {"markdown": leaderboard.as_markdown, "latex": leaderboard.as_latex, "csv": leaderboard.as_csv}
-
 
 @dataclass(frozen=True)
 class RunArguments:
@@ -64,11 +62,14 @@ def compare(
     by: By = None,
     rank_by: RankBy = None,
     all_metrics: AllMetrics = False,
+    all_tests: Annotated[bool, typer.Option("--all-tests", help="Also list every paired test.")] = False,
     as_json: Json = False,
 ) -> None:
     """Rank runs, with intervals, paired tests and what no reasoning earns."""
     if len(given.runs) < 2:
         raise InputError("Give at least two runs. For one, use `crystal score`.")
+    if all_tests and layout == "csv":
+        raise InputError("A CSV file has one row for each run. For every paired test, use --json.")
     if as_json and layout not in ("table", "json"):
         raise InputError("Give either --json or --format.")
     runs = given.open(source)
@@ -77,9 +78,11 @@ def compare(
     if as_json or layout == "json":
         say(json.dumps(result, indent=2))
     elif layout == "table":
-        show(leaderboard.as_terminal(result))
+        show(leaderboard.as_terminal(result, all_tests))
+    elif layout == "csv":
+        say(leaderboard.as_csv(result), end="")
     else:
-        say(_TEXT_FORMATS[layout](result), end="")
+        say((leaderboard.as_markdown if layout == "markdown" else leaderboard.as_latex)(result, all_tests), end="")
 
 
 @with_option_groups

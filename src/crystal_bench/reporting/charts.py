@@ -1,13 +1,12 @@
 """A comparison's bar charts. The page draws them itself, and offers each as SVG and PDF for a paper."""
 
-import base64
-import io
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from crystal_bench.reporting import wording
+from crystal_bench.reporting.figures import colour, house_style
 from crystal_bench.reporting.probes import with_the_repeat
 
 _MOST_GROUPS = 20
@@ -43,18 +42,9 @@ class Chart:
     def label(value: float | None) -> str:
         return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.2f}"
 
-    def files(self) -> dict[str, str]:
-        """Return a data URL for each file type."""
-        from matplotlib import rc_context
-
-        with rc_context(
-            {"text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "crystal"}
-        ):
-            figure = _figure(self)
-            return {
-                "svg": _data_url(figure, "svg", "image/svg+xml"),
-                "pdf": _data_url(figure, "pdf", "application/pdf"),
-            }
+    def figure(self) -> Any:
+        with house_style():
+            return _figure(self)
 
 
 def charts(comparison: Mapping[str, Any]) -> list[Chart]:
@@ -126,7 +116,10 @@ def _figure(chart: Chart) -> Any:
     for position, by_group in enumerate(chart.values.values()):
         sizes = [by_group.get(group) for group in groups]
         bars = panel.barh(
-            [row + position * height for row in range(len(groups))], [size or 0 for size in sizes], height
+            [row + position * height for row in range(len(groups))],
+            [size or 0 for size in sizes],
+            height,
+            color=colour(position),
         )
         panel.bar_label(bars, list(map(chart.label, sizes)), padding=2, fontsize=8)
         drawn.append(bars.patches[0])
@@ -135,13 +128,7 @@ def _figure(chart: Chart) -> Any:
     panel.locator_params(axis="x", integer=chart.longest > 1)
     panel.invert_yaxis()
     panel.margins(x=0.15)
-    panel.spines[["top", "right"]].set_visible(False)
     figure.suptitle(chart.caption, fontsize=11)
     names = [name[: 2 * _LONGEST_LABEL] for name in chart.values]
     figure.legend(drawn, names, loc="outside lower center", frameon=False, fontsize=9)
     return figure
-
-
-def _data_url(figure: Any, suffix: str, media_type: str) -> str:
-    figure.savefig(file := io.BytesIO(), format=suffix)
-    return f"data:{media_type};base64,{base64.b64encode(file.getvalue()).decode()}"

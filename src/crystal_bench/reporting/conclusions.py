@@ -1,6 +1,7 @@
 """Say in plain sentences what a comparison shows."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 from crystal_bench.reporting import wording
@@ -19,21 +20,30 @@ def leader(comparison: _Comparison) -> str:
 
 
 def differences(comparison: _Comparison) -> Iterator[str]:
-    """One sentence for the top run against each of the others."""
-    top, *others = (run["name"] for run in comparison["runs"])
-    for other in others:
-        tests = [test for test in shown_tests(comparison) if (test["a"], test["b"]) == (top, other)]
-        clear = [test for test in tests if test["p_holm"] < SIGNIFICANCE]
+    """One sentence for the top run against each other one, and for each two that are neighbours in rank."""
+    names = [run["name"] for run in comparison["runs"]]
+    alike = []
+    for one, other in dict.fromkeys([*((names[0], other) for other in names[1:]), *pairwise(names)]):
         gaps = [
             f"{'higher' if test['difference'] > 0 else 'lower'} in {METRICS[test['metric']].label} "
             f"by {abs(test['difference']):.3f}"
-            for test in clear
+            for test in shown_tests(comparison)
+            if (test["a"], test["b"]) == (one, other) and test["p_holm"] < SIGNIFICANCE
         ]
-        if not gaps:
-            yield f"These questions show no clear difference between {top} and {other}."
+        if gaps:
+            yield f"Beside {other}, {one} is {', and '.join(gaps)}."
         else:
-            rest = " The other differences could be chance." if len(clear) < len(tests) else ""
-            yield f"Beside {other}, {top} is {', '.join(gaps)}.{rest}"
+            alike.append(f"between {one} and {other}")
+    if alike:
+        yield f"These questions show no clear difference {', or '.join(alike)}."
+
+
+def notes(comparison: _Comparison) -> Iterator[str]:
+    """Each note once, with the runs that it is about unless that is all of them."""
+    runs = comparison["runs"]
+    for note in dict.fromkeys(note for run in runs for note in run["notes"]):
+        names = [run["name"] for run in runs if note in run["notes"]]
+        yield note if len(names) == len(runs) else f"{', '.join(names)}: {note}"
 
 
 def shown_tests(comparison: _Comparison) -> list[Mapping[str, Any]]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from crystal_bench.prompt import with_options, with_pictures_named
 from crystal_bench.records import Question, SampleScore
-from crystal_bench.reporting import conclusions, leaderboard, probes, wording
+from crystal_bench.reporting import conclusions, figures, leaderboard, probes, wording
 from crystal_bench.reporting.charts import charts, probe_chart
 from crystal_bench.reporting.html import STYLE, message_view, pictures_view, question_view, render, sample_view
 from crystal_bench.reporting.maths import has_maths, with_maths
@@ -20,9 +20,9 @@ from crystal_bench.scoring.metrics import METRICS, Metric
 from crystal_bench.scoring.summary import Scores, error_kinds, third_of_the_error
 
 _ROWS_IN_A_BLOCK = 32
-_THUMBNAIL_EDGE = 480
 _LISTED_CHARACTERS = 400
-_MOST_THUMBNAIL_CHARACTERS = 100_000_000
+_MOST_PICTURE_CHARACTERS = 100_000_000
+_MOST_FOR_ONE_QUESTION = 2_000_000
 
 # By the position of the run, the question's id and the sample's number.
 _Trials = dict[tuple[int, str, int], list[probes.Trial]]
@@ -78,6 +78,7 @@ def explorer_page(
         probes=probes,
         probed=probed,
         probe_chart=probe_chart(comparison, probed),
+        figures=figures,
         conclusions=conclusions,
         leaderboard=leaderboard,
         index=_packed(index),
@@ -89,14 +90,16 @@ def explorer_page(
 class _Pictures:
     def __init__(self, questions: Sequence[Question]) -> None:
         self._questions = {question.id: question for question in questions}
-        self._room = _MOST_THUMBNAIL_CHARACTERS
+        self._room = _MOST_PICTURE_CHARACTERS
+        # Half of an even share, which leaves room for those whose thumbnails alone take more.
+        self._share = min(_MOST_FOR_ONE_QUESTION, self._room // 2 // max(1, len(questions)))
 
     def view(self, key: str) -> str:
         if key not in self._questions:
             return ""
         if self._room <= 0:
             return message_view("Pictures are left out from here on: the page has reached its 100 MB for them.")
-        view = pictures_view(self._questions[key], _THUMBNAIL_EDGE)
+        view = pictures_view(self._questions[key], self._share)
         self._room -= len(view)
         return view
 

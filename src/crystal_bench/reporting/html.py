@@ -1,7 +1,5 @@
 """HTML views, shared by the Space and the static report. Every picture is a pure function of the scores."""
 
-import operator
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
@@ -9,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from crystal_bench.errors import InputError
-from crystal_bench.images import question_pages, thumbnail_url
+from crystal_bench.images import data_url, question_pages, thumbnail_url
 from crystal_bench.prompt import with_options
 from crystal_bench.records import Question, SampleScore
 from crystal_bench.reporting import wording
@@ -22,23 +20,10 @@ from crystal_bench.scoring.summary import Scores
 STYLE = (files("crystal_bench.reporting") / "templates" / "style.css").read_text("utf-8")
 
 _HEAT_MAP_SIDE = 64
-_SCATTER_CELLS = 20
-_LONGEST_EDGE = 640
-
-
-def _scatter(report: Scores) -> list[tuple[float, float, int]]:
-    """Group samples by recall and precision, as many fall on one spot."""
-    cells = Counter(
-        (round(s.recall * _SCATTER_CELLS), round(s.precision * _SCATTER_CELLS))
-        for s in report.samples
-        if s.recall is not None and s.precision is not None
-    )
-    return [(x / _SCATTER_CELLS, y / _SCATTER_CELLS, count) for (x, y), count in cells.most_common()]
-
-
-def _fullest_cell(reports: Mapping[str, Scores]) -> int:
-    """Plots that stand side by side share one scale."""
-    return max((count for report in reports.values() for _, _, count in _scatter(report)), default=1)
+_SMALLER_EDGES = (2_048, 1_400, 1_000, 700, 480)
+_PICTURE_CHARACTERS = 1_500_000
+# A JPEG takes about this many for each pixel of its longest edge, so sizes that cannot fit are not tried.
+_FEWEST_CHARACTERS_A_PIXEL = 40
 
 
 _templates = Environment(
@@ -52,11 +37,8 @@ _templates.globals.update(
     wording=wording,
     metrics=METRICS,
     reward=sample_reward,
-    scatter=_scatter,
-    fullest_cell=_fullest_cell,
     heat_map_side=_HEAT_MAP_SIDE,
 )
-_templates.tests["holding"] = operator.contains
 _templates.filters["maths"] = with_maths
 
 
@@ -70,12 +52,23 @@ def question_view(
     return _view("question", question, image_urls, facts, steps)
 
 
-def pictures_view(question: Question, longest_edge: int) -> str:
+def pictures_view(question: Question, most_characters: int = _PICTURE_CHARACTERS) -> str:
+    """Each picture goes in whole, or else as large as its share of `most_characters` allows."""
     try:
-        urls = [thumbnail_url(page, longest_edge) for page in question_pages(question)]
+        pages = question_pages(question)
+        urls = [_url_within(page, most_characters // len(pages)) for page in pages]
     except InputError:
-        return message_view("This question's pictures cannot be read.")
+        return message_view("A picture of this question is missing, or cannot be read.")
     return question_view("", urls, {}) if urls else ""
+
+
+def _url_within(page: bytes, most_characters: int) -> str:
+    url = data_url(page)
+    for edge in _SMALLER_EDGES:
+        may_fit = edge * _FEWEST_CHARACTERS_A_PIXEL < most_characters or edge == _SMALLER_EDGES[-1]
+        if len(url) > most_characters and may_fit:
+            url = thumbnail_url(page, edge)
+    return url
 
 
 def summary_view(summary: Mapping[str, Any]) -> str:
@@ -84,6 +77,10 @@ def summary_view(summary: Mapping[str, Any]) -> str:
 
 def list_view(title: str, items: Sequence[str]) -> str:
     return _view("titled_list", title, items)
+
+
+def choice_view(questions: Mapping[int, str]) -> str:
+    return _view("choice", questions)
 
 
 def message_view(text: str) -> str:
@@ -109,4 +106,4 @@ def report_html(report: Scores) -> str:
 def sample_html(sample: SampleScore) -> str:
     question = sample.reference
     text = question_view(with_options(question.text, question.choices), (), {"Id": question.id})
-    return f"<style>{STYLE}</style>{pictures_view(question, _LONGEST_EDGE)}{text}{sample_view(sample)}"
+    return f"<style>{STYLE}</style>{pictures_view(question)}{text}{sample_view(sample)}"

@@ -31,19 +31,21 @@ class Grid(NamedTuple):
     """The cells, by row and column, that hold a column's best value, and those that clearly differ from the top run."""
 
 
-def as_terminal(comparison: _Comparison) -> RenderableType:
-    tables = (table(grid.header, grid.rows, grid.text_columns) for grid in _grids(comparison))
-    return Group(*tables, *map(as_text, _footer(comparison)))
+def as_terminal(comparison: _Comparison, all_tests: bool) -> RenderableType:
+    first, *others = (table(grid.header, grid.rows, grid.text_columns) for grid in _grids(comparison, all_tests))
+    footer = [*_notes(comparison), f"Signature: {comparison['signature']}"]
+    return Group(first, *map(as_text, _findings(comparison, all_tests)), *others, *map(as_text, footer))
 
 
-def as_markdown(comparison: _Comparison) -> str:
-    tables = (markdown_table(grid.header, grid.rows) for grid in _grids(comparison))
-    *sentences, _ = _footer(comparison)
-    signature = f"Signature: {markdown_code(comparison['signature'])}"
-    return "\n\n".join([*tables, *map(markdown_text, sentences), signature]) + "\n"
+def as_markdown(comparison: _Comparison, all_tests: bool) -> str:
+    first, *others = (markdown_table(grid.header, grid.rows) for grid in _grids(comparison, all_tests))
+    findings, notes = map(markdown_text, _findings(comparison, all_tests)), map(markdown_text, _notes(comparison))
+    return (
+        "\n\n".join([first, *findings, *others, *notes, f"Signature: {markdown_code(comparison['signature'])}"]) + "\n"
+    )
 
 
-def as_latex(comparison: _Comparison) -> str:
+def as_latex(comparison: _Comparison, all_tests: bool) -> str:
     def line(grid: Grid, row: int, cells: list[str]) -> str:
         texts = (re.sub(r"\s", " ", cell).translate(str.maketrans(_LATEX)) for cell in cells)
         return (
@@ -55,11 +57,12 @@ def as_latex(comparison: _Comparison) -> str:
             + r" \\"
         )
 
+    comments = [MARKS, *_findings(comparison, all_tests), *_notes(comparison), f"Signature: {comparison['signature']}"]
     lines = [
         r"% Needs \usepackage{booktabs}.",
-        *(f"% {' '.join(text.split())}" for text in (MARKS, *_footer(comparison))),
+        *(f"% {' '.join(text.split())}" for text in comments),
     ]
-    for grid in _grids(comparison):
+    for grid in _grids(comparison, all_tests):
         columns = "l" * grid.text_columns + "r" * (len(grid.header) - grid.text_columns)
         lines += ["", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(grid, -1, grid.header), r"\midrule"]
         lines += [*(line(grid, *row) for row in enumerate(grid.rows)), r"\bottomrule", r"\end{tabular}"]
@@ -179,20 +182,23 @@ def _names(comparison: _Comparison) -> dict[str, str]:
     return {run["name"]: wording.marked(run["name"], run) for run in comparison["runs"]}
 
 
-def _grids(comparison: _Comparison) -> list[Grid]:
+def _grids(comparison: _Comparison, all_tests: bool) -> list[Grid]:
     titles = wording.breakdowns(comparison["runs"][0])
-    grids = [ranking(comparison), paired_tests(comparison), required_checks(comparison), causes(comparison)]
+    tests = [paired_tests(comparison)] if all_tests else []
+    grids = [ranking(comparison), *tests, required_checks(comparison), causes(comparison)]
     return [grid for grid in (*grids, *(breakdown(comparison, title) for title in titles)) if grid.rows]
 
 
-def _footer(comparison: _Comparison) -> list[str]:
-    notes = [f"Note on {run['name']}: {note}" for run in comparison["runs"] for note in run["notes"]]
+def _findings(comparison: _Comparison, all_tests: bool) -> list[str]:
+    hint = "" if all_tests else " --all-tests lists every paired test."
     return [
-        f"{comparison['questions']:,} questions, with 95% intervals. "
-        f"Runs are ranked by {METRICS[comparison['ranked_by']].label}.",
         conclusions.leader(comparison),
         *conclusions.differences(comparison),
         *(f"Warning: {warning}" for warning in conclusions.warnings(comparison)),
-        *notes,
-        f"Signature: {comparison['signature']}",
+        f"{comparison['questions']:,} questions, with 95% intervals. A difference is clear if Holm's p is below "
+        f"{conclusions.SIGNIFICANCE}.{hint}",
     ]
+
+
+def _notes(comparison: _Comparison) -> list[str]:
+    return [f"Note: {note}" for note in conclusions.notes(comparison)]

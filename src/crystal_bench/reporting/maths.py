@@ -10,11 +10,14 @@ from markupsafe import Markup, escape
 
 # Between single dollars there must be no price: "$5 and $7".
 _FORMULA = re.compile(
-    r"\$\$([^$]{1,600})\$\$|\\\[(.{1,600}?)\\\]|\\\((.{1,600}?)\\\)|(?<!\\)\$(?=\S)([^$\n]{1,600})(?<=[^\s\\])\$(?!\d)"
+    r"\$\$([^$]{1,2000})\$\$|\\\[(.{1,2000}?)\\\]|(\\begin\{[a-zA-Z]+\*?\}(?:(?!\\begin).){1,2000}?\\end\{[a-zA-Z]+\*?\})"
+    r"|\\\((.{1,600}?)\\\)|(?<!\\)\$(?=\S)([^$\n]{1,600})(?<=[^\s\\])\$(?!\d)"
     # An answer, and a formula that a reason quotes, come without delimiters.
     r"|(?<![^\s(\"'])([\w^{}()=+/-]{0,40}\\[a-zA-Z]{2,}(?:\{(?:[^{}]|\{[^{}]{0,99}\}){0,199}\}|[\w^=+/\\-]|\.\d){0,99})",
     re.DOTALL,
 )
+# The library lays out only align*, which these are kinds of.
+_ALIGNED = re.compile(r"(\\(?:begin|end))\{(?:align(?:ed)?|split|gather(?:ed)?|eqnarray)\*?\}")
 _ATTRIBUTES = ("accent", "columnalign", "linethickness", "mathvariant", "stretchy", "width")
 
 
@@ -36,11 +39,13 @@ def _mathml(latex: str) -> Markup | None:
     if re.search(r"\\(?:(?:re)?new|def|Declare)", latex):
         return None
     try:
-        written = _written(convert_to_element(latex))
+        written = _written(convert_to_element(_ALIGNED.sub(r"\1{align*}", latex)))
     except Exception:  # noqa: BLE001  The library's errors have no common base.
         return None
     # An unknown command, as in the path C:\temp, is no formula.
-    return None if re.search(r"<mi>\\[a-zA-Z]", written) else written
+    if re.search(r"<mi>\\[a-zA-Z]", written):
+        return None
+    return Markup('<span class="formula">{}</span>').format(written) if "<mtable" in written else written
 
 
 def _written(element: Element) -> Markup:

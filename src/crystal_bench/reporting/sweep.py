@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from crystal_bench.reporting.figures import MARKERS, colour, house_style
 from crystal_bench.scoring.encoding import PAPER_ENCODER
 from crystal_bench.scoring.matching import PAPER_THRESHOLD, align, match_f1
 from crystal_bench.scoring.summary import Scores
@@ -53,19 +54,19 @@ def with_rank_agreement(cells: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def plot_sweep(sweep: Mapping[str, Any], path: Path) -> None:
-    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     encoders = list(dict.fromkeys(cell["encoder"] for cell in sweep["cells"]))
     names = list(sweep["cells"][0]["match_f1"])
-    with rc_context({"text.parse_math": False}):
+    with house_style():
         figure = Figure(figsize=(2.2 + 2.8 * len(encoders), 3.4), layout="constrained")
         panels = figure.subplots(1, len(encoders), sharey=True, squeeze=False)[0]
         for panel, encoder in zip(panels, encoders, strict=True):
             cells = [cell for cell in sweep["cells"] if cell["encoder"] == encoder]
             thresholds = [cell["threshold"] for cell in cells]
             for position, name in enumerate(names):
-                panel.plot(thresholds, [cell["match_f1"][name] for cell in cells], marker="os^Dv<>"[position % 7])
+                scores = [cell["match_f1"][name] for cell in cells]
+                panel.plot(thresholds, scores, color=colour(position), marker=MARKERS[position % len(MARKERS)])
             panel.set(title=short_name(encoder), xlabel="Threshold τ", xticks=thresholds)
         panels[0].set_ylabel("Match F1")
         figure.legend(panels[0].lines, names, loc="outside right upper", frameon=False)

@@ -13,8 +13,10 @@ index.rows.forEach((row, position) => (row.position = position));
 
 const currentView = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-// Where each view was left, so that Back returns there.
-const places = new Map();
+// Where each view was left, and what was unfolded, so that Back and a reload return there.
+const places = new Map(history.state?.places);
+const shownDetails = () => [...document.querySelectorAll("section:not([hidden]) details")];
+const place = () => ({ top: scrollY, unfolded: shownDetails().map(({ open }) => open) });
 let shownView = null;
 let isTyping = false;
 
@@ -72,9 +74,11 @@ function rowButton(row, runs, view) {
   button.append(withText("b", `${row.id} · `, row.question, row.questionHtml));
   for (const run of runs.filter((run) => row.samples[run])) {
     const { verdict, right, answer, answerHtml, scores } = row.samples[run];
-    const score = scores[metric] == null ? "" : ` · ${index.metrics[metric]} ${scores[metric].toFixed(3)}`;
+    const score = scores[metric] == null ? "" : `${index.metrics[metric]} ${scores[metric].toFixed(3)} · `;
+    // Beside a wrong answer, the status "ok" would read as a verdict.
+    const said = verdict === "ok" ? "" : `${verdict} · `;
     const mark = right === null ? "" : right ? "✓" : "✕";
-    button.append(withText("span", `${runs.length > 1 ? `${index.runs[run]}: ` : ""}${verdict}${score} · ${mark} `, answer, answerHtml));
+    button.append(withText("span", `${runs.length > 1 ? `${index.runs[run]}: ` : ""}${said}${score}${mark} `, answer, answerHtml));
   }
   button.onclick = () => go({ open: row.position });
   return button;
@@ -95,9 +99,9 @@ function drawList(view, runs, rows) {
 }
 
 async function drawSample(row, runs, rows) {
-  const place = rows.indexOf(row);
-  leadTo("previous-sample", rows[place - 1] && { open: rows[place - 1].position });
-  leadTo("next-sample", rows[place + 1] && { open: rows[place + 1].position });
+  const at = rows.indexOf(row);
+  leadTo("previous-sample", rows[at - 1] && { open: rows[at - 1].position });
+  leadTo("next-sample", rows[at + 1] && { open: rows[at + 1].position });
   const block = await unpack(document.querySelectorAll(".block")[Math.floor(row.position / index.rowsInABlock)]);
   if (Number(currentView().open) !== row.position) return;
   // These views were escaped when the page was written.
@@ -118,10 +122,15 @@ async function drawSample(row, runs, rows) {
 
 async function drawInPlace() {
   const left = shownView;
-  if (left !== null) places.set(left, scrollY);
+  if (left !== null) places.set(left, place());
   shownView = new URLSearchParams(Object.entries(currentView()).sort()).toString();
   await draw();
-  if (left !== null && document.activeElement !== controls.search) scrollTo(0, places.get(shownView) ?? 0);
+  if (document.activeElement === controls.search) return;
+  const { top = 0, unfolded = [] } = places.get(shownView) ?? {};
+  shownDetails().forEach((details, position) => (details.open = unfolded[position] ?? details.open));
+  // A picture takes its room only once it is decoded.
+  await Promise.allSettled([...document.images].map((image) => image.decode()));
+  if (left !== null || top) scrollTo(0, top);
 }
 
 function draw() {
@@ -159,5 +168,6 @@ leadTo("to-overview", { tab: "" });
 leadTo("to-samples", { tab: "samples", open: "" });
 leadTo("to-list", { open: "" });
 history.scrollRestoration = "manual";
+addEventListener("beforeunload", () => history.replaceState({ places: [...places.set(shownView, place())] }, ""));
 addEventListener("hashchange", drawInPlace);
 drawInPlace();
