@@ -8,11 +8,9 @@ const isSame = (one, other) => one.chain === other.chain && one.note === other.n
 
 let view = null; // The question on the screen: its id, its version, and the text that the server last had.
 let conflict = null; // The page that another tab or a new draft made of it.
-let lastDecision = null;
+let undo = null; // Takes back the last decision or discard.
 let queue = Promise.resolve();
 let pendingMoves = 0;
-let isDeciding = false;
-let held = []; // Text that was typed while the next question was on its way.
 
 function say(text = "") {
   byId("message").hidden = !text;
@@ -28,7 +26,9 @@ async function send(request) {
       if (wasDown) say();
       return (await reply.json()).data[0];
     }
-    say("The server does not answer. Your text stays here, and is saved when the server is back.");
+    if (reply?.status === 500) throw new Error("The server failed at this. Its terminal shows why. Your text stays here.");
+    const locked = pendingMoves ? " The boxes are locked until then." : "";
+    say(`The server does not answer. Your text stays here, and is saved when the server is back.${locked}`);
     await new Promise((resume) => setTimeout(resume, RETRY_MS));
   }
 }
@@ -69,17 +69,23 @@ async function save(seen = view, text = typed()) {
   return true;
 }
 
-const inTurn = (action) => (queue = queue.then(action).catch((error) => say(String(error))));
+const inTurn = (action) => (queue = queue.then(action).catch((error) => say(error.message)));
+
+// Until the next question is on the screen, typed text would have no question to belong to.
+function countMoves(change) {
+  pendingMoves += change;
+  for (const box of Object.values(boxes)) box.readOnly = pendingMoves > 0;
+}
 
 function leave(action) {
-  pendingMoves += 1;
+  countMoves(1);
   inTurn(async () => (await save()) && action());
-  inTurn(() => {
-    if (--pendingMoves > 0) return;
-    for (const [box, text] of held.splice(0)) box.value += text;
-    remember();
-    return save();
-  });
+  inTurn(() => countMoves(-1));
+}
+
+function done(text, takeBack = null) {
+  byId("last-action").textContent = takeBack ? `${text} Alt+U undoes that.` : text;
+  undo = takeBack;
 }
 
 async function change(request, seen) {
@@ -89,14 +95,38 @@ async function change(request, seen) {
   return page;
 }
 
-function decide(approved) {
+// An action that changes a question is taken only on one that is on the screen, and is not being left.
+function onTheShownQuestion(name, action) {
   if (!view) return;
-  if (isDeciding) return inTurn(() => say("Your second decision was not applied: its question was not on the screen yet."));
   const seen = view;
-  isDeciding = true;
-  leave(async () => (lastDecision = (await change({ action: "decide", approved }, seen)).decided ?? lastDecision));
-  inTurn(() => (isDeciding = false));
+  if (pendingMoves) inTurn(() => say(`Your ${name} was not applied: the page was still leaving ${seen.id}.`));
+  else leave(() => action(seen));
 }
+
+const decide = (approved) =>
+  onTheShownQuestion(approved ? "approval" : "rejection", async (seen) => {
+    const { decided } = await change({ action: "decide", approved }, seen);
+    if (!decided) return;
+    done(`You ${approved ? "approved" : "rejected"} ${seen.id}.`, async () => {
+      const page = await send({ action: "undo", seen: decided });
+      draw(page);
+      done(page.refusal ? "" : `Your decision on ${seen.id} is undone.`);
+    });
+  });
+
+const discard = () =>
+  onTheShownQuestion("discard", async (seen) => {
+    const edit = seen.text;
+    const page = await change({ action: "discard" }, seen);
+    if (page.refusal || isSame(edit, page.seen.text)) return;
+    const discarded = { ...page.seen };
+    done(`You discarded your edit of ${seen.id}.`, async () => {
+      // If the question has changed since, this puts the edit in the box, and asks which text to keep.
+      draw({ ...(await send({ action: "show", id: seen.id })), seen: discarded }, edit);
+      await save();
+      done(`Your edit of ${seen.id} is back.`);
+    });
+  });
 
 const move = (request) => leave(async () => draw(await send({ action: "show", id: view.id, ...request })));
 
@@ -104,16 +134,8 @@ byId("key-a").onclick = () => decide(true);
 byId("key-r").onclick = () => decide(false);
 byId("key-p").onclick = () => move({ step: -1 });
 byId("key-n").onclick = () => move({ step: 1 });
-byId("key-u").onclick = () =>
-  leave(async () => {
-    if (!lastDecision) return say("This page has made no decision that can be undone.");
-    draw(await send({ action: "undo", seen: lastDecision }));
-    lastDecision = null;
-  });
-byId("discard").onclick = () => {
-  const seen = view;
-  leave(() => change({ action: "discard" }, seen));
-};
+byId("key-u").onclick = () => leave(() => (undo ? undo() : say("This page has done nothing that can be undone.")));
+byId("discard").onclick = discard;
 byId("keep-mine").onclick = () => inTurn(() => conflict && (draw({ ...conflict, refusal: "" }, typed()), save()));
 byId("take-saved").onclick = () => inTurn(() => conflict && draw({ ...conflict, refusal: "" }));
 byId("chooser").oninput = ({ target, inputType }) => {
@@ -130,15 +152,7 @@ function choose() {
   move({ id });
 }
 
-for (const box of Object.values(boxes)) {
-  box.onbeforeinput = (event) => {
-    if (!pendingMoves) return;
-    event.preventDefault();
-    if (event.inputType === "deleteContentBackward") held.pop();
-    else held.push([box, event.inputType === "insertLineBreak" ? "\n" : (event.data ?? "")]);
-  };
-  box.oninput = () => (remember(), inTurn(() => save()));
-}
+for (const box of Object.values(boxes)) box.oninput = () => (remember(), inTurn(() => save()));
 
 // Alt and a letter press the visible button whose id is "key-" and that letter. Alt and an arrow move a line.
 document.addEventListener("keydown", (event) => {

@@ -5,6 +5,8 @@ restart of the server.
 """
 
 from collections import Counter
+from dataclasses import replace
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -12,18 +14,15 @@ import gradio as gr
 
 from crystal_bench.app.agreement import add_agreement
 from crystal_bench.errors import InputError
-from crystal_bench.images import data_url
 from crystal_bench.prompt import with_options
 from crystal_bench.reporting import wording
-from crystal_bench.reporting.html import list_view, question_view
+from crystal_bench.reporting.html import list_view, pictures_view, question_view
 from crystal_bench.reporting.maths import has_maths
 from crystal_bench.running.drafting.agreement import Study
 from crystal_bench.running.drafting.reviewing import Review, Seen, StaleError, Text
 from crystal_bench.running.drafting.workspace import Entry, Workspace
 
 _Json = dict[str, Any]
-
-_LONGEST_EDGE = 1_200
 
 
 def build_review(workspace: Workspace) -> Any:
@@ -80,14 +79,14 @@ def _page(review: Review, key: str | None, step: int = 0, with_pictures: bool = 
     where = f"{position + 1} of {len(drafted)}, " + (f"{len(left)} left" if left else "and all are reviewed")
     counts = Counter(one.state for one in entries.values()) + Counter({"with an unapproved edit": len(edited)})
     text = review.text(entry)
-    pictures = [data_url(page, _LONGEST_EDGE) for page in workspace.pictures(entry)] if with_pictures else []
+    pictures = pictures_view(replace(entry.row, pictures=partial(workspace.pictures, entry))) if with_pictures else ""
     facts = {"Id": entry.row.id, "Answer": entry.row.gold[0], "State": states[entry.row.id]}
     return {
         "seen": _as_json(Seen(entry.row.id, entry.version, text)),
         "states": states,
         "views": {
             "progress": question_view("", (), {"Question": where, "States": wording.counts(counts)}),
-            "question": question_view(with_options(entry.row.text, entry.row.choices), pictures, facts),
+            "question": pictures + question_view(with_options(entry.row.text, entry.row.choices), (), facts),
             "evidence": _evidence(review, entry),
             "typeset": list_view("The chain, typeset", text.chain.splitlines()) if has_maths(text.chain) else "",
         },

@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -68,8 +70,8 @@ def test_quick_keys_and_the_selector_decide_on_what_is_shown():
     with chromium_page() as page, running(*COMMAND) as address:
         page.goto(address)
         expect(page.locator("#progress")).to_contain_text("1 of 3, 3 left")
-        page.keyboard.press("Alt+n")
         page.keyboard.press("Alt+a")
+        expect(page.locator("#last-action")).to_contain_text("You approved c0.")
         expect(page.locator("#progress")).to_contain_text("2 left")
         page.get_by_role("combobox", name="Question").fill("c2")
         page.keyboard.press("ArrowDown")
@@ -194,12 +196,46 @@ def test_quick_keys_apply_in_order_and_only_to_what_was_shown():
         with slowly(page):
             page.keyboard.press("Alt+a")
             page.keyboard.press("Alt+u")
-            chain_of(page).press("Alt+n")
-            page.keyboard.type(" Typed at once.")
-        expect(page.locator("#progress")).to_contain_text("unapproved edit 1")
+            page.keyboard.press("Alt+n")
+            page.keyboard.press("Alt+r")
+        expect(page.locator("#message")).to_contain_text("rejection was not applied: the page was still leaving c1")
+        expect(page.locator("#last-action")).to_have_text("Your decision on c1 is undone.")
         is_on(page, "c2")
         assert [row[:2] for row in decisions()] == [("c0", True), ("c1", True), ("c1", None)]
-        assert list(edits()) == ["c2"] and edits()["c2"].endswith(". Typed at once.")
+
+
+def test_text_never_moves_to_another_question():
+    port = free_port()
+    with chromium_page() as page:
+        with running(*COMMAND, port=port) as address:
+            page.goto(address)
+            is_on(page, "c0")
+        chain_of(page).fill("Meant for c0.")
+        chain_of(page).press("Alt+n")
+        expect(page.locator("#message")).to_contain_text("locked")
+        expect(chain_of(page)).not_to_be_editable()
+        page.keyboard.type("Typed in between.")
+        with running(*COMMAND, port=port):
+            is_on(page, "c1")
+            expect(chain_of(page)).to_be_editable()
+            expect(chain_of(page)).not_to_have_value(re.compile("Typed|Meant"))
+    assert edits() == {"c0": "Meant for c0."}
+
+
+def test_a_discard_can_be_undone_and_a_missing_picture_stops_nothing():
+    shutil.rmtree("drafts/images")
+    with chromium_page() as page, running(*COMMAND) as address:
+        page.goto(address)
+        expect(page.locator("#question")).to_contain_text("A picture of this question is missing")
+        chain_of(page).fill("My edit.")
+        page.get_by_role("button", name="Discard the edit").click()
+        expect(page.locator("#last-action")).to_contain_text("You discarded your edit of c0.")
+        assert edits() == {}
+        page.keyboard.press("Alt+n")
+        page.keyboard.press("Alt+u")
+        expect(page.locator("#last-action")).to_have_text("Your edit of c0 is back.")
+        expect(chain_of(page)).to_have_value("My edit.")
+    assert edits() == {"c0": "My edit."}
 
 
 def test_a_redraft_sets_an_edit_aside_and_a_correction_counts_as_left(drafted):
