@@ -59,6 +59,22 @@ def test_an_example_can_be_edited_and_a_phone_shows_the_verdict(page):
     expect(score_of(page, "match_f1")).to_have_text("0.000")
 
 
+def test_a_late_verdict_does_not_land_beside_another_example(page):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    score = page.get_by_role("button", name="Score", exact=True)
+    expect(score).to_be_in_viewport(ratio=1)
+    page.get_by_label("Model response").fill(
+        "\n".join(f"A slow cart number {n} waits by the light." for n in range(60))
+    )
+    score.click()
+    expect(page.locator("#one-result")).to_contain_text("Checking the facts")
+    with page.expect_event("requestfinished", lambda request: "/queue/data" in request.url, timeout=120_000):
+        page.get_by_role("button", name="Invoice").click()
+        expect(page.locator("#one-result")).to_contain_text("Signature: skipped")
+    page.wait_for_timeout(500)
+    assert "Signature: skipped" in page.inner_text("#one-result")
+
+
 def test_a_visitors_picture_stays_beside_the_result(page, tmp_path):
     Image.new("RGB", (40, 40), "red").save(tmp_path / "mine.png")
     page.locator("#one-question").get_by_label("Remove Image").click()
@@ -71,17 +87,17 @@ def test_a_visitors_picture_stays_beside_the_result(page, tmp_path):
 
 
 def test_a_filter_previews_one_of_its_own_rows_or_says_that_there_is_none(page):
-    def choose(label, option):
-        page.get_by_role("combobox", name=label).click()
-        page.get_by_role("option", name=option, exact=True).click()
-
+    page.set_viewport_size({"width": 390, "height": 800})
     page.get_by_role("tab", name="Browse").click()
-    page.locator("#questions").get_by_text("By how much").locator("visible=true").last.click()
-    expect(page.locator("#question")).to_contain_text("By how much")
-    choose("Source", "crystal-sample-shapes")
-    expect(page.locator("#question")).to_contain_text("Source: crystal-sample-shapes")
-    expect(page.locator("#questions .cell-selected")).to_have_count(0)
-    choose("Difficulty", "hard")
+    page.locator("#questions").get_by_text("By how much").first.click()
+    expect(page.locator("#question")).to_contain_text("Row: 4 ")
+    expect(page.locator("#question img")).to_be_in_viewport()
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#question")).to_contain_text("Row: 5 ")
+    page.get_by_role("radio", name="crystal-sample-shapes").check()
+    expect(page.locator("#question")).to_contain_text("Row: 3 ")
+    expect(page.locator("#questions :checked")).to_have_value("2")
+    page.get_by_role("radio", name="hard", exact=True).check()
     expect(page.get_by_text("No question has this source")).to_be_visible()
 
 
@@ -121,6 +137,8 @@ def test_upload_filter_open_and_download(page, tmp_path):
     page.get_by_role("tab", name="Score a file").click()
     upload(page, "predictions", write_jsonl(tmp_path / "model.jsonl", rows))
     page.get_by_role("button", name="Score the files").click()
+    expect(page.locator("#file-summary")).to_contain_text("No references were uploaded. If these are")
+    page.get_by_role("button", name="Score against the built-in sample").click()
     explorer = page.frame_locator("#file-summary iframe")
     expect(explorer.locator("#ranking td").nth(1)).to_contain_text(f"{8 / 60:.3f}")
     explorer.get_by_role("button", name="Samples").click()
@@ -143,11 +161,12 @@ def test_a_bad_or_oversized_upload_gets_a_message_and_the_app_goes_on(page, tmp_
         page, "predictions", write_jsonl(tmp_path / "long.jsonl", [{"id": n, "response": ""} for n in range(10_001)])
     )
     page.get_by_role("button", name="Score the files").click()
+    page.get_by_role("button", name="Score against the built-in sample").click()
     expect(page.locator("#file-summary .message")).to_have_text(
         "long.jsonl: it has more than 10,000 rows, which is the limit here."
     )
     page.get_by_role("tab", name="Browse").click()
-    page.locator("#questions").get_by_text("How many shapes").locator("visible=true").last.click()
+    page.locator("#questions").get_by_text("How many shapes").first.click()
     expect(page.locator("#question")).to_contain_text("The picture has a row of")
     page.get_by_role("button", name="Score a response to this question").click()
     expect(page.get_by_label("Model response")).to_have_value("")
@@ -188,7 +207,7 @@ def test_a_visitor_cannot_name_a_server_path_or_a_url(address, tmp_path):
     submit = next(
         one["id"]
         for one in dependencies
-        if len(one["outputs"]) == 3 and len(one["inputs"]) == 3 and one["show_progress_on"]
+        if len(one["outputs"]) == 4 and len(one["inputs"]) == 3 and one["show_progress_on"]
     )
     with serving(Recorder) as elsewhere:
         for session, (path, message) in enumerate(

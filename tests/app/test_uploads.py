@@ -1,12 +1,14 @@
 import json
 from pathlib import Path
 
+import gradio
 import pytest
 from support.commands import ROOT, run_python, write_jsonl
 from support.servers import Handler, serving
 
 from crystal_bench import Scorer
 from crystal_bench.app.catalogue import open_catalogue
+from crystal_bench.app.remote import LentGpuScorer, seconds_needed
 from crystal_bench.app.uploads import score_uploads
 from crystal_bench.datasets.location import Location
 from crystal_bench.errors import InputError
@@ -28,8 +30,8 @@ from crystal_bench.app.remote import LentGpuScorer
 from crystal_bench.app.uploads import score_uploads
 from crystal_bench.scoring.inputs.questions import to_question
 
-def lent(predictions, references, verify):
-    return app.Scorer(verify=verify, device="cpu").score(predictions, references)
+def lent(attempts, verify):
+    return app.Scorer(verify=verify, device="cpu").score_attempts(attempts)
 rows = [to_question({"reference_steps": ["The gate is open.", f"Box {n} is red."], "answer": "1"}, n) for n in range(3)]
 def summary(gpu):
     scorers = {True: LentGpuScorer(gpu, True)}
@@ -56,7 +58,38 @@ def test_an_upload_goes_on_when_the_gpu_is_refused(crystal, tmp_path):
     lent, refused = json.loads(outcome.out.splitlines()[-1])
     assert set(asked) == {"/schedule"}
     assert 0 < lent["verified_f1"] == refused["verified_f1"] < 1
-    assert ["scored on the CPU" in " ".join(one["notes"]) for one in (lent, refused)] == [False, True]
+    assert ["The GPU was refused" in " ".join(one["notes"]) for one in (lent, refused)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("title", "said"),
+    [("ZeroGPU quota exceeded", "The GPU was refused"), ("ZeroGPU worker error", "Scoring failed on the GPU")],
+)
+def test_a_large_file_is_scored_in_parts_that_a_visitor_can_have(scorer, title, said):
+    asked = []
+
+    def lent(attempts, verify):
+        asked.append((len(attempts), seconds_needed(attempts, verify)))
+        if len(asked) > 2:
+            raise gradio.Error("No.", title=title)
+        return scorer.score_attempts(attempts)
+
+    steps = [[f"Box {n % 3} is red."] * 100 for n in range(1_000)]
+    report = LentGpuScorer(lent, False).score(steps, steps)
+    assert [count for count, _ in asked] == [400, 400, 200]
+    assert max(seconds for _, seconds in asked) * 1.5 < 120 / 2
+    assert (len(report.samples), report.summary["match_f1"]) == (1_000, 1)
+    assert report.summary["notes"][0].startswith(said)
+    assert "200 of 1,000 samples were scored on the CPU" in report.summary["notes"][0]
+
+
+def test_steps_in_a_column_of_another_name_get_their_mend_on_the_page(crystal, scorer):
+    files = [write_jsonl(Path("p.jsonl"), [{"id": "a", "response": "Answer: 1"}])]
+    references = write_jsonl(Path("r.jsonl"), [{"id": "a", "answer": "1", "my_chain": "It is one."}])
+    scored = score_uploads(files, references, open_catalogue(Location()), {False: scorer}, False, print)
+    assert scored.notes == [
+        "r.jsonl has no reference steps. If one of 'my_chain' holds them, rename it to reference_steps."
+    ]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +97,7 @@ def test_an_upload_goes_on_when_the_gpu_is_refused(crystal, tmp_path):
     [
         (("odd.jsonl", "r.jsonl"), "Rename yours to 'response'."),
         (("p.jsonl", None), "No references were uploaded"),
-        (("r.jsonl", "p.jsonl"), "seem to be swapped"),
+        (("r.jsonl", "p.jsonl"), "^The two files seem to be swapped"),
         (("r.jsonl", None), "upload it under References"),
     ],
 )

@@ -18,13 +18,12 @@ from crystal_bench.records import Question
 from crystal_bench.reporting.html import list_view, message_view, pictures_view, question_view
 from crystal_bench.scoring.inputs.questions import to_question, with_estimated_difficulty
 
-_LONGEST_EDGE = 900
-
 
 @dataclass(frozen=True)
 class Catalogue:
     title: str
     references: list[Question]
+    is_the_sample: bool = False
 
     def view(self, position: int) -> str:
         row = self.references[position]
@@ -33,7 +32,7 @@ class Catalogue:
         shown = {name: value for name, value in (facts | {"Answer": " or ".join(row.gold)}).items() if value}
         text = question_view(with_options(row.text, row.choices), (), shown, row.steps)
         others = "".join(list_view("Another valid chain", chain) for chain in row.other_chains)
-        return pictures_view(row, _LONGEST_EDGE) + text + others
+        return pictures_view(row) + text + others
 
     def pictures(self, position: int) -> tuple[Image | None, str]:
         """Return a row's first picture, and a view of the others."""
@@ -41,7 +40,7 @@ class Catalogue:
             pages = question_pages(self.references[position])
         except InputError:
             return None, message_view("This row's pictures cannot be read.")
-        further = [data_url(page, _LONGEST_EDGE) for page in pages[1:]]
+        further = list(map(data_url, pages[1:]))
         return open_rgb(pages[0]) if pages else None, question_view("", further, {})
 
 
@@ -54,7 +53,7 @@ def open_catalogue(location: Location) -> Catalogue:
         replace(with_estimated_difficulty(to_question(row, position)), pictures=partial(_draw, position))
         for position, row in enumerate(sample_rows())
     ]
-    return Catalogue("the built-in sample", questions)
+    return Catalogue("the built-in sample", questions, is_the_sample=True)
 
 
 def _refuse_to_expose(dataset: str) -> None:

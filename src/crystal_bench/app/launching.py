@@ -9,6 +9,15 @@ from crystal_bench.app.uploads import MOST_MEGABYTES
 from crystal_bench.reporting.html import STYLE
 
 
+def bringing_into_view(element: str) -> str:
+    """Return a script for an event. On a phone, a result is often far from what was pressed."""
+    return f"""() => {{ setTimeout(() => {{
+      const result = document.getElementById("{element}");
+      const {{ top }} = result.getBoundingClientRect();
+      if (top < 0 || top > innerHeight * 0.6) result.scrollIntoView();
+    }}, 100); }}"""
+
+
 def launch(app: Any, **options: Any) -> None:
     # System fonts, so that a page asks no other server for anything.
     theme = gr.themes.Base(

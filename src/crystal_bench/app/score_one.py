@@ -8,7 +8,8 @@ import gradio as gr
 
 from crystal_bench.app.catalogue import Catalogue
 from crystal_bench.app.examples import EXAMPLES, Example, Texts
-from crystal_bench.app.remote import GPU_REFUSED
+from crystal_bench.app.launching import bringing_into_view
+from crystal_bench.app.remote import ON_THE_CPU
 from crystal_bench.errors import InputError
 from crystal_bench.prompt import with_options
 from crystal_bench.records import Question, SampleScore
@@ -26,12 +27,6 @@ from crystal_bench.scoring.parsing import parse
 _LONGEST_REFERENCE = 50_000
 _MOST_STEPS = 200
 _CONCURRENT_SCORES = 4
-# On a phone the result is below the boxes, and on a desktop it starts above the button.
-_SHOW_THE_RESULT = """() => {
-  const result = document.getElementById("one-result");
-  const { top } = result.getBoundingClientRect();
-  if (top < 0 || top > innerHeight * 0.6) result.scrollIntoView();
-}"""
 
 
 class Form(NamedTuple):
@@ -51,7 +46,8 @@ class Form(NamedTuple):
     result: Any
 
 
-def add_score_one(scorer: Scorer, local: Scorer, catalogue: Catalogue) -> Form:
+def add_score_one(scorer: Scorer, local: Scorer, catalogue: Catalogue, awaited: Any) -> Form:
+    """`awaited` is a list with the request whose verdict a visitor waits for. Whatever refills the form empties it."""
     ready = {one.texts: local.score([one.texts.response], [_reference(one.texts)]).samples[0] for one in EXAMPLES}
 
     pictures = {one: one.draw() for one in EXAMPLES}
@@ -65,24 +61,29 @@ def add_score_one(scorer: Scorer, local: Scorer, catalogue: Catalogue) -> Form:
         # A row has more than its boxes show, such as other valid chains.
         is_unedited = row and form_texts(row) == texts._replace(response="")
         report = scorer.score([texts.response], [row if is_unedited else _reference(texts)])
-        return report.samples[0], note_view(GPU_REFUSED) * (GPU_REFUSED in report.summary["notes"])
+        return report.samples[0], "".join(note_view(note) for note in report.summary["notes"] if ON_THE_CPU in note)
 
     def show(sample: SampleScore | None, threshold: float, alpha: float) -> Any:
         return sample_view(rescore(sample, threshold, alpha)) if sample else gr.skip()
 
-    def submit(opened: int | None, threshold: float, alpha: float, *boxes: str) -> Iterator[tuple[Any, str]]:
+    def submit(visit: list[object], opened: int | None, threshold: float, alpha: float, *boxes: str) -> Iterator[Any]:
+        visit[:] = [request := object()]
         yield None, note_view("Checking the facts. Each new sentence takes about a second on a CPU.", is_busy=True)
         try:
             row = None if opened is None else catalogue.references[opened]
             sample, note = scored(Texts(*(text or "" for text in boxes)), row)
+            verdict: tuple[Any, str] = sample, note + show(sample, threshold, alpha)
         except InputError as error:
-            yield None, message_view(str(error))
-        else:
-            yield sample, note + show(sample, threshold, alpha)
+            verdict = None, message_view(str(error))
+        yield verdict if request in visit else gr.skip()
 
     def load(example: Example, threshold: float, alpha: float) -> Form:
         sample = ready[example.texts]
         return Form(*example.texts, pictures[example], "", None, sample, show(sample, threshold, alpha))
+
+    def choose(example: Example, visit: list[object], threshold: float, alpha: float) -> Form:
+        visit.clear()
+        return load(example, threshold, alpha)
 
     def score(response: str, reference_steps: str, answer: str = "") -> dict[str, Any]:
         """Score a raw response against reference steps, one on each line, and an optional gold answer."""
@@ -100,13 +101,15 @@ def add_score_one(scorer: Scorer, local: Scorer, catalogue: Catalogue) -> Form:
     form, button, sliders = _lay_out(load(EXAMPLES[0], PAPER_THRESHOLD, PAPER_ALPHA))
     shared: dict[str, Any] = {"concurrency_id": "one", "concurrency_limit": _CONCURRENT_SCORES}
     page: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-    scoring, inputs = [button.click, form.answer.submit], [form.opened, *sliders, *form[: len(Texts._fields)]]
-    gr.on(scoring, None, js=_SHOW_THE_RESULT)
-    gr.on(scoring, submit, inputs, [form.sample, form.result], **shared, **page).then(None, js=_SHOW_THE_RESULT)
+    scoring, inputs = [button.click, form.answer.submit], [awaited, form.opened, *sliders, *form[: len(Texts._fields)]]
+    gr.on(scoring, None, js=bringing_into_view("one-result"))
+    gr.on(scoring, submit, inputs, [form.sample, form.result], trigger_mode="multiple", **shared, **page).then(
+        None, js=bringing_into_view("one-result")
+    )
     moved = [slider.change for slider in sliders]
     gr.on(moved, show, [form.sample, *sliders], form.result, trigger_mode="always_last", **page)
     for loader, example in loaders:
-        loader.click(partial(load, example), sliders, list(form), **page)
+        loader.click(partial(choose, example), [awaited, *sliders], list(form), **page)
     gr.api(score, api_name="score", **shared)
     return form
 
@@ -133,14 +136,14 @@ def _lay_out(first: Form) -> tuple[Form, Any, list[Any]]:
                 sources=["upload", "clipboard"],
                 interactive=True,
                 buttons=[],
-                height=250,
+                height=220,
                 format="png",
                 elem_id="one-question",
             )
-            further_pictures = gr.HTML(padding=False)
+            further_pictures = gr.HTML(padding=False, elem_id="further-pictures")
             question = gr.Textbox(first.question, label="Question, with any options", max_lines=8)
             response = gr.Textbox(first.response, label="Model response, in any format", lines=3, max_lines=10)
-            button = gr.Button("Score", variant="primary")
+            button = gr.Button("Score", variant="primary", elem_id="score")
             steps = gr.Textbox(
                 first.steps,
                 label="Reference steps",

@@ -35,13 +35,14 @@ def build_app(dataset: str | None = None, on_gpu: ScoreOnGpu | None = None, veri
     cleaning = (_SECONDS_BETWEEN_CLEANINGS, _SECONDS_FILES_ARE_KEPT)
     with gr.Blocks(title="CRYSTAL", analytics_enabled=False, delete_cache=cleaning) as app:
         gr.Markdown(_INTRODUCTION)
+        awaited = gr.State([])
         with gr.Tabs() as tabs:
             with gr.Tab("Score one", id="one"):
-                form = add_score_one(scorers[True], local, catalogue)
+                form = add_score_one(scorers[True], local, catalogue, awaited)
             with gr.Tab("Score a file"):
                 add_score_file(catalogue, scorers)
             with gr.Tab("Browse"):
-                add_browse(catalogue, form, tabs)
+                add_browse(catalogue, form, tabs, awaited)
     return app
 
 

@@ -15,7 +15,6 @@ from crystal_bench.datasets.references import load_references
 from crystal_bench.datasets.tables import read_table
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
-from crystal_bench.records import Question
 from crystal_bench.reporting.explorer import explorer_page
 from crystal_bench.reporting.report import Report
 from crystal_bench.reporting.results_folder import RESULTS_FORMAT, sample_scores
@@ -39,6 +38,8 @@ class Scored:
     """One visitor's results. The folder of downloads goes when this object does."""
 
     page: str
+    notes: list[str]
+    """About the files, which a visitor should read before any score."""
     folder: TemporaryDirectory[str]
 
     def downloads(self) -> list[str]:
@@ -55,17 +56,20 @@ def score_uploads(
 ) -> Scored:
     if not 0 < len(files) <= MOST_FILES:
         raise InputError(f"Upload 1 to {MOST_FILES} prediction files.")
-    notes = [] if references_file else [f"No references were uploaded, so {catalogue.title} is used."]
-    try:
-        references = _references(references_file) if references_file else catalogue.references
-        rows = [read_predictions(file, references, most_rows=MOST_ROWS, say=notes.append) for file in files]
-    except InputError as error:
-        message = str(error)
+
+    def as_uploaded(message: str) -> str:
         for file in filter(None, (*files, references_file)):
             message = message.replace(str(file), file.name)
-        raise InputError(
-            for_the_page(message) + _likely_mistake(files[0], references_file, message, catalogue)
-        ) from None
+        return for_the_page(message)
+
+    notes = [] if references_file else [f"No references were uploaded, so {catalogue.title} is used."]
+    try:
+        references = catalogue.references
+        if references_file:
+            references = load_references(Location(str(references_file)), MOST_ROWS, True, notes.append)
+        rows = [read_predictions(file, references, most_rows=MOST_ROWS, say=notes.append) for file in files]
+    except InputError as error:
+        raise InputError(_explained(as_uploaded(str(error)), files[0], references_file, catalogue)) from None
     verifies = verifies or any(question.required_checks for question in references)
     scorer = scorers[verifies]
     if verifies and (count := sum(map(len, rows))) > MOST_CHECKED:
@@ -76,32 +80,30 @@ def score_uploads(
     named = zip(run_names([Path(file.name) for file in files]), rows, strict=True)
     reports = {name: scorer.score(given, references, progress=partial(progress, name)) for name, given in named}
     for report in reports.values():
-        report.summary["notes"] = [*notes, *map(for_the_page, report.summary["notes"])]
+        report.summary["notes"] = [*map(as_uploaded, notes), *map(for_the_page, report.summary["notes"])]
     # An uploaded file must not be able to name a picture on the server.
     page = explorer_page(reports, with_baselines(reports, scorer, references), () if references_file else references)
-    return Scored(page, _write_downloads(reports, page))
+    return Scored(page, list(map(as_uploaded, notes)), _write_downloads(reports, page))
 
 
 def for_the_page(message: str) -> str:
     """A visitor has no command line, so a mend is put in the page's terms."""
-    if message == TOPICS_NOTE or "--verify" in message:
-        return 'No fact was checked. Tick "Check facts", and score the files again.'
+    if "--verify" in message:
+        said = "No fact was checked." if message == TOPICS_NOTE else f"{message.partition('. ')[0]}."
+        return f'{said} To check steps, tick "Check facts", and score the files again.'
     return _NAMES_A_FLAG.sub(" Mend the file, and upload it again.", _OR_A_FLAG.sub(".", message), count=1)
 
 
-def _references(file: Path) -> list[Question]:
-    return load_references(Location(str(file)), MOST_ROWS, is_an_upload=True)
-
-
-def _likely_mistake(file: Path, references_file: Path | None, message: str, catalogue: Catalogue) -> str:
+def _explained(message: str, file: Path, references_file: Path | None, catalogue: Catalogue) -> str:
+    """A file in the wrong box has a simpler mend than the one that its columns call for."""
     if _fits(file, REFERENCES) and not _fits(file, PREDICTIONS):
         if references_file and _fits(references_file, PREDICTIONS):
-            return " The two files seem to be swapped: upload each in the other's box."
-        return f" If {file.name} holds your references, upload it under References."
-    is_about_references = not references_file and re.search(r"\b(?:ids?|references?)\b", message)
-    return f" No references were uploaded, so {catalogue.title} was used. Upload yours under References." * bool(
-        is_about_references
-    )
+            return "The two files seem to be swapped: upload each in the other's box."
+        if not references_file:
+            return f"If {file.name} holds your references, upload it under References. Otherwise: {message}"
+    if not references_file and re.search(r"\b(?:ids?|references?)\b", message):
+        return f"No references were uploaded, so {catalogue.title} was used. Upload yours under References. {message}"
+    return message
 
 
 def _fits(file: Path, columns: Columns) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,7 +29,12 @@ logger = logging.getLogger(__name__)
 _ASKS_FOR_DATE = re.compile(r"^when (?:is|was|did|does)\b|\b(?:what|which) (?:is the )?(?:\w+ )?date\b", re.IGNORECASE)
 
 
-def load_references(location: Location, most_rows: int | None = None, is_an_upload: bool = False) -> list[Question]:
+def load_references(
+    location: Location,
+    most_rows: int | None = None,
+    is_an_upload: bool = False,
+    warn: Callable[[str], object] = logger.warning,
+) -> list[Question]:
     """Read the text columns. A question's pictures are read only when something asks it for them."""
     name, columns = location.resolved(), location.columns
     if is_file_name(name):
@@ -54,22 +59,24 @@ def load_references(location: Location, most_rows: int | None = None, is_an_uplo
         more = f" ({len(problems) - 1} more problems: `crystal dataset check` lists them.)" if problems[1:] else ""
         raise InputError(f"{name}: {problems[0]}{more}")
     if len(references) > 2 and all(len(reference.steps) == 1 for reference in references):
-        logger.warning("%s: every reference has one step. To give several in a cell, put each on its own line.", name)
+        warn(f"{name}: every reference has one step. To give several in a cell, put each on its own line.")
     if doubts := [f"reference {row.id}: {doubt}" for row in references if (doubt := doubtful_date(row))]:
-        logger.warning("%s: %s (%d such answer(s) in all.)", name, doubts[0], len(doubts))
-    warn_of_absent_steps(name, rows, columns)
+        warn(f"{name}: {doubts[0]} ({len(doubts)} such answer(s) in all.)")
+    warn_of_absent_steps(name, rows, columns, warn)
     pictures = Pictures(location)
     return [replace(row, pictures=partial(pictures.of_row, position)) for position, row in enumerate(references)]
 
 
-def warn_of_absent_steps(name: str, rows: Sequence[Row], columns: Columns) -> None:
+def warn_of_absent_steps(
+    name: str, rows: Sequence[Row], columns: Columns, warn: Callable[[str], object] = logger.warning
+) -> None:
     """Steps are optional, so a column of them under another name would otherwise be passed over."""
     if rows[0].others and not any(
         row.values.keys() & {"reference_steps", "required_checks", "facts", "table"} for row in rows
     ):
-        logger.warning(
-            "%s has no reference steps. If one of %s holds them, name it with %s reference_steps=COLUMN.",
-            *(name, some_of(rows[0].others, 12), columns.flag),
+        warn(
+            f"{name} has no reference steps. If one of {some_of(rows[0].others, 12)} holds them, "
+            f"rename it to reference_steps, or name it with {columns.flag} reference_steps=COLUMN."
         )
 
 
