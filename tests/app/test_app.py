@@ -59,19 +59,19 @@ def test_an_example_can_be_edited_and_a_phone_shows_the_verdict(page):
     expect(score_of(page, "match_f1")).to_have_text("0.000")
 
 
-def test_a_late_verdict_does_not_land_beside_another_example(page):
+def test_a_late_verdict_does_not_land_beside_another_example(page, address):
     page.set_viewport_size({"width": 1280, "height": 800})
     score = page.get_by_role("button", name="Score", exact=True)
     expect(score).to_be_in_viewport(ratio=1)
-    page.get_by_label("Model response").fill(
-        "\n".join(f"A slow cart number {n} waits by the light." for n in range(60))
-    )
+    slow = "\n".join(f"A slow cart number {n} waits by the light." for n in range(30))
+    page.get_by_label("Model response").fill(slow)
     score.click()
     expect(page.locator("#one-result")).to_contain_text("Checking the facts")
-    with page.expect_event("requestfinished", lambda request: "/queue/data" in request.url, timeout=120_000):
-        page.get_by_role("button", name="Invoice").click()
-        expect(page.locator("#one-result")).to_contain_text("Signature: skipped")
-    page.wait_for_timeout(500)
+    page.get_by_role("button", name="Invoice").click()
+    expect(page.locator("#one-result")).to_contain_text("Signature: skipped")
+    # The reader takes one request at a time, so this one ends after the page's.
+    Client(address).predict(slow.replace("cart", "van"), "The light is red.", "", api_name="/score")
+    page.wait_for_timeout(1_000)
     assert "Signature: skipped" in page.inner_text("#one-result")
 
 

@@ -14,6 +14,11 @@ from crystal_bench.scoring.inputs.difficulty import LEVELS
 _ALL = "all"
 _LONGEST_QUESTION = 120
 _TELLS_THE_CHOICE = "element.addEventListener('change', ({ target }) => trigger('select', { row: target.value }))"
+# Gradio reuses a list's elements, so the mark would stay at its old position.
+_CHECKS_THE_FIRST = """() => { setTimeout(() => {
+  const first = document.querySelector("#questions input");
+  if (first) [first.checked, first.closest(".choice").scrollTop] = [true, 0];
+}); }"""
 
 
 def add_browse(catalogue: Catalogue, form: Form, tabs: Any, awaited: Any) -> None:
@@ -54,6 +59,8 @@ def add_browse(catalogue: Catalogue, form: Form, tabs: Any, awaited: Any) -> Non
             use = gr.Button("Score a response to this question")
             opened = gr.HTML(preview, elem_id="question", padding=False)
     page: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "trigger_mode": "always_last"}
-    gr.on([one.change for one in filters], listed, filters, [questions, shown, opened, use], **page)
+    gr.on([one.change for one in filters], listed, filters, [questions, shown, opened, use], **page).then(
+        None, js=_CHECKS_THE_FIRST
+    )
     questions.select(open_row, None, [shown, opened], **page).then(None, js=bringing_into_view("preview"))
     use.click(to_scoring, [shown, awaited], [tabs, *form], **page).then(None, js="() => scrollTo(0, 0)")

@@ -144,9 +144,13 @@ def _dump(item: Any, pictures: Sequence[str] = ()) -> str:
     if isinstance(item, Mapping):
         item = {str(name): cell for name, cell in item.items() if not is_picture_column(name)}
         item |= {"images": pictures} if pictures else {}
-    return json.dumps(item, default=lambda value: native(value) if hasattr(value, "tolist") else _as_text(value))
+    return json.dumps(item, default=_as_json)
 
 
-def _as_text(value: Any) -> str | None:
-    """Pictures and other objects mean nothing as text."""
+def _as_json(value: Any) -> Any:
+    """A row's table may be a DataFrame. Pictures mean nothing as text."""
+    if hasattr(value, "itertuples"):
+        return value.to_dict("records")
+    if hasattr(value, "tolist"):
+        return native(value)
     return None if isinstance(value, bytes | Image) else str(value)
