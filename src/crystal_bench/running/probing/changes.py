@@ -24,7 +24,7 @@ _PICTURES_TRIED = 50
 # "B" alone labels something in the picture. It, "both A and C" and "none of the above" mean another thing once moved.
 _TIED_TO_ITS_PLACE = re.compile(r"^\W*[A-Z]\W*$|\b[A-Z]\)? (?:and|or) \(?[A-Z]\b|(?i:\b(?:the above|of these)\b)")
 _NAMES_THE_ANSWER = re.compile(r"\b(?:answer|option|choice)\b", re.IGNORECASE)
-_A_LABEL = re.compile(r"\b(?:step|picture|image|figure) $", re.IGNORECASE)
+_LABELS = ("step ", "picture ", "image ", "figure ")
 
 
 class NotApplicableError(Exception):
@@ -112,16 +112,24 @@ def _number_to_change(steps: Sequence[str], attempt: Attempt) -> tuple[int, Quan
     question = attempt.question
     first_option = min(option_spans(question.question), default=(len(question.question),))[0]
     given = {number.value for number in find_quantities(f"{question.context} {question.question[:first_option]}")}
-    candidates = []
-    for position, step in enumerate(steps):
-        later = find_quantities(" ".join([*attempt.parsed.steps[position + 1 :], attempt.parsed.answer]))
-        for number in find_quantities(step):
-            is_a_value = re.search(r"\d", number.text) or number.value > 1
-            if is_a_value and number.value not in given and not _A_LABEL.search(step[: number.start]):
-                candidates.append((any(one.value == number.value for one in later), position, number))
+    numbers = [
+        (at, one)
+        for at, text in enumerate([*attempt.parsed.steps, attempt.parsed.answer])
+        for one in find_quantities(text)
+    ]
+    last_use = {number.value: position for position, number in numbers}
+
+    def may_change(position: int, number: Quantity) -> bool:
+        # "One" and "half" are often no counts.
+        is_a_value = bool(re.search(r"\d", number.text)) or number.value > 1
+        return (
+            is_a_value and number.value not in given and not steps[position][: number.start].lower().endswith(_LABELS)
+        )
+
+    candidates = [(at, number) for at, number in numbers if at < len(steps) and may_change(at, number)]
     if not candidates:
         raise NotApplicableError("no step before the conclusion has a number of its own")
-    return max(reversed(candidates), key=lambda candidate: candidate[0])[1:]
+    return ([(at, number) for at, number in candidates if last_use[number.value] > at] or candidates)[-1]
 
 
 def _another_number(number: Quantity) -> str:
