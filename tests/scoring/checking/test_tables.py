@@ -40,6 +40,18 @@ def test_arithmetic_is_checked_with_only_an_answer_and_makes_no_chain_sound():
     assert (true.verified_precision, true.verified_f1, true.diagnosis) == (1, None, "partial")
 
 
+@pytest.mark.parametrize(
+    "steps", [["April is 7.", "90 - 7 = 83."], ["April is 100.", "100 - 90 = 10."], ["90 - 5 = 85."]]
+)
+def test_a_calculation_from_a_misread_or_unknown_value_is_not_confirmed(steps):
+    assert scored(steps, **ROW).alignment.predicted_checks[-1].outcome == "ignored"
+
+
+def test_the_question_may_name_the_row_of_a_wide_table():
+    assert finding("Museum: 380", WIDE, question="How many came in 2022?").outcome == "rejected"
+    assert finding("Museum: 380", WIDE, question="How many came in 2021 and 2022?").outcome == "ignored"
+
+
 def test_facts_are_read_and_not_owed():
     facts = ["The traffic light is red.", "A cyclist waits at the kerb.", "The sky is cloudy."]
     assert scored(["The traffic light is green."], "stop", answer="stop", facts=facts).diagnosis == "lucky guess"
@@ -56,6 +68,7 @@ def test_facts_are_read_and_not_owed():
         ("March and April are 48 and 90.", "rejected"),
         ("In April, the value is 38.", "rejected"),
         ("April = 38", "rejected"),
+        ("It is followed by April (38).", "rejected"),
         ("April is 1950.", "rejected"),
         ("In April 1950, sales were 48.", "verified"),
         ("May is about 312.", "verified"),

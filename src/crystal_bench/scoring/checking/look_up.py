@@ -33,7 +33,8 @@ _COMPARES = re.compile(
 _DERIVED = re.compile(
     r"\b(?:total|sum|average|mean|median|difference|gap|ratio|combined|together|times|range|axis|between|minus|plus"
     rf"|not|no|if|would|or|{_CHANGE} (?:of|is|was)|(?:\w+est|most)(?: [\w-]+)? {_CHANGE})\b|n't"
-    r"|\bby \D{0,14}(?!(?:19|20)\d\d\b)(?<!\d)\d|\d\S* (?:\w+ )?(?:more|less|fewer|higher|lower|points)\b",
+    r"|(?<!followed )\bby \D{0,14}(?!(?:19|20)\d\d\b)(?<!\d)\d"
+    r"|\d\S* (?:\w+ )?(?:more|less|fewer|higher|lower|points)\b",
     re.IGNORECASE,
 )
 _BOUND = re.compile(
@@ -84,6 +85,8 @@ class LookUp:
             # "In 2021," leads up to its number, and "Zoo had 30 and Museum 45" keeps its year.
             leads_up = not earlier.numbers and (not was_an_extreme or bool(_GOES_ON.match(words)))
             clause.rows = clause.rows or earlier.rows * (leads_up or bool(clause.series))
+            # A question about one quarter is answered with "North: 160".
+            clause.rows = clause.rows or list(asked_rows) * (len(asked_rows) == 1 and bool(clause.series))
             series = clause.series or series
             is_about_cells = not self._foreign(_DERIVED, words) and not read_claim(words).computes
             # "Of March and April, April is the highest" is about those two, and so is a reply to such a question.
@@ -144,6 +147,8 @@ class LookUp:
             return Finding(None)
         read = f"{bound[0] if bound else ''}{said.text}"
         reason = f"{name} is {cell.text}" + ("" if read == cell.text else f", and was read as {read}")
+        if is_right and not series.holds(row, said, 0):
+            reason += ", which is within the tolerance"
         return Finding(is_right, reason, Reading(name, cell.text, read, is_right))
 
     def _counts_something_else(self, said: Quantity, cell: Value, text: str) -> bool:

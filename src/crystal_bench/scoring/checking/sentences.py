@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from crystal_bench.records import Reading, StepCheck
 from crystal_bench.scoring.checking.claims import Claim, read_claim
+from crystal_bench.scoring.parsing.markdown_tables import named_cells, with_column_names
 from crystal_bench.scoring.parsing.prose import split_steps
-from crystal_bench.scoring.parsing.tables import named_cells, with_column_names
 
 # A longer sentence is checked in pieces. The bound also keeps every pattern quick.
 LONGEST_SENTENCE = 600

@@ -32,6 +32,7 @@ _NEAR_IN_A_DERIVATION = 0.6
 
 # A mean divides by a count, and a percentage by 100.
 _COUNTS = frozenset({*range(1, 13), 100, 1_000})
+_SCALES = re.compile(r"[*/×÷·]|frac|times|div")
 
 _NO_OPINION, _A_COPY = Inference(0, 0), Inference(1, 0)
 _FINDS_A_CONFLICT = "the reader finds that it conflicts with"
@@ -263,16 +264,24 @@ def _calculation_without_a_reference(case: Case, sentence: Sentence) -> StepChec
     """Where there is a table or facts, each operand must come from them, the question, or an earlier result."""
     if case.table_amounts is None and not case.reference.facts:
         return StepCheck("verified", "its arithmetic is true")
-    known = list(case.reference.values)
+    known: list[Value] = list(case.reference.values)
+    misread: list[Value] = []
     for other in case.sentences:
-        known += [value for one in other.readings if one.is_right for value in value_read(one)]
+        for reading in other.readings:
+            (known if reading.is_right else misread).extend(value_read(reading))
         if other is sentence:
             break
         known += other.claim.stated_values * (other.is_confirmed and other.claim.computes)
+    counts = _COUNTS if _SCALES.search(sentence.claim.plain) else ()
     for equation in sentence.claim.equations:
         first = next((side for side in equation.sides if side and side.computes), None)
         for number in first.numbers if first else ():
-            if not (number.amount in _COUNTS or number.amount in (case.table_amounts or ()) or among(number, known)):
+            if among(number, known):
+                continue
+            # A misread value is often another row's.
+            if any(abs(number.amount) == abs(one.amount) for one in misread):
+                return StepCheck("ignored", f"its arithmetic is true, but {number.text} was misread")
+            if not (number.amount in counts or number.amount in (case.table_amounts or ())):
                 return StepCheck("ignored", f"its arithmetic is true, but nothing confirms {number.text}")
         known += [number for side in equation.sides if side for number in side.numbers]
     return StepCheck("verified", "its arithmetic is true, and so are the numbers that it starts from")

@@ -16,7 +16,7 @@ from crystal_bench.scoring.inputs.cells import canonical_id, native
 from crystal_bench.scoring.inputs.columns import Row
 
 _MOST_CELLS = 100_000
-_FILE_NAME = re.compile(r"[^\n]+\.[ct]sv", re.IGNORECASE)
+_FILE_NAME = re.compile(r"[^\n]+\.(?:[ct]sv|xlsx?)", re.IGNORECASE)
 
 
 def with_table_file_read(row: Row, folder: Path) -> Row:
@@ -27,10 +27,13 @@ def with_table_file_read(row: Row, folder: Path) -> Row:
     path = folder / (cell.strip().replace("\\", "/") if isinstance(cell, str) else cell)
     if isinstance(cell, str) and not path.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"The table {cell!r} is outside {str(folder.resolve())!r}. Move it there.")
+    owner = f"The table {str(path)!r}" + (f" of {row.place}" if row.place else "")
+    if not path.is_file():
+        raise InputError(f"{owner} does not exist.")
     try:
         return replace(row, values=row.values | {"table": path.read_text("utf-8-sig") + "\n"})
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"The table {str(path)!r} cannot be read as UTF-8 text ({error}).") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{owner} is not UTF-8 text. Save it as CSV (in Excel: CSV UTF-8).") from error
 
 
 def data_table(cell: Any, owner: str) -> Table:
