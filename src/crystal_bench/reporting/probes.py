@@ -25,10 +25,10 @@ class Meaning(NamedTuple):
 
 
 TESTS = {
-    "blind": Meaning("Without the picture", "did not need the picture", "a guess can stay too"),
+    "blind": Meaning("Without the picture", "did not need the picture", "it may be a guess"),
     "other-picture": Meaning("With another picture", "did not use the picture", "two pictures can give one answer"),
     "options": Meaning("With the options rotated", "chose the option and not its letter", "it may still be wrong"),
-    "no-steps": Meaning("Answered at once", "did not need the steps", "the steps may still be true"),
+    "no-steps": Meaning("Without steps", "did not need the steps", "the steps may still be true"),
     "steps-only": Meaning("From the steps alone", "is carried by the steps", "the question alone may give it too"),
     "wrong-step": Meaning("After a wrong step", "does not rest on that step", "the model may have caught the slip"),
 }
@@ -100,14 +100,15 @@ def _figures(trials: Sequence[Trial], repeats: Mapping[str, Trial]) -> dict[str,
 
 def _conclusion(meaning: Meaning, figures: Mapping[str, Any]) -> str:
     if "changed" not in figures["difference"]:
-        return f"{meaning.change}, no question has a reply to compare, so nothing follows."
+        return "There is no pair of replies to compare."
     gap = figures["difference"]["changed"]
     is_clear = gap["mean"] > 0 and gap["p_value"] < SIGNIFICANCE
+    p_value = f"p = {gap['p_value']:.2f}" if gap["p_value"] >= 0.01 else "p < 0.01"
+    of_the_rest = f" An unchanged answer {meaning.of_a_stay}, though {meaning.limit}."
     return (
-        f"{meaning.change}, {figures['changed']:.0%} of the answers changed, "
-        f"{'clearly more' if is_clear else 'not clearly more'} than in a plain repeat; "
-        f"one that stayed {meaning.of_a_stay}, though {meaning.limit}."
-    )
+        f"{meaning.change}, {figures['changed']:.0%} of the answers changed, which is "
+        f"{'clearly more' if is_clear else 'not clearly more'} than in the repeat ({p_value})."
+    ) + (of_the_rest if figures["changed"] < 1 else "")
 
 
 def with_the_repeat(summary: Mapping[str, Any]) -> dict[str, Any]:
@@ -119,13 +120,14 @@ def probe_sentences(summary: Mapping[str, Any]) -> dict[str, str]:
     sentences = {}
     for test, figures in with_the_repeat(summary).items():
         apart = {
-            "Not asked, because": "; ".join(f"{why} ({count:,})" for why, count in figures["not_applicable"].items()),
-            "Calls that failed or were filtered, and are left out": figures["failed"],
-            "Replies without an answer, which count as changed and wrong": figures["without_answer"],
-            "Replies that had steps all the same": test == "no-steps" and figures["with_steps"],
+            **{f"not asked, because {why}": count for why, count in figures["not_applicable"].items()},
+            "left out, because the call failed or was filtered": figures["failed"],
+            "without an answer, which counts as changed and wrong": figures["without_answer"],
+            "with steps in spite of the request": test == "no-steps" and figures["with_steps"],
         }
         said = figures.get("conclusion", "The same request was sent again, so these changes are noise.")
-        sentences[test] = " ".join([said, *(f"{what}: {count}." for what, count in apart.items() if count)])
+        counted = "; ".join(f"{count:,} {what}" for what, count in apart.items() if count)
+        sentences[test] = f"{said} ({counted}.)" if counted else said
     return sentences
 
 
@@ -133,9 +135,9 @@ def headline(summary: Mapping[str, Any]) -> str:
     figures = summary["right_without_picture"]
     if not figures or figures["accuracy"] is None:
         return ""
-    beside = {"A plain repeat keeps": figures[REPEAT].get("accuracy"), "Chance would keep": figures["chance"]}
+    beside = {"The repeat keeps": figures[REPEAT].get("accuracy"), "Chance would keep": figures["chance"]}
     return (
-        f"Of {figures['asked']:,} right answers, {_share(figures, 'accuracy')} were also right without the picture."
+        f"Of {figures['asked']:,} right answer(s), {_share(figures, 'accuracy')} were also right without the picture."
         + "".join(f" {what} {share:.0%}." for what, share in beside.items() if share is not None)
     )
 
@@ -150,8 +152,8 @@ def probe_grids(summary: Mapping[str, Any]) -> list[Grid]:
     changed = [cells(test, figures, "changed") for test, figures in tests]
     accuracy = [[*cells(test, figures, "accuracy"), _percent(figures["chance"])] for test, figures in tests]
     return [
-        Grid(["Test", "Asked", "Answers changed", "In the repeat", "Difference"], changed, 1),
-        Grid(["Test", "Asked", "Accuracy", "In the repeat", "Difference", "Chance"], accuracy, 1),
+        Grid(["Test", "Asked", "Answers changed", "Repeat, same questions", "Difference"], changed, 1),
+        Grid(["Test", "Asked", "Accuracy", "Repeat, same questions", "Difference", "Chance"], accuracy, 1),
     ]
 
 

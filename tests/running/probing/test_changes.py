@@ -22,6 +22,7 @@ def changed(test, steps, answer, question="How many more than 3?"):
         (["Oslo is 12.", "12 - 3 = 9.", "So the answer is 9."], "9", ["1. Oslo is 12."]),
         (["Lima is 3.", "Oslo is 4.", "The answer is Oslo."], "Oslo", ["1. Lima is 3.", "2. Oslo is 4."]),
         (["Oslo is 12.", "That is nine more."], "9", ["1. Oslo is 12."]),
+        (["It was 3.", "Now it is 4.", "The value rises."], "Yes", ["1. It was 3.", "2. Now it is 4."]),
         (["Oslo is 12.", "Lima is 5."], "7", ["1. Oslo is 12.", "2. Lima is 5."]),
     ],
 )
@@ -41,6 +42,17 @@ def test_the_conclusion_is_taken_away(steps, answer, kept):
 )
 def test_the_wrong_step_is_one_whose_number_matters(steps, last):
     assert changed("wrong-step", steps, "1247.5")[-1] == last
+
+
+@pytest.mark.parametrize(
+    ("steps", "last"),
+    [
+        (["Lima is 30.", "Oslo is 84."], "2. Oslo is 15."),
+        (["Oslo is $84.", "Lima is $30 in the two years."], "2. Lima is $168 in the two years."),
+    ],
+)
+def test_in_a_comparison_the_wrong_step_makes_another_value_the_highest(steps, last):
+    assert changed("wrong-step", [*steps, "The answer is Oslo."], "Oslo", "Which is the tallest?")[-1] == last
 
 
 def test_options_in_the_question_are_rotated_where_they_stand():

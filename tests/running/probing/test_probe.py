@@ -124,7 +124,7 @@ def test_a_failed_call_is_no_changed_answer_and_is_retried(crystal):
         faults.clear()
         second = crystal("probe", "out", "--test", "blind")
     assert (second.code, second.err.split()[:2]) == (0, ["Making", "1"])
-    assert "Of 11 right answers, 100% (74% to 100%) were also right without the picture" in second.out
+    assert "Of 11 right answer(s), 100% (74% to 100%) were also right without the picture" in second.out
     table = load_probes("out")
     assert table.groupby("test").size().to_dict() == {"blind": COUNT, "repeat": COUNT}
     assert table[table.changed.isna()][["id", "test", "status"]].to_numpy().tolist() == [["q1", "blind", "failed"]]

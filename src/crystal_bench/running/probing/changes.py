@@ -10,7 +10,7 @@ from crystal_bench.prompt import QUESTION_SLOT, build_prompt, with_options
 from crystal_bench.records import Attempt, Question
 from crystal_bench.reporting.probes import REPEAT
 from crystal_bench.scoring.grading.comparing import same_answer
-from crystal_bench.scoring.grading.gold import golds_of
+from crystal_bench.scoring.grading.gold import YES_OR_NO, golds_of
 from crystal_bench.scoring.grading.options import option_spans, without_labels
 from crystal_bench.scoring.text.quantities import Quantity, find_quantities
 from crystal_bench.scoring.text.vocabulary import CONCLUSION
@@ -63,8 +63,11 @@ def change_for(test: str, attempt: Attempt, template: str, same_source: Sequence
     kept = _before_the_conclusion(attempt)
     if test == "steps-only":
         return Change(_continuing(question, kept, template), None)
-    position, number = _number_to_change(kept, attempt)
-    wrong = kept[position][: number.start] + _another_number(number) + kept[position][number.end :]
+    numbers = _own_numbers(kept, attempt)
+    position, number = numbers[-1]
+    is_a_comparison = not find_quantities(attempt.parsed.answer)
+    other = _another_number(number, [one for _, one in numbers] * is_a_comparison)
+    wrong = kept[position][: number.start] + other + kept[position][number.end :]
     detail = f'The step "{kept[position]}" became "{wrong}".'
     return Change(_continuing(question, [*kept[:position], wrong], template), own, detail)
 
@@ -99,44 +102,51 @@ def _before_the_conclusion(attempt: Attempt) -> list[str]:
     """Past the last step, one that merely mentions the answer may be a reading, so only a calculation of it goes."""
     steps = list(attempt.parsed.steps)
     while steps:
-        may_conclude = len(steps) == len(attempt.parsed.steps) or "=" in steps[-1] or CONCLUSION.match(steps[-1])
+        is_last = len(steps) == len(attempt.parsed.steps)
+        may_conclude = is_last or "=" in steps[-1] or CONCLUSION.match(steps[-1])
         gives_the_answer = may_conclude and same_answer(steps[-1], attempt.parsed.answer, attempt.question)
-        if not (gives_the_answer or _NAMES_THE_ANSWER.search(steps[-1])):
+        # "The value rises" says yes in other words.
+        is_a_verdict = (
+            is_last and attempt.parsed.answer.strip(". ").lower() in YES_OR_NO and not re.search(r"\d", steps[-1])
+        )
+        if not (gives_the_answer or is_a_verdict or _NAMES_THE_ANSWER.search(steps[-1])):
             return steps
         steps.pop()
     raise NotApplicableError("the run's steps are only a conclusion")
 
 
-def _number_to_change(steps: Sequence[str], attempt: Attempt) -> tuple[int, Quantity]:
-    """The last number that the question does not give. One that is used later on is preferred."""
+def _own_numbers(steps: Sequence[str], attempt: Attempt) -> list[tuple[int, Quantity]]:
+    """Return the numbers that the question does not give, with their steps. Those that are used again come last."""
     question = attempt.question
     first_option = min(option_spans(question.question), default=(len(question.question),))[0]
     given = {number.value for number in find_quantities(f"{question.context} {question.question[:first_option]}")}
-    numbers = [
-        (at, one)
-        for at, text in enumerate([*attempt.parsed.steps, attempt.parsed.answer])
-        for one in find_quantities(text)
-    ]
+    texts = [*attempt.parsed.steps, attempt.parsed.answer]
+    numbers = [(position, number) for position, text in enumerate(texts) for number in find_quantities(text)]
     last_use = {number.value: position for position, number in numbers}
 
     def may_change(position: int, number: Quantity) -> bool:
-        # "One" and "half" are often no counts.
-        is_a_value = bool(re.search(r"\d", number.text)) or number.value > 1
-        return (
-            is_a_value and number.value not in given and not steps[position][: number.start].lower().endswith(_LABELS)
-        )
+        # The "two" of "the two years" counts nothing that the answer needs.
+        is_a_value = bool(re.search(r"\d", number.text)) or (number.value > 2 and not number.unit)
+        is_a_label = steps[position][: number.start].lower().endswith(_LABELS)
+        return is_a_value and not is_a_label and number.value not in given
 
-    candidates = [(at, number) for at, number in numbers if at < len(steps) and may_change(at, number)]
-    if not candidates:
+    if not (own := [(at, number) for at, number in numbers if at < len(steps) and may_change(at, number)]):
         raise NotApplicableError("no step before the conclusion has a number of its own")
-    return ([(at, number) for at, number in candidates if last_use[number.value] > at] or candidates)[-1]
+    return sorted(own, key=lambda placed: last_use[placed[1].value] > placed[0])
 
 
-def _another_number(number: Quantity) -> str:
-    """The leading digit changes, so the slip is too large to pass for rounding."""
-    if digit := re.search("[1-9]", number.text) or re.search("0", number.text):
-        return number.text[: digit.start()] + str(int(digit[0]) % 9 + 1) + number.text[digit.end() :]
-    return f"{int(number.value) + 1} {number.unit or ''}".strip()
+def _another_number(number: Quantity, rivals: Sequence[Quantity]) -> str:
+    """The slip must be too large to pass for rounding. Among `rivals`, it makes another value the highest."""
+    digits = re.search(r"\d(?:[\d,.]*\d)?", number.text)
+    if not digits:
+        return str(int(number.value) + 1)
+    values = {abs(one.value) / number.magnitude for one in rivals}
+    if len(values) > 1 and min(values) > 0:
+        other = min(values) / 2 if abs(number.value) / number.magnitude == max(values) else max(values) * 2
+        written = f"{float(round(other, 0 if other > 2 and not number.has_decimals else 3)):.15g}"
+    else:
+        written = re.sub("[1-9]|0$", lambda digit: str(int(digit[0]) % 9 + 1), digits[0], count=1)
+    return number.text[: digits.start()] + written + number.text[digits.end() :]
 
 
 def _continuing(question: Question, steps: Sequence[str], template: str) -> str:
