@@ -19,8 +19,8 @@ from crystal_bench.scoring.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.scoring.inputs.join import Pair, read_pairs
 from crystal_bench.scoring.judged import JudgedChecker, StepJudging, build_checker
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
-from crystal_bench.scoring.measures import PAPER_ALPHA, OrderWeight
 from crystal_bench.scoring.pipeline import Pipeline
+from crystal_bench.scoring.sample_score import PAPER_ALPHA, OrderWeight
 from crystal_bench.scoring.similarity import Cosines
 from crystal_bench.scoring.summary import breakdown_columns, summarise
 

@@ -5,7 +5,7 @@ from PIL import Image
 from support.commands import ROOT, write_jsonl
 
 from crystal_bench import parse
-from crystal_bench.datasets import tables
+from crystal_bench.datasets import file_formats
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.prediction_files import read_predictions
 from crystal_bench.datasets.references import load_references
@@ -115,7 +115,7 @@ def test_pictures_outside_the_folder_and_past_the_limit_are_named(crystal, tmp_p
 
 
 def test_a_line_past_the_limit(monkeypatch):
-    monkeypatch.setattr(tables, "_LONGEST_LINE", 100)
+    monkeypatch.setattr(file_formats, "_LONGEST_LINE", 100)
     with pytest.raises(InputError, match="line 1 has over 100 characters"):
         references("refs.jsonl")
 

@@ -145,7 +145,7 @@ def test_accuracy_leads_and_latex_marks_what_differs(crystal, invoices):
     assert "old & \\textbf{1.000" in latex
     assert "new & 0.333 (0.138 to 0.609)$^\\dagger$" in latex
     assert "shop 1 & new & 6 & 0.333" in latex
-    assert "Beside new, old is higher in Exact accuracy by 0.667." in latex
+    assert "Compared with new, old is higher in Exact accuracy by 0.667." in latex
     assert "new is below the baseline" in latex
 
 

@@ -30,7 +30,7 @@ def report(crystal, tmp_path):
 def test_the_overview_says_what_differs_and_saves_charts(report):
     with chromium_page() as page:
         page.goto(report())
-        expect(page.locator(".conclusion")).to_contain_text("Beside <odd>, good is higher in")
+        expect(page.locator(".conclusion")).to_contain_text("Compared with <odd>, good is higher in")
         expect(page.locator("#overview .message").first).to_contain_text("<odd> is below the baseline")
         expect(page.locator("#ranking .best").first).to_contain_text("1.000")
         expect(page.locator("#accuracy_against_match_f1 svg")).to_contain_text("<odd>")

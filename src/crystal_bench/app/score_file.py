@@ -10,7 +10,7 @@ import gradio as gr
 from crystal_bench.app.catalogue import Catalogue
 from crystal_bench.app.launching import bringing_into_view
 from crystal_bench.app.uploads import MOST_CHECKED, MOST_MEGABYTES, MOST_ROWS, score_uploads
-from crystal_bench.datasets.tables import FILE_TYPES
+from crystal_bench.datasets.file_formats import FILE_TYPES
 from crystal_bench.errors import InputError
 from crystal_bench.reporting.html import message_view, note_view
 from crystal_bench.scorer import Scorer

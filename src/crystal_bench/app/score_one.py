@@ -21,8 +21,8 @@ from crystal_bench.scoring.inputs.columns import Row
 from crystal_bench.scoring.inputs.data_table import as_csv
 from crystal_bench.scoring.inputs.questions import to_question
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
-from crystal_bench.scoring.measures import PAPER_ALPHA, rescore
 from crystal_bench.scoring.parsing import parse
+from crystal_bench.scoring.sample_score import PAPER_ALPHA, rescore
 
 _LONGEST_REFERENCE = 50_000
 _MOST_STEPS = 200

@@ -9,10 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crystal_bench.app.catalogue import Catalogue
+from crystal_bench.datasets.file_formats import read_table
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.prediction_files import read_predictions, run_names
 from crystal_bench.datasets.references import load_references
-from crystal_bench.datasets.tables import read_table
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
 from crystal_bench.reporting.explorer import explorer_page

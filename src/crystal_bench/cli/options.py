@@ -20,7 +20,7 @@ from crystal_bench.scorer import Scorer
 from crystal_bench.scoring.encoding import PAPER_ENCODER
 from crystal_bench.scoring.inputs.columns import REFERENCES
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
-from crystal_bench.scoring.measures import PAPER_ALPHA
+from crystal_bench.scoring.sample_score import PAPER_ALPHA
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 AllMetrics = Annotated[bool, typer.Option("--all-metrics", help="Also show the LIS ratio and the count ceiling.")]
@@ -49,7 +49,8 @@ def _references(*names: str, help: str, metavar: str | None = None) -> Any:
 @dataclass(frozen=True)
 class ReferenceOptions:
     references: Annotated[
-        str | None, _references(metavar="REF", help="A file, dataset folder or Hub id. The default is the benchmark.")
+        str | None,
+        _references(metavar="REF", help="A file, folder or Hub id. The default is a run's own, or else the benchmark."),
     ] = None
     split: Annotated[str | None, _references(help="A dataset's split. The default is test.")] = None
     reference_column: Annotated[

@@ -9,8 +9,8 @@ import typer
 from crystal_bench.cli.options import AllMetrics, By, Json, ReferenceOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import exit_if_a_judge_failed, show_summary, tell
 from crystal_bench.datasets.config_file import merge_settings
+from crystal_bench.datasets.file_formats import naming_the_file
 from crystal_bench.datasets.references import load_references
-from crystal_bench.datasets.tables import naming_the_file
 from crystal_bench.errors import InputError
 from crystal_bench.images import DEFAULT_SENT_EDGE
 from crystal_bench.prompt import PROMPT

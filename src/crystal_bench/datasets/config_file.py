@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from crystal_bench.datasets.tables import naming_the_file
+from crystal_bench.datasets.file_formats import naming_the_file
 from crystal_bench.errors import InputError
 
 _Model = TypeVar("_Model", bound=BaseModel)

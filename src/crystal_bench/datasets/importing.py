@@ -4,11 +4,11 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from crystal_bench.datasets.file_formats import naming_the_file, read_table, to_table
 from crystal_bench.datasets.hub_source import explaining_hub_errors, open_source
 from crystal_bench.datasets.location import is_file_name, pick_split
 from crystal_bench.datasets.mapping import ColumnMapping
 from crystal_bench.datasets.schema import Statistics
-from crystal_bench.datasets.tables import naming_the_file, read_table, to_table
 from crystal_bench.datasets.user_questions import build_split, check_questions
 from crystal_bench.datasets.writer import Origin
 from crystal_bench.errors import InputError, first_few

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from crystal_bench.datasets.file_formats import FILE_TYPES
 from crystal_bench.datasets.folder import DEFAULT_FOLDER, read_manifest
 from crystal_bench.datasets.hub_source import UPSTREAM, is_hub_id
-from crystal_bench.datasets.tables import FILE_TYPES
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.scoring.inputs.columns import REFERENCES, Columns
 

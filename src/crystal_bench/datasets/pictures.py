@@ -9,10 +9,10 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from crystal_bench.datasets.file_formats import read_table
 from crystal_bench.datasets.folder import read_manifest, shard_paths
 from crystal_bench.datasets.hub_source import explaining_hub_errors, open_source
 from crystal_bench.datasets.location import Location, is_file_name, pick_split
-from crystal_bench.datasets.tables import read_table
 from crystal_bench.images import read_pictures
 from crystal_bench.scoring.inputs.columns import Row
 from crystal_bench.scoring.inputs.rows import is_picture_column, picture_cells

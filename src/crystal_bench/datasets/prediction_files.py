@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from crystal_bench.datasets.tables import load_json, naming_the_file, read_table, to_table
+from crystal_bench.datasets.file_formats import load_json, naming_the_file, read_table, to_table
 from crystal_bench.errors import InputError
 from crystal_bench.records import Prediction, Question
 from crystal_bench.scoring.inputs.cells import cell_text

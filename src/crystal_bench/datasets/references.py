@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from crystal_bench.datasets.file_formats import naming_the_file, read_table, to_table
 from crystal_bench.datasets.folder import read_manifest, shard_paths
 from crystal_bench.datasets.hub_source import UPSTREAM, explaining_hub_errors, open_source
 from crystal_bench.datasets.location import Location, is_file_name, pick_split
 from crystal_bench.datasets.pictures import Pictures
-from crystal_bench.datasets.tables import naming_the_file, read_table, to_table
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import CRYSTAL_SOURCES, Question
 from crystal_bench.scoring.grading.dates import is_ambiguous
@@ -56,7 +56,7 @@ def load_references(
             rows = to_table(records, columns)
     references, problems = check_references(rows)
     if problems:
-        more = f" ({len(problems) - 1} more problems: `crystal dataset check` lists them.)" if problems[1:] else ""
+        more = f" ({len(problems) - 1} more problem(s): `crystal dataset check` lists them.)" if problems[1:] else ""
         raise InputError(f"{name}: {problems[0]}{more}")
     if len(references) > 2 and all(len(reference.steps) == 1 for reference in references):
         warn(f"{name}: every reference has one step. To give several in a cell, put each on its own line.")

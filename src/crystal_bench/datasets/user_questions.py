@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from crystal_bench.datasets.file_formats import read_table
 from crystal_bench.datasets.folder import read_manifest
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.mapping import ColumnMapping
 from crystal_bench.datasets.pictures import row_pictures
 from crystal_bench.datasets.references import check_references, doubtful_date, load_references, warn_of_absent_steps
 from crystal_bench.datasets.schema import REVIEW_STATES, Layout, Statistics, free_name
-from crystal_bench.datasets.tables import read_table
 from crystal_bench.datasets.writer import Origin, building, write_dataset
 from crystal_bench.errors import InputError, first_few, some_of
 from crystal_bench.images import pages, question_pages, read_pictures

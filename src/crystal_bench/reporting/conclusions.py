@@ -15,7 +15,7 @@ _Comparison = Mapping[str, Any]
 def leader(comparison: _Comparison) -> str:
     top, key = comparison["runs"][0], comparison["ranked_by"]
     tied = [run["name"] for run in comparison["runs"] if run[key] == top[key]]
-    who = f"{' and '.join(tied)} share the first rank" if tied[1:] else f"{top['name']} ranks first"
+    who = f"{', '.join(tied[:-1])} and {tied[-1]} share the first rank" if tied[1:] else f"{top['name']} ranks first"
     return f"{who} by {METRICS[key].label}, with {wording.rate(top[key])}."
 
 
@@ -31,7 +31,7 @@ def differences(comparison: _Comparison) -> Iterator[str]:
             if (test["a"], test["b"]) == (one, other) and test["p_holm"] < SIGNIFICANCE
         ]
         if gaps:
-            yield f"Beside {other}, {one} is {', and '.join(gaps)}."
+            yield f"Compared with {other}, {one} is {', and '.join(gaps)}."
         else:
             alike.append(f"between {one} and {other}")
     if alike:

@@ -116,7 +116,11 @@ def ranking(comparison: _Comparison) -> Grid:
 
 
 def ranking_metrics(comparison: _Comparison) -> list[Metric]:
-    also = ("count_ceiling", comparison["ranked_by"])
+    also = [
+        "count_ceiling",
+        comparison["ranked_by"],
+        *["verified_precision"] * ("verified_f1" not in comparison["runs"][0]),
+    ]
     return [m for m in wording.shown_metrics(comparison["runs"][0]) if m.headline or m.of_question or m.key in also]
 
 
@@ -175,7 +179,7 @@ def misread_values(reports: Mapping[str, Scores]) -> Grid:
         for one in sample.alignment.readings
         if not one.is_right
     ]
-    return Grid(["Run", "Question", "Misread value", "The table has", "Read as"], rows, 5)
+    return Grid(["Run", "Question", "Cell", "The table has", "Read as"], rows, 5)
 
 
 def _names(comparison: _Comparison) -> dict[str, str]:

@@ -123,9 +123,10 @@ def check_comparable(runs: dict[str, Run], signature: str | None) -> None:
     (first_name, first), *_ = runs.items()
     for name, run in runs.items():
         if signature and run.signature not in (None, signature):
+            own, here = (set(str(one).split("|")) for one in (run.signature, signature))
             raise InputError(
-                f"{name} was scored with another signature.\n  It has:   {run.signature}\n  Here it is: {signature}\n"
-                "Pass the scoring options that it was made with, or score it anew with `crystal score --out`."
+                f"{name} was scored with another signature: it has {', '.join(sorted(own - here))}, and here that is "
+                f"{', '.join(sorted(here - own))}. Score all runs with the same options, using `crystal score --out`."
             )
         answered, expected = run.answered, first.answered
         if answered != expected or _content(run) != _content(first):

@@ -8,9 +8,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
+from crystal_bench.datasets.file_formats import naming_the_file, read_table
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.pictures import Pictures
-from crystal_bench.datasets.tables import naming_the_file, read_table
 from crystal_bench.errors import InputError
 from crystal_bench.records import Cause, Parsed, Prediction, Question
 from crystal_bench.scoring.inputs.cells import canonical_id, cell_text, list_cell, native, whole_number

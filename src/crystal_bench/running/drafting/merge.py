@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from crystal_bench.datasets.tables import json_lines, naming_the_file
+from crystal_bench.datasets.file_formats import json_lines, naming_the_file
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.files import write_whole
 from crystal_bench.records import Matrix

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from crystal_bench.scoring.parsing.headings import as_heading, is_a_lead_in
-from crystal_bench.scoring.parsing.tables import named_cells, with_column_names
+from crystal_bench.scoring.parsing.markdown_tables import named_cells, with_column_names
 from crystal_bench.scoring.text.sentences import line_sentences, masked_lines
 from crystal_bench.scoring.text.whitespace import INNER_BULLET, plain_whitespace
 

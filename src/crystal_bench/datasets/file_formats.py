@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-from crystal_bench.datasets.grids import Record, read_separated, read_workbook
+from crystal_bench.datasets.spreadsheets import Record, read_separated, read_workbook
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.scoring.inputs.columns import Columns, Row
 
