@@ -47,6 +47,20 @@ def test_a_calculation_from_a_misread_or_unknown_value_is_not_confirmed(steps):
     assert scored(steps, **ROW).alignment.predicted_checks[-1].outcome == "ignored"
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Sales,Month\n90,March\n48,April",
+        ",Month,Sales\n0,March,90\n1,April,48",
+        ",Shop\nMonth,Sales\nMarch,90\nApril,48",
+        "Month,Sales\nMarch,#DIV/0!\nApril,48",
+    ],
+)
+def test_a_table_is_read_as_people_save_it(table):
+    assert finding("April is 38.", table).reason == "April is 48, and was read as 38"
+    assert finding("March is 90.", table).outcome != "rejected"
+
+
 def test_the_question_may_name_the_row_of_a_wide_table():
     assert finding("Museum: 380", WIDE, question="How many came in 2022?").outcome == "rejected"
     assert finding("Museum: 380", WIDE, question="How many came in 2021 and 2022?").outcome == "ignored"
@@ -156,7 +170,7 @@ def test_a_tables_file_is_read_only_where_the_row_is_trusted(crystal):
     assert finding("April is 48.", "sales.csv").outcome == "verified"
     with pytest.raises(InputError, match="is outside"):
         load_references(Location(str(write_jsonl("inner/q.jsonl", [ROW | {"table": "../sales.csv"}]))))
-    with pytest.raises(InputError, match="no CSV text"):
+    with pytest.raises(InputError, match="cannot name a file"):
         load_references(Location(str(write_jsonl("q.jsonl", [ROW | {"table": "sales.csv"}]))), is_an_upload=True)
 
 

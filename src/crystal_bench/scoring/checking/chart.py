@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from crystal_bench.records import Table
 from crystal_bench.scoring.checking.values import Value
+from crystal_bench.scoring.grading.gold import is_a_spreadsheet_error
 from crystal_bench.scoring.text.quantities import Quantity, find_quantities, names_magnitude
 from crystal_bench.scoring.text.spelling import plain
 from crystal_bench.scoring.text.units import PERCENT
@@ -18,6 +20,7 @@ from crystal_bench.scoring.text.words import FUNCTION_WORDS, terms
 _WORD = re.compile(r"\d++(?:[.,]\d++)*+(?:s\b)?|[^\W\d_]++(?:'s)?")
 # A row may be named "May", "US" or "A", and these are not that name.
 _PLAIN_ENGLISH = re.compile(r"(?:may|us|it|other|a)\b|A (?!(?:is|was|ha[sd]|and|at|\w+e?s)\b)[a-z]")
+_VALUE = re.compile(r"(?!(?:19|20)\d\d)\W?[\d.,]+%?")
 _LONGEST_NAME = 10
 
 _Name = tuple[str, ...]
@@ -89,8 +92,7 @@ class Chart:
 
 @lru_cache(maxsize=64)
 def read_chart(table: Table) -> Chart:
-    has_a_header = not any(re.fullmatch(r"(?!(?:19|20)\d\d)\W?[\d.,]+%?", cell) for cell in table[0][1:])
-    header, *body = table if has_a_header else [("",) * len(table[0]), *table]
+    header, *body = _with_one_header(_with_names_first(table))
     series = tuple(filter(None, (_series(header[column], body, column) for column in range(1, len(header)))))
     rows = tuple(row[0].strip("* ") for row in body)
     names = [(_name(row), (True, position)) for position, row in enumerate(rows)]
@@ -109,12 +111,34 @@ def read_chart(table: Table) -> Chart:
     return Chart(rows, series, unique, frozenset(terms(" ".join(header)).split()) - FUNCTION_WORDS, amounts)
 
 
+def _with_names_first(table: Table) -> Table:
+    """If the first column holds values, the rows' names are in the first one that holds words."""
+    columns = list(zip_longest(*table, fillvalue=""))
+    worded = (column for column in columns if all(re.search(r"[^\W\d]{2}", cell) for cell in column[1:]))
+    if not all(map(_VALUE.fullmatch, columns[0][1:])) or not (names := next(worded, None)):
+        return table
+    # A data frame's index has no title.
+    return tuple(zip(names, *(column for column in columns if column is not names and column[0]), strict=True))
+
+
+def _with_one_header(table: Table) -> list[tuple[str, ...]]:
+    """A header may be absent, or run over two rows."""
+    runs_on = not all(table[0]) and all(re.fullmatch(r"\D{4,}|%", cell) for cell in table[1][1:])
+    height = 0 if any(map(_VALUE.fullmatch, table[0][1:])) else 2 if runs_on else 1
+    titles = zip_longest(*table[:height], [""] * len(table[0]), fillvalue="")
+    return [tuple(" ".join(parts).strip() for parts in titles), *table[height:]]
+
+
 def _name(text: str) -> _Name:
     return tuple(filter(None, (terms(word) for word in _WORD.findall(plain(text)))))
 
 
 def _series(name: str, body: list[tuple[str, ...]], column: int) -> Series | None:
-    texts = {position: plain(row[column]) for position, row in enumerate(body) if column < len(row)}
+    texts = {
+        position: plain(row[column])
+        for position, row in enumerate(body)
+        if column < len(row) and not is_a_spreadsheet_error(row[column])
+    }
     cells = {row: Value.of(found[0]) for row, text in texts.items() if len(found := find_quantities(text)) == 1}
     if not cells:
         return None

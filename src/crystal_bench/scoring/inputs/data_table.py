@@ -28,8 +28,8 @@ def with_table_file_read(row: Row, folder: Path) -> Row:
     if isinstance(cell, str) and not path.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"The table {cell!r} is outside {str(folder.resolve())!r}. Move it there.")
     owner = f"The table {str(path)!r}" + (f" of {row.place}" if row.place else "")
-    if not path.is_file():
-        raise InputError(f"{owner} does not exist.")
+    if not path.is_file() or not path.stat().st_size:
+        raise InputError(f"{owner} does not exist, or is empty.")
     try:
         return replace(row, values=row.values | {"table": path.read_text("utf-8-sig") + "\n"})
     except UnicodeDecodeError as error:
@@ -52,8 +52,8 @@ def data_table(cell: Any, owner: str) -> Table:
     table = tuple(row for row in texts if sum(bool(re.search(r"\w", text)) for text in row) > 1 or _is_a_header(row))
     if any(map(any, texts)) and len(table) < 2:
         raise InputError(
-            f"{owner} has a table that is no CSV text or list of rows: {str(cell)[:60]!r}. A file's name is read only "
-            "from a references file on this computer, or from Python. If the column means something else, rename it."
+            f"{owner} has a table without a header and a row of values: {str(cell)[:60]!r}. Give CSV text or a list of "
+            "rows; an upload or a dataset cannot name a file. If the column means something else, rename it."
         )
     if sum(map(len, table)) > _MOST_CELLS:
         raise InputError(f"{owner} has a table of over {_MOST_CELLS:,} cells, which is the limit.")
@@ -75,7 +75,7 @@ def _is_a_header(row: tuple[str, ...]) -> bool:
 
 
 def _separated(text: str) -> list[list[str]]:
-    lines = [line.strip(" |") for line in text.splitlines()]
+    lines = [line.strip(" |") + "\n" for line in text.splitlines()]
     separator = max("\t;|,", key=lambda sign: sum(sign in line for line in lines))
     rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     # Where semicolons separate, the comma is the decimal sign.
