@@ -9,7 +9,7 @@ from common import measured, print_machine, print_table
 
 from crystal_bench.prompt import format_reply
 
-SIZES = (6_372, 21_240, 63_720)
+SIZES = (6_372, 63_720)
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 COLOURS = ("red", "blue", "green", "yellow", "grey", "black")
 

@@ -61,7 +61,8 @@ def tables(scorer, data):
         chains.append(replace(one, question=replace(one.question, tolerance=0.1), step_labels=labels))
     found = figures(scorer, chains)
     keys = ("wrong_steps_found", "wrong_steps_confirmed", "true_steps_rejected", "steps_unchecked")
-    print_figures("chart-tables", [(found[key]["label"], found[key]) for key in keys])
+    # Without reference steps, Match F1 is no baseline.
+    print_figures("chart-tables", [(found[key]["label"], found[key] | {"baselines": {}}) for key in keys])
     for rows in (10, 1_000):
         table = [["Item", "Count"], *([f"Item {number}x", number] for number in range(rows))]
         responses = [[f"Item {number % 10}x is {rows + number}." for number in range(500)]]

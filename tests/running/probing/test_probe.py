@@ -98,6 +98,24 @@ def test_each_habit_gets_its_profile(crystal, model, changed, right_without_pict
     assert all(file.read_bytes() == content for file, content in before.items())
 
 
+@pytest.mark.parametrize(
+    ("gold", "first", "again", "is_changed"),
+    [
+        ("7", "The total is 370.", "In all, they come to 370.", False),
+        ("7", "Oslo exceeds Lima by 19.", "Oslo exceeds Lima.", True),
+        ("7", "1.5 km", "1500 m", False),
+        ("yes", "No, it is lower.", "No, it fell.", False),
+    ],
+)
+def test_two_wrong_answers_are_compared_by_meaning(crystal, gold, first, again, is_changed):
+    write_jsonl(
+        "r.jsonl", [{"question": "Is it higher?" if gold == "yes" else "How much?", "answer": gold, "image": "0.png"}]
+    )
+    with mock_api(lambda request: format_reply([], first if seen(request) else again)) as api:
+        crystal(*arguments(api))
+        assert crystal("probe", "out", "--test", "blind", "--json").json()["probes"]["blind"]["changed"] == is_changed
+
+
 def test_noise_is_not_read_as_an_effect(crystal):
     def by_seed(request):
         return format_reply(["I look."], "AB"[request.body["seed"]])

@@ -9,7 +9,7 @@ from string import ascii_uppercase
 from crystal_bench.prompt import QUESTION_SLOT, build_prompt, with_options
 from crystal_bench.records import Attempt, Question
 from crystal_bench.reporting.probes import REPEAT
-from crystal_bench.scoring.grading.comparing import same_answer
+from crystal_bench.scoring.grading.comparing import gist, same_answer
 from crystal_bench.scoring.grading.gold import YES_OR_NO, golds_of
 from crystal_bench.scoring.grading.options import option_spans, without_labels
 from crystal_bench.scoring.text.quantities import Quantity, find_quantities
@@ -65,7 +65,7 @@ def change_for(test: str, attempt: Attempt, template: str, same_source: Sequence
         return Change(_continuing(question, kept, template), None)
     numbers = _own_numbers(kept, attempt)
     position, number = numbers[-1]
-    is_a_comparison = not find_quantities(attempt.parsed.answer)
+    is_a_comparison = not find_quantities(gist(attempt.parsed.answer, question))
     other = _another_number(number, [one for _, one in numbers] * is_a_comparison)
     wrong = kept[position][: number.start] + other + kept[position][number.end :]
     detail = f'The step "{kept[position]}" became "{wrong}".'
@@ -100,15 +100,13 @@ def rotated(question: Question) -> Question:
 
 def _before_the_conclusion(attempt: Attempt) -> list[str]:
     """Past the last step, one that merely mentions the answer may be a reading, so only a calculation of it goes."""
-    steps = list(attempt.parsed.steps)
+    steps, answer = list(attempt.parsed.steps), gist(attempt.parsed.answer, attempt.question)
     while steps:
         is_last = len(steps) == len(attempt.parsed.steps)
         may_conclude = is_last or "=" in steps[-1] or CONCLUSION.match(steps[-1])
-        gives_the_answer = may_conclude and same_answer(steps[-1], attempt.parsed.answer, attempt.question)
+        gives_the_answer = may_conclude and same_answer(steps[-1], answer, attempt.question)
         # "The value rises" says yes in other words.
-        is_a_verdict = (
-            is_last and attempt.parsed.answer.strip(". ").lower() in YES_OR_NO and not re.search(r"\d", steps[-1])
-        )
+        is_a_verdict = is_last and answer.lower() in YES_OR_NO and not re.search(r"\d", steps[-1])
         if not (gives_the_answer or is_a_verdict or _NAMES_THE_ANSWER.search(steps[-1])):
             return steps
         steps.pop()
@@ -140,8 +138,8 @@ def _another_number(number: Quantity, rivals: Sequence[Quantity]) -> str:
     digits = re.search(r"\d(?:[\d,.]*\d)?", number.text)
     if not digits:
         return str(int(number.value) + 1)
-    values = {abs(one.value) / number.magnitude for one in rivals}
-    if len(values) > 1 and min(values) > 0:
+    values = {abs(one.value) / number.magnitude for one in rivals} - {0}
+    if len(values) > 1:
         other = min(values) / 2 if abs(number.value) / number.magnitude == max(values) else max(values) * 2
         written = f"{float(round(other, 0 if other > 2 and not number.has_decimals else 3)):.15g}"
     else:

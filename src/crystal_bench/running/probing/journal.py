@@ -14,7 +14,7 @@ from crystal_bench.running.models.outcomes import is_final, stored_prediction
 from crystal_bench.running.probing.changes import rotated
 from crystal_bench.running.runs import Run, open_run
 from crystal_bench.scoring.attempts import to_attempt
-from crystal_bench.scoring.grading.comparing import chosen_options, same_answer
+from crystal_bench.scoring.grading.comparing import chosen_options, gist, same_answer
 
 PROBES = "probes.jsonl"
 
@@ -63,4 +63,7 @@ def _agree(first: Attempt, again: Attempt) -> bool:
     if first.graded.exact_correct or again.graded.exact_correct:
         return first.graded.exact_correct == again.graded.exact_correct
     picks = [chosen_options(one.parsed.answer, one.question) for one in (first, again)]
-    return picks[0] == picks[1] if any(picks) else same_answer(first.parsed.answer, again.parsed.answer, first.question)
+    if any(picks):
+        return picks[0] == picks[1]
+    one, other = (gist(attempt.parsed.answer, attempt.question) for attempt in (first, again))
+    return same_answer(one, other, first.question)
