@@ -21,12 +21,12 @@ def main():
     solvers = {
         row["id"]: [name for name in replies if row["correct"][name]] for row in read_jsonl(data / "labels.jsonl")
     }
-    rows = [row | {"answer": None} for row in read_jsonl(data / "references.jsonl") if len(solvers[row["id"]]) >= 3]
+    rows = [row for row in read_jsonl(data / "references.jsonl") if len(solvers[row["id"]]) >= 3]
     candidates = [[parse(replies[name][row["id"]]).steps for name in solvers[row["id"]]] for row in rows]
     scorer = Scorer()
 
     def cells(chains_by_row):
-        pairs = [(chain, row) for chains, row in zip(chains_by_row, rows, strict=True) for chain in chains]
+        pairs = [(chain, row["reference_steps"]) for chains, row in zip(chains_by_row, rows, strict=True) for chain in chains]
         samples = iter(scorer.score(*zip(*pairs, strict=True)).samples)
         groups = [[next(samples) for _ in chains] for chains in chains_by_row]
         values = (lambda s: s.match_f1, lambda s: len(s.alignment.predicted))

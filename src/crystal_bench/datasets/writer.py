@@ -103,6 +103,7 @@ def _write_staged(
 
 
 def _write_shards(rows: Iterator[_Row], folder: Path, split: str, layout: Layout) -> list[Path]:
+    """Not `Dataset.to_parquet`: for 1 GB of pictures it takes three times the memory, and a second copy on disk."""
     import pyarrow
     import pyarrow.parquet
 

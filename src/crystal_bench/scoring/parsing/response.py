@@ -62,6 +62,8 @@ def _parse(text: str, is_cut_off: bool, expected: Expectation) -> Parsed:
         steps, candidates = _from_json(reply, turn)
     else:
         steps, candidates = _from_prose(turn, status == "truncated")
+    if len(steps) > MAX_STEPS:
+        return Parsed([], "", "too_long")
     chosen = choose(candidates, expected)
     answer, rule = (chosen.text, chosen.rule) if chosen else ("", None)
     if reply and reply.answer:
