@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from random import Random
 from typing import Any
+from urllib.parse import urlsplit
 
 from crystal_bench.datasets.folder import read_manifest
 from crystal_bench.datasets.hub_source import hub_revision
@@ -23,6 +24,9 @@ from crystal_bench.running.models.keys import masked
 from crystal_bench.running.run_folder import RUN_FORMAT
 
 logger = logging.getLogger(__name__)
+
+# Some gateways take a token in the path.
+_MAY_HOLD_A_KEY = re.compile(r"[^/]{16,}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +59,8 @@ def run_header(
     prompt = settings.pop("prompt")
     # These may change between runs, so they are no settings.
     changeable = {name: settings.pop(name) for name in ("samples", "batch_size", "base_url")}
+    if _MAY_HOLD_A_KEY.search(urlsplit(plan.base_url or "").path):
+        changeable["base_url"] = None
     return {
         "format": RUN_FORMAT,
         "settings": {

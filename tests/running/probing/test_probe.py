@@ -175,6 +175,13 @@ def test_a_key_is_sent_only_when_it_is_named_again(crystal, monkeypatch):
     assert not any(KEY in file.read_text() for file in Path("out").iterdir())
 
 
+def test_an_address_that_may_hold_a_key_is_not_stored(crystal):
+    with mock_api(ignores_its_steps) as api:
+        assert crystal(*arguments(api, "--base-url", f"{api.url}/{KEY}", "--limit", 1)).code == 0
+    assert KEY not in Path("out/run.json").read_text()
+    assert "Name that with --base-url" in crystal("probe", "out").err
+
+
 def test_what_cannot_be_probed_is_refused(crystal):
     with mock_api(ignores_its_steps) as api:
         crystal(*arguments(api))

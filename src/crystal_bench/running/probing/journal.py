@@ -11,7 +11,7 @@ from crystal_bench.records import Attempt
 from crystal_bench.reporting.probes import Trial, trials_table
 from crystal_bench.running.models.journal import Journal
 from crystal_bench.running.models.outcomes import is_final, stored_prediction
-from crystal_bench.running.probing.changes import rotated
+from crystal_bench.running.probing.changes import NotApplicableError, rotated
 from crystal_bench.running.runs import Run, open_run
 from crystal_bench.scoring.attempts import to_attempt
 from crystal_bench.scoring.grading.comparing import chosen_options, gist, same_answer
@@ -38,12 +38,19 @@ def read_trials(folder: Path, run: Run) -> Iterator[Trial]:
     records = stored_probes(folder)
     attempts = first_attempts(run) if records else {}
     for (key, test), record in records.items():
-        if key in attempts:
+        if key not in attempts:
+            continue
+        try:
             yield _trial(test, attempts[key], record)
+        except NotApplicableError as reason:
+            raise InputError(f"Question {key} has changed since {folder} was probed: {reason}.") from None
 
 
 def load_probes(folder: str | os.PathLike[str], references: str | None = None) -> Any:
-    """Return what `crystal probe` stored, as a pandas DataFrame with a row for each question and test."""
+    """Return what `crystal probe` stored, as a pandas DataFrame with a row for each question and test.
+
+    `references` names the run's questions, if they have moved. `attrs["summary"]` has the figures of `--json`.
+    """
     if not (Path(folder) / PROBES).is_file():
         raise InputError(f"{folder} has no {PROBES}. Write it with `crystal probe {folder}`.")
     return trials_table(list(read_trials(Path(folder), open_run([Path(folder)], Location(references)))))
