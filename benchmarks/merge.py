@@ -26,7 +26,9 @@ def main():
     scorer = Scorer()
 
     def cells(chains_by_row):
-        pairs = [(chain, row["reference_steps"]) for chains, row in zip(chains_by_row, rows, strict=True) for chain in chains]
+        pairs = [
+            (chain, row["reference_steps"]) for chains, row in zip(chains_by_row, rows, strict=True) for chain in chains
+        ]
         samples = iter(scorer.score(*zip(*pairs, strict=True)).samples)
         groups = [[next(samples) for _ in chains] for chains in chains_by_row]
         values = (lambda s: s.match_f1, lambda s: len(s.alignment.predicted))
