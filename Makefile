@@ -5,6 +5,9 @@ LOWEST_TESTS := tests/scoring/test_*.py tests/scoring/encoding tests/hub/test_me
 	tests/training/test_rewards.py tests/training/test_other_trainers.py
 SITE := -c 'import sysconfig; print(sysconfig.get_path("platlib"))'
 
+# Many tests start a process, and each would otherwise compile its imports anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-lowest lint install browser
 
 demo: .venv/.base
@@ -39,7 +42,7 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install -q --no-compile -c constraints.txt -e '.[dev]'
 	touch $@ .venv/.base
 
 # Only torch and its GPU libraries are linked in, so that no newer package can hide a fault.

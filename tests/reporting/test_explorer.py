@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 from support.browser import chromium_page
-from support.commands import SMALL_ENCODER, write_jsonl
+from support.commands import write_jsonl
 
 from crystal_bench.datasets.sample import sample_question, scripted_response
 from crystal_bench.reporting.maths import with_maths
@@ -9,20 +9,28 @@ from crystal_bench.reporting.maths import with_maths
 HOSTILE = "</script><script>window.hacked=1</script> $\\text{<img src=x onerror=window.hacked=1>} \\frac{1}{2}$"
 
 
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The tests share their runs and their pages, which take long to make."""
+    return tmp_path_factory.mktemp("reports")
+
+
 @pytest.fixture
-def report(crystal, tmp_path):
-    crystal("setup", "--sample", "--rows", 40)
-    good = [{"id": n, "response": scripted_response(sample_question(n), "thorough")} for n in range(40)]
-    odd = [{"id": n, "reasoning_steps": [HOSTILE], "answer": HOSTILE} for n in range(40)]
-    odd[3] = {"id": 3, "reasoning_steps": ["Circus reaches 73.", "The gap is 73 - 56 = 27."], "answer": "17"}
-    runs = write_jsonl("good.jsonl", good), write_jsonl("<odd>.jsonl", odd)
+def report(crystal, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    if not (folder / "<odd>").exists():
+        crystal("setup", "--sample", "--rows", 40)
+        good = [{"id": n, "response": scripted_response(sample_question(n), "thorough")} for n in range(40)]
+        odd = [{"id": n, "reasoning_steps": [HOSTILE], "answer": HOSTILE} for n in range(40)]
+        odd[3] = {"id": 3, "reasoning_steps": ["Circus reaches 73.", "The gap is 73 - 56 = 27."], "answer": "17"}
+        for name, rows in {"good": good, "<odd>": odd}.items():
+            crystal("score", write_jsonl("p.jsonl", rows), "--references", "crystal", "--verify", "--out", name)
 
     def write(*options):
-        assert (
-            crystal("report", *runs, "--references", "crystal", "--encoder", SMALL_ENCODER, "--verify", *options).code
-            == 0
-        )
-        return (tmp_path / "report.html").as_uri()
+        page = folder / f"report{''.join(options)}.html"
+        if not page.exists():
+            assert crystal("report", "good", "<odd>", "--references", "crystal", "--out", page, *options).code == 0
+        return page.as_uri()
 
     return write
 

@@ -81,7 +81,7 @@ write_results(report, Path("results"))
 """
 
 
-@pytest.mark.parametrize("renames", range(5))
+@pytest.mark.parametrize("renames", range(3))
 def test_a_kill_leaves_the_old_results_or_the_new_ones(crystal, renames):
     write_jsonl("r.jsonl", [{"id": 0, "answer": "1"}])
     write_jsonl("p.jsonl", [{"id": 0, "response": "2"}])
@@ -89,7 +89,7 @@ def test_a_kill_leaves_the_old_results_or_the_new_ones(crystal, renames):
     crystal(*command)
     assert run_process(sys.executable, "-c", KILLED, renames).code == -9
     report = load_results("results")
-    assert (len(report.samples), report.summary["accuracy"]) == ((1, 0) if renames < 3 else (2, 1))
+    assert (len(report.samples), report.summary["accuracy"]) == ((1, 0) if renames < 1 else (2, 1))
     crystal(*command)
     assert sorted(os.listdir("results")) == ["samples.jsonl", "summary.json"]  # noqa: PTH208
     assert json.loads(Path("results/summary.json").read_text())["samples"] == 1

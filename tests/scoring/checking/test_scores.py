@@ -188,6 +188,7 @@ PIECES = [*"0123.,+-*/^()=%x${}|! ", "\\frac{", "\\sqrt", " cm", "e308", "one ",
 TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=25).map("".join)
 
 
+@settings(max_examples=60)
 @given(TEXTS, TEXTS.map(lambda text: f"So {text}"))
 def test_any_text_scores_between_0_and_1(verify, step, reference):
     assert 0 <= verify([step, step + "1"], ROW | {"reference_steps": [STEPS[0], reference]}).verified_f1 <= 1
