@@ -79,11 +79,12 @@ def score_uploads(
         )
     named = zip(run_names([Path(file.name) for file in files]), rows, strict=True)
     reports = {name: scorer.score(given, references, progress=partial(progress, name)) for name, given in named}
+    notes = list(map(as_uploaded, notes))
     for report in reports.values():
-        report.summary["notes"] = [*map(as_uploaded, notes), *map(for_the_page, report.summary["notes"])]
+        report.summary["notes"] = [*notes, *map(for_the_page, report.summary["notes"])]
     # An uploaded file must not be able to name a picture on the server.
     page = explorer_page(reports, with_baselines(reports, scorer, references), () if references_file else references)
-    return Scored(page, list(map(as_uploaded, notes)), _write_downloads(reports, page))
+    return Scored(page, notes, _write_downloads(reports, page))
 
 
 def for_the_page(message: str) -> str:

@@ -39,7 +39,7 @@ def probe(
     """Ask a run's model again with one thing changed. The same command resumes."""
     if unknown := [name for name in test or () if name not in TESTS]:
         raise InputError(f"There is no test {unknown[0]!r}. The tests are {', '.join(TESTS)}.")
-    run, header = open_as_asked(folder, source.location())
+    run, header, questions = open_as_asked(folder, source.location())
     settings = header["settings"]
     if any(secrets_in(settings["options"])) and not option:
         raise InputError(f"{folder} does not store the secret among its options. Give them all again with --option.")
@@ -60,7 +60,7 @@ def probe(
         tell(f"Making {calls:,} call(s) to {settings['model']}{f' at {endpoint.base_url}' * bool(endpoint.base_url)}.")
 
     tests = [name for name in TESTS if name in (test or TESTS)]
-    trials = probe_run(folder, run, header, backend, tests, limit, concurrency, announce)
+    trials = probe_run(folder, run, header, questions, backend, tests, limit, concurrency, announce)
     summary = {"model": settings["model"], **summarise_probes(trials)}
     if as_json:
         say(json.dumps(summary, indent=2))

@@ -83,21 +83,21 @@ def run_model(plan: Plan, backend: Backend, location: Location, out: Path, concu
     return folder, len(calls) - tally.kinds["answered"] - tally.kinds["refused"]
 
 
-def open_as_asked(folder: Path, location: Location) -> tuple[Run, dict[str, Any]]:
-    """Return a run and its header, for asking again. Its questions and pictures must be what they were."""
+def open_as_asked(folder: Path, location: Location) -> tuple[Run, dict[str, Any], dict[str, Question]]:
+    """Return a run, its header, and its whole dataset by id. Its questions and pictures must be what they were."""
     if not (headers := list(map(_stored_header, run_folders(folder)))):
         raise InputError(f"{folder} is no folder from `crystal run`, so its model cannot be asked again.")
     run = open_run([folder], location)
     assert run.location
     references = _as_first_asked(load_references(run.location), headers[0])
-    by_id = {question.id: question for question in references}
+    by_id, dataset = {question.id: question for question in references}, fingerprint(references)
     for header in headers:
         asked, settings = [by_id[key] for key in header["ids"]], header["settings"]
         pictures = digest_pictures(asked, run.location) if settings.get("images", True) else None
-        now = {"dataset": fingerprint(references), "pictures": pictures}
+        now = {"dataset": dataset, "pictures": pictures}
         if changed := [name for name, digest in now.items() if settings.get(name) != digest]:
             raise InputError(f"{folder} was asked from {run.location.resolved()}, whose {changed[0]} changed since.")
-    return replace(run, references=[by_id[question.id] for question in run.references]), headers[0]
+    return replace(run, references=[by_id[question.id] for question in run.references]), headers[0], by_id
 
 
 def _stored_header(folder: Path) -> dict[str, Any]:

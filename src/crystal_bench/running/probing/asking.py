@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.datasets.references import load_references
 from crystal_bench.errors import InputError
 from crystal_bench.images import question_pages
+from crystal_bench.records import Question
 from crystal_bench.reporting.probes import REPEAT, Trial
 from crystal_bench.running.models.asking import Call, ask_all
 from crystal_bench.running.models.backend import Backend, Request
@@ -26,19 +26,22 @@ def probe_run(
     folder: Path,
     run: Run,
     header: Mapping[str, Any],
+    questions: Mapping[str, Question],
     backend: Backend,
     tests: Sequence[str],
     limit: int | None,
     concurrency: int,
     announce: Callable[[int], None],
 ) -> list[Trial]:
-    """`announce` is told the number of calls before the first one."""
-    assert run.location
+    """`questions` is the whole dataset, which lends other pictures. `announce` is told the number of calls first."""
     settings, journal, attempts = header["settings"], Journal(folder / PROBES), first_attempts(run)
     if not journal.may_start_with("id"):
         raise InputError(f"{folder} already holds {PROBES}, from something else. Move it away.")
     ids = [run.references[position].id for position in stratified(run.references, limit, settings["seed"])]
-    questions = {one.id: one for one in load_references(run.location)}
+    for key in ids:
+        question = attempts[key].question
+        if not (settings.get("images", True) and question.pictures and question.pictures()):
+            attempts[key] = replace(attempts[key], question=replace(question, pictures=None))
     by_source = defaultdict(list)
     for question in questions.values():
         by_source[question.source].append(question)
@@ -58,8 +61,6 @@ def probe_run(
             if is_final(record := stored.get((key, test), {})):
                 continue
             attempt = attempts[key]
-            if not settings.get("images", True):
-                attempt = replace(attempt, question=replace(attempt.question, pictures=None))
             try:
                 change = change_for(test, attempt, header["prompt"], by_source[attempt.question.source])
             except NotApplicableError as reason:

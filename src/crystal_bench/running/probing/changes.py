@@ -42,7 +42,7 @@ class Change:
 def change_for(test: str, attempt: Attempt, template: str, same_source: Sequence[Question]) -> Change:
     """`attempt` is the run's own. A question that was asked without pictures comes without them."""
     question, steps = attempt.question, attempt.parsed.steps
-    own = question.id if question.pictures and question.pictures() else None
+    own = question.id if question.pictures else None
     prompt = build_prompt(question.text, question.choices, template)
     if not attempt.parsed.answer:
         raise NotApplicableError("the run has no answer")
