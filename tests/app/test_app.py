@@ -54,7 +54,9 @@ def test_an_example_can_be_edited_and_a_phone_shows_the_verdict(page):
     expect(page.locator("#one-result .diagnosis")).to_contain_text("The cause is calculation")
     expect(page.locator("#one-result .diagnosis")).to_be_in_viewport()
     expect(page.locator("#one-question img")).to_be_visible()
-    page.get_by_text("Settings of Match F1").click()
+    # By keyboard, since the page may still scroll to the verdict under a click.
+    page.get_by_role("button", name="Settings of Match F1").press("Enter")
+    expect(page.get_by_label("range slider for τ")).to_be_visible()
     page.get_by_label("range slider for τ").press("End")
     expect(score_of(page, "match_f1")).to_have_text("0.000")
 
