@@ -158,23 +158,17 @@ class Prediction:
 
 
 @dataclass(frozen=True, slots=True)
-class Graded:
-    """An answer's verdicts, which are None without a gold answer. `correct` allows the row's tolerance."""
-
-    status: Status
-    correct: bool | None = None
-    exact_correct: bool | None = None
-    rule: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
 class Attempt:
-    """A response that has been joined to its question, parsed and graded."""
+    """A response that has been joined to its question, parsed and graded. Without a gold answer, it has no verdicts."""
 
     question: Question
     prediction: Prediction
     parsed: Parsed
-    graded: Graded
+    status: Status
+    correct: bool | None = None
+    """This verdict allows the row's tolerance."""
+    exact_correct: bool | None = None
+    rule: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

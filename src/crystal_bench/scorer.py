@@ -143,7 +143,7 @@ class Scorer:
 
     def score_attempts(self, attempts: list[Attempt]) -> list[SampleScore]:
         """The part of `score` that needs the models."""
-        return self._pipeline.score(with_judge(attempts, self._judge) if self._judge else attempts)
+        return self._pipeline.score(list(with_judge(attempts, self._judge)) if self._judge else attempts)
 
     def _scored_chunks(self, pairs: Sequence[Pair], is_watched: bool, notes: list[str]) -> Iterator[list[SampleScore]]:
         """A scorer that works elsewhere overrides this, and may add to the notes."""

@@ -135,7 +135,7 @@ def slips_in_steps(question: Question) -> Iterator[str]:
             if sentence.claim.fault:
                 yield f"step {sentence.step + 1} is false: {sentence.claim.fault}."
         ending = to_attempt((question, Prediction(text=chain[-1])))
-        if ending.parsed.found_by in ("announcement", "label", "box") and ending.graded.correct is False:
+        if ending.parsed.found_by in ("announcement", "label", "box") and ending.correct is False:
             yield f"its steps end in {ending.parsed.answer!r}, and its answer is {question.gold[0]!r}."
 
 

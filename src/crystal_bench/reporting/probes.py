@@ -49,7 +49,7 @@ class Trial:
 
     @property
     def correct(self) -> bool | None:
-        return self.again.graded.correct if self.again else None
+        return self.again.correct if self.again else None
 
 
 _RATES: dict[str, Callable[[Trial], bool | None]] = {
@@ -62,7 +62,7 @@ def summarise_probes(trials: Sequence[Trial]) -> dict[str, Any]:
     by_test = {test: [one for one in trials if one.test == test] for test in (REPEAT, *TESTS)}
     repeats = {one.first.question.id: one for one in by_test.pop(REPEAT)}
     probes = {test: _figures(own, repeats) for test, own in by_test.items() if own}
-    right_at_first = [one for one in by_test["blind"] if one.first.graded.correct]
+    right_at_first = [one for one in by_test["blind"] if one.first.correct]
     return {
         "format": 1,
         "questions": len(repeats),
@@ -176,9 +176,9 @@ def trials_table(trials: Sequence[Trial]) -> Any:
             "changed": one.changed,
             "run_answer": one.first.parsed.answer,
             "answer": one.again and one.again.parsed.answer,
-            "run_correct": one.first.graded.correct,
+            "run_correct": one.first.correct,
             "correct": one.correct,
-            "status": one.again.graded.status if one.again else "not_applicable" if one.not_applicable else "failed",
+            "status": one.again.status if one.again else "not_applicable" if one.not_applicable else "failed",
             "detail": one.not_applicable or one.detail,
             "prompt": one.prompt,
             "run_response": one.first.prediction.text,

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from crystal_bench.records import Alignment, Attempt, Graded, Parsed, Prediction, SampleScore
+from crystal_bench.records import Alignment, Attempt, Finish, Parsed, Prediction, SampleScore, Status
 from crystal_bench.scoring.diagnosis import cause, diagnose, first_error, verified_f1, verified_precision
 from crystal_bench.scoring.matching import align, kendall_share, match_f1
+from crystal_bench.scoring.parsing import parse_prediction
 
 PAPER_ALPHA = 0.3
 
@@ -20,16 +21,16 @@ class OrderWeight:
 
 
 def measure(attempt: Attempt, chain: int | None, alignment: Alignment, order: OrderWeight) -> SampleScore:
-    question, prediction, graded = attempt.question, attempt.prediction, attempt.graded
+    question, prediction = attempt.question, attempt.prediction
     scores = dict.fromkeys(_STEP_SCORES) if chain is None else _step_scores(alignment, order)
     return SampleScore(
         reference=question,
-        status="judge_failed" if alignment.judging and alignment.judging.failed else graded.status,
+        status="judge_failed" if alignment.judging and alignment.judging.failed else attempt.status,
         answer=attempt.parsed.answer,
-        correct=graded.correct,
-        exact_correct=graded.exact_correct,
-        rule=graded.rule,
-        diagnosis=diagnose(alignment, graded.correct if question.tolerance else graded.exact_correct),
+        correct=attempt.correct,
+        exact_correct=attempt.exact_correct,
+        rule=attempt.rule,
+        diagnosis=diagnose(alignment, attempt.correct if question.tolerance else attempt.exact_correct),
         cut_steps=alignment.cut_steps,
         alignment=alignment,
         chain=chain,
@@ -49,13 +50,18 @@ def rescore(sample: SampleScore, threshold: float, alpha: float) -> SampleScore:
     """Score a sample again with another τ and α, from its stored cosines."""
     old = sample.alignment
     alignment = replace(old, matches=align(old.predicted, old.reference, old.similarity, threshold).matches)
-    attempt = Attempt(
-        sample.reference,
-        Prediction(sample.id, sample.sample, sample.response, usage=sample.usage),
-        Parsed(list(old.predicted), sample.answer, sample.status, found_by=sample.found_by),
-        Graded(sample.status, sample.correct, sample.exact_correct, sample.rule),
-    )
+    verdicts = sample.status, sample.correct, sample.exact_correct, sample.rule
+    prediction = prediction_of(sample)
+    attempt = Attempt(sample.reference, prediction, parse_prediction(prediction), *verdicts)
     return measure(attempt, sample.chain, alignment, OrderWeight(alpha))
+
+
+def prediction_of(sample: SampleScore) -> Prediction:
+    """Recover what a sample was scored from, with the steps and the answer as they were read then."""
+    status: Status = "ok" if sample.status == "judge_failed" else sample.status
+    parsed = Parsed(list(sample.alignment.predicted), sample.answer, status, found_by=sample.found_by)
+    finish: Finish = "missing" if status == "missing" else "stop"
+    return Prediction(sample.id, sample.sample, sample.response, parsed, finish, sample.usage)
 
 
 def _step_scores(alignment: Alignment, order: OrderWeight) -> dict[str, float | None]:

@@ -130,7 +130,7 @@ def _with_image_feature(schema: Any) -> Any:
 
 
 def _rewardable(questions: Sequence[Question]) -> list[Question]:
-    unusable = [one.id for one in questions if to_attempt((one, Prediction())).graded.exact_correct is None]
+    unusable = [one.id for one in questions if to_attempt((one, Prediction())).exact_correct is None]
     if len(unusable) == len(questions):
         raise InputError("No row has a usable answer, which CPR needs.")
     if unusable:

@@ -53,7 +53,7 @@ def check_reward(reward: Callable[..., Any], dataset: Any, *, rows: int = 12, se
     attempts = batch_attempts([""] * len(surveyed), texts, ["answer"], getattr(reward, "_columns", REFERENCES))
     causes = list(map(_why_unscored, attempts))
     # Rows without steps still show what an answer earns, so they serve where there are no others.
-    answered = [position for position, one in enumerate(attempts) if one.graded.exact_correct is not None]
+    answered = [position for position, one in enumerate(attempts) if one.exact_correct is not None]
     chosen = ([position for position in answered if not causes[position]] or answered)[:rows]
     if not chosen:
         raise InputError("No row has a usable gold answer, so this reward can pay nothing.")
@@ -78,7 +78,7 @@ def _as_a_trainer_passes(dataset: Any) -> dict[str, Any]:
 
 
 def _why_unscored(attempt: Attempt) -> str:
-    if attempt.graded.exact_correct is None:
+    if attempt.exact_correct is None:
         return "no usable gold answer, so they earn nothing"
     return (
         "" if attempt.question.steps or attempt.question.table else "no reference steps, so only their answer is paid"
@@ -118,7 +118,7 @@ def _completions(question: Question, other_steps: Chain) -> dict[str, str]:
     replies = {kind: format_reply(steps, question.gold[0]) for kind, steps in chains.items()}
     for answer in (*question.choices, *_with_one_change(question.gold[:1]), "something else"):
         reply = format_reply(chains[REFERENCE], answer)
-        if not to_attempt((question, Prediction(text=reply))).graded.exact_correct:
+        if not to_attempt((question, Prediction(text=reply))).exact_correct:
             return replies | {WRONG_ANSWER: reply}
     return replies
 

@@ -43,8 +43,8 @@ class AnswerReward:
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
         attempts = batch_attempts(completions, columns, ["answer"], self._columns)
         log_means(columns, {"answer/given": (bool(one.parsed.answer) for one in attempts)})
-        log_means(columns, {"answer/timeouts": (one.graded.rule == "timeout" for one in attempts)})
-        return [None if one.graded.exact_correct is None else float(one.graded.exact_correct) for one in attempts]
+        log_means(columns, {"answer/timeouts": (one.rule == "timeout" for one in attempts)})
+        return [None if one.exact_correct is None else float(one.exact_correct) for one in attempts]
 
 
 class StepReward:
@@ -130,13 +130,13 @@ class CPRReward:
         """Return each reward with its F1. `step_scale` multiplies the step weight, for the curriculum's ramp."""
         start = time.perf_counter()
         attempts = batch_attempts(completions, columns, ["answer", "reference_steps"], self._columns)
-        verdicts, scores = [one.graded.exact_correct for one in attempts], self._step_scores(attempts, columns, "cpr")
+        verdicts, scores = [one.exact_correct for one in attempts], self._step_scores(attempts, columns, "cpr")
         logged: dict[str, Sequence[float | None]] = {
             "cpr/accuracy": verdicts,
             "cpr/step_f1": scores,
             "cpr/steps": [len(one.parsed.steps) for one in attempts],
             "cpr/no_gold": [verdict is None for verdict in verdicts],
-            "cpr/timeouts": [one.graded.rule == "timeout" for one in attempts],
+            "cpr/timeouts": [one.rule == "timeout" for one in attempts],
             "cpr/seconds": [time.perf_counter() - start],
         }
         log_means(columns, logged)

@@ -51,7 +51,7 @@ HEDGES = [
 
 def is_right(response, gold, choices=None, question=""):
     reference = read_question({"answer": gold, "choices": choices, "question": question}, "")
-    return to_attempt((reference, Prediction(text=response))).graded.exact_correct
+    return to_attempt((reference, Prediction(text=response))).exact_correct
 
 
 def verdict_on(case, response):

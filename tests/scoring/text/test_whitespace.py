@@ -16,7 +16,7 @@ SPACES = [" ", " ", "  ", "\xa0", "\u2009", "\u202f", "\t", " \u200b", "\u3000"]
 
 def outcome(row, response):
     attempt = to_attempt((read_question(row, ""), Prediction(text=response)))
-    return attempt.parsed.steps, attempt.parsed.answer, attempt.graded.exact_correct
+    return attempt.parsed.steps, attempt.parsed.answer, attempt.exact_correct
 
 
 def test_any_kind_of_space_or_line_end_gives_the_same_outcome():

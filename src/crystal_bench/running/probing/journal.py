@@ -67,8 +67,8 @@ def _trial(test: str, first: Attempt, record: dict[str, Any]) -> Trial:
 
 
 def _agree(first: Attempt, again: Attempt) -> bool:
-    if first.graded.exact_correct or again.graded.exact_correct:
-        return first.graded.exact_correct == again.graded.exact_correct
+    if first.exact_correct or again.exact_correct:
+        return first.exact_correct == again.exact_correct
     picks = [chosen_options(one.parsed.answer, one.question) for one in (first, again)]
     if any(picks):
         return picks[0] == picks[1]
