@@ -6,7 +6,6 @@ from crystal_bench.running.judging.step_judge import StepJudge
 from crystal_bench.running.probing.journal import load_probes
 from crystal_bench.running.stored import load_results
 from crystal_bench.scorer import Scorer
-from crystal_bench.scoring.checking.interface import Findings, StepChecker
 from crystal_bench.scoring.grading import grade
 from crystal_bench.scoring.parsing import parse
 

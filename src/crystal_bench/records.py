@@ -1,8 +1,8 @@
 """The frozen types that pass between the layers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -238,6 +238,35 @@ class Judging:
     completion_tokens: int = 0
     agreement: float | None = None
     """The share of steps on which all votes gave one outcome. None with a single vote."""
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """A checker's findings on one response, against one of its question's chains."""
+
+    chain: int
+    predicted: tuple[StepCheck, ...]
+    """One for each predicted step."""
+    reference: tuple[StepCheck, ...]
+    """One for each step of the chain."""
+    judging: Judging | None = None
+    required: tuple[CheckResult, ...] = ()
+    """One for each of the question's required checks."""
+    reaches_result: bool = False
+    """Whether the steps arrive at the gold answer, whatever answer the response then gives."""
+    readings: tuple[Reading, ...] = ()
+    use_of_readings: float | None = None
+
+
+class StepChecker(Protocol):
+    """To add a checker, write a class with this shape and pass it as `Scorer(checker=...)`."""
+
+    @property
+    def name(self) -> str:
+        """All that affects its findings, for the signature."""
+
+    def check(self, attempts: Sequence[Attempt]) -> list[list[Findings]]:
+        """Return each attempt's findings against one or more of its chains. The pipeline keeps the best."""
 
 
 @dataclass(frozen=True, slots=True)

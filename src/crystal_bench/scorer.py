@@ -10,11 +10,10 @@ from typing import Any, Never, Self
 from tqdm import tqdm
 
 from crystal_bench.errors import InputError
-from crystal_bench.records import Attempt, Question, SampleScore
+from crystal_bench.records import Attempt, Question, SampleScore, StepChecker
 from crystal_bench.reporting.report import Report
 from crystal_bench.scoring.attempts import Judge, to_attempt, with_judge
 from crystal_bench.scoring.checking import FactChecker
-from crystal_bench.scoring.checking.interface import StepChecker
 from crystal_bench.scoring.encoding import PAPER_ENCODER, Embedder, Encoder
 from crystal_bench.scoring.inputs.join import Pair, read_pairs
 from crystal_bench.scoring.judged import JudgedChecker, StepJudging, build_checker

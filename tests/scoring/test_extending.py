@@ -2,7 +2,8 @@
 
 from support.rows import BY_LINES, ROW, questions
 
-from crystal_bench import Findings, Scorer, StepCheck
+from crystal_bench import Scorer, StepCheck
+from crystal_bench.records import Findings
 from crystal_bench.scoring.metrics import METRICS, Metric
 
 

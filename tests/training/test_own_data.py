@@ -14,9 +14,8 @@ from support.commands import SMALL_READER, write_jsonl
 from crystal_bench import Scorer
 from crystal_bench.errors import InputError
 from crystal_bench.prompt import format_reply
-from crystal_bench.records import Judging, StepCheck
+from crystal_bench.records import Findings, Judging, StepCheck
 from crystal_bench.scoring.encoding import classifier, loading, reader
-from crystal_bench.scoring.judged import Judgement
 from crystal_bench.training import CPRReward, Curriculum, compute_score
 
 STEPS = ["There are 4 boxes of 6 pens.", "So there are 24 pens.", "At $2.50 each, they bring $60."]
@@ -46,10 +45,8 @@ class JudgeThatFailsOnTheFirst:
 
     def judge(self, attempts):
         confirmed = (StepCheck("verified", "it is true"),) * len(STEPS)
-        whole = Judgement(
-            Judging(failed=False, pictures=0), 0, confirmed, frozenset(range(len(STEPS))), is_complete=True
-        )
-        return [Judgement(Judging(failed=True, pictures=0)), *[whole] * (len(attempts) - 1)]
+        whole = Findings(0, confirmed, confirmed, Judging(failed=False, pictures=0), reaches_result=True)
+        return [Findings(0, (), (), Judging(failed=True, pictures=0)), *[whole] * (len(attempts) - 1)]
 
 
 def test_a_judges_failure_moves_no_advantage_in_the_real_trainer(tiny_model, tmp_path):

@@ -35,8 +35,8 @@ def rate(value: float | None) -> str:
 def shown_metrics(summary: Mapping[str, Any]) -> list[Metric]:
     """A second accuracy is shown only where it can differ, or where runs are ranked by it."""
     tolerant = summary.get("samples_with_tolerance", 0)
-    asked = {*summary.get("also_shown", ()), *["accuracy"] * bool(tolerant)}
-    shown = [one for key, one in METRICS.items() if summary.get(key) is not None and (one.usual or key in asked)]
+    hidden = set(ON_REQUEST if tolerant else ("accuracy", *ON_REQUEST)).difference(summary.get("also_shown", ()))
+    shown = [metric for key, metric in METRICS.items() if summary.get(key) is not None and key not in hidden]
     first = "accuracy" if 2 * tolerant > summary["samples"] else "exact_accuracy"
     return sorted(shown, key=lambda metric: metric.key != first)
 

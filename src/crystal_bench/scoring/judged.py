@@ -3,36 +3,23 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Protocol
 
-from crystal_bench.records import Attempt, CheckResult, Judging, StepCheck
+from crystal_bench.records import Attempt, Findings, StepCheck, StepChecker
 from crystal_bench.scoring.checking import FactChecker
-from crystal_bench.scoring.checking.interface import Findings, StepChecker
 from crystal_bench.scoring.encoding import Embedder
 from crystal_bench.scoring.encoding.reader import Reader
 
 BY_JUDGE = "judge"
-
-
-@dataclass(frozen=True, slots=True)
-class Judgement:
-    """What a judge makes of one response. If `judging.failed`, nothing else in it is a verdict."""
-
-    judging: Judging
-    chain: int = 0
-    steps: tuple[StepCheck, ...] = ()
-    stated: frozenset[int] = frozenset()
-    """The positions of the chain's steps that the response states."""
-    is_complete: bool = False
-    """Whether the steps lead to the gold answer without a gap, by whatever route."""
-    required: tuple[CheckResult, ...] = ()
+NOT_STATED = StepCheck("rejected", "the response does not state it", "missing step", BY_JUDGE)
 
 
 class StepJudging(Protocol):
     @property
     def name(self) -> str: ...
 
-    def judge(self, attempts: Sequence[Attempt]) -> list[Judgement]: ...
+    def judge(self, attempts: Sequence[Attempt]) -> list[Findings]:
+        """Where `judging.failed`, nothing else in the findings is a verdict."""
 
 
 @dataclass(frozen=True)
@@ -71,26 +58,23 @@ def build_checker(
     return JudgedChecker(checker, judge) if judge else checker
 
 
-def _merged(by_rules: list[Findings], judgement: Judgement) -> Findings:
-    rules = next((found for found in by_rules if found.chain == judgement.chain), by_rules[0])
-    if judgement.judging.failed:
+def _merged(by_rules: list[Findings], judged: Findings) -> Findings:
+    rules = next((found for found in by_rules if found.chain == judged.chain), by_rules[0])
+    if judged.judging and judged.judging.failed:
         # Without checks on the reference there is no score, so a failure cannot pass for a verdict.
         unjudged = StepCheck("ignored", "the judge gave no usable reply")
         predicted = tuple(check if _is_a_false_equation(check) else unjudged for check in rules.predicted)
-        return Findings(rules.chain, predicted, (), judging=judgement.judging)
-    predicted = tuple(map(_on_a_step, rules.predicted, judgement.steps))
+        return replace(judged, chain=rules.chain, predicted=predicted)
+    predicted = tuple(map(_on_a_step, rules.predicted, judged.predicted))
+    # A response without one confirmed step has stated nothing, whatever the judge says of the whole.
     confirms = any(check.outcome == "verified" for check in predicted)
-    stated = judgement.stated if confirms else frozenset()
-    is_complete = judgement.is_complete and confirms
-    reference = [_on_a_fact(check, position in stated, is_complete) for position, check in enumerate(rules.reference)]
+    stated = judged.reference if confirms else [NOT_STATED] * len(rules.reference)
+    reference = [own if own.outcome == "ignored" else check for own, check in zip(rules.reference, stated, strict=True)]
+    is_complete = judged.reaches_result and confirms
     if is_complete and reference and not any(check.outcome == "verified" for check in reference):
         reference[-1] = StepCheck("verified", "the steps lead to the answer by another route", by=BY_JUDGE)
-    judged: dict[str, Any] = {
-        "judging": judgement.judging,
-        "required": judgement.required,
-        "reaches_result": is_complete,
-    }
-    return replace(rules, predicted=predicted, reference=tuple(reference), **judged)
+    judged = replace(judged, predicted=predicted, reference=tuple(reference), reaches_result=is_complete)
+    return replace(judged, readings=rules.readings, use_of_readings=rules.use_of_readings)
 
 
 def _is_a_false_equation(check: StepCheck) -> bool:
@@ -101,13 +85,3 @@ def _on_a_step(rules: StepCheck, judge: StepCheck) -> StepCheck:
     """Where the judge has nothing to say, a confirmation stands, but not an accusation."""
     is_uncontested = judge.outcome == "ignored" and (rules.outcome == "verified" or not rules.asserts)
     return rules if _is_a_false_equation(rules) or is_uncontested else judge
-
-
-def _on_a_fact(rules: StepCheck, is_stated: bool, is_complete: bool) -> StepCheck:
-    if rules.outcome == "ignored":
-        return rules
-    if is_stated:
-        return StepCheck("verified", "the response states it", by=BY_JUDGE)
-    if is_complete:
-        return StepCheck("ignored", "the chain takes another route", by=BY_JUDGE)
-    return StepCheck("rejected", "the response does not state it", "missing step", BY_JUDGE)

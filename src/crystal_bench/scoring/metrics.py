@@ -24,10 +24,6 @@ class Metric:
     """Takes all of a question's samples, and is used only when there are several."""
     parts: Callable[[SampleScore], Sequence[float]] | None = None
     """Gives the values that are averaged, where a sample has several."""
-    always: bool = False
-    """A summary has its key even when there is no value."""
-    usual: bool = True
-    """Tables show it without being asked."""
     headline: bool = False
     """It is a column of breakdowns and leaderboards."""
     tested: bool = False
@@ -83,8 +79,6 @@ METRICS = {
             "Accuracy",
             "The answer is right, within its row's tolerance. On CRYSTAL's rows that is the paper's 10%.",
             attrgetter("correct"),
-            usual=False,
-            always=True,
             headline=True,
             tested=True,
         ),
@@ -93,7 +87,6 @@ METRICS = {
             "Exact accuracy",
             "The answer is right, and only its own rounding is allowed.",
             attrgetter("exact_correct"),
-            always=True,
             headline=True,
             tested=True,
         ),
@@ -109,7 +102,6 @@ METRICS = {
             "Match F1",
             "How far the steps cover the reference's topics, whether or not they are true.",
             attrgetter("match_f1"),
-            always=True,
             headline=True,
             tested=True,
         ),
@@ -142,7 +134,6 @@ METRICS = {
             "Precision",
             "The share of predicted steps that match a reference step's topic.",
             attrgetter("precision"),
-            always=True,
             headline=True,
         ),
         Metric(
@@ -150,7 +141,6 @@ METRICS = {
             "Recall",
             "The share of reference steps whose topic a predicted step matches.",
             attrgetter("recall"),
-            always=True,
             headline=True,
         ),
         Metric(
@@ -158,15 +148,12 @@ METRICS = {
             "LIS ratio",
             "The share of matched steps that keep the reference's order.",
             attrgetter("lis_ratio"),
-            usual=False,
-            always=True,
         ),
         Metric(
             "ordered_f1",
             "Ordered F1",
             "Match F1, lowered where steps are out of order.",
             attrgetter("ordered_f1"),
-            always=True,
             headline=True,
             tested=True,
         ),
@@ -175,8 +162,6 @@ METRICS = {
             "Count ceiling",
             "The Match F1 that the step counts would give if every pair matched.",
             attrgetter("count_ceiling"),
-            usual=False,
-            always=True,
         ),
     )
 }

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crystal_bench.records import Alignment, Attempt, Question, SampleScore
-from crystal_bench.scoring.checking.interface import Findings, StepChecker
+from crystal_bench.records import Alignment, Attempt, Findings, Question, SampleScore, StepChecker
 from crystal_bench.scoring.matching import align
 from crystal_bench.scoring.sample_score import OrderWeight, measure
 from crystal_bench.scoring.similarity import Similarity

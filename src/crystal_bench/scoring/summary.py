@@ -224,7 +224,7 @@ def _means(questions: _Questions, values: _Values) -> Means:
     rates = {
         key: fmean(chain(*clusters.values())) if clusters else None
         for key, clusters in values.items()
-        if clusters or METRICS[key].always
+        if clusters or key in Means.__required_keys__
     }
     if guessed := chance([sample.reference for sample in samples if sample.correct is not None]):
         rates["chance"] = guessed

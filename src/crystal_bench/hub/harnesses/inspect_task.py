@@ -20,6 +20,7 @@ from crystal_bench.scorer import Scorer
 from crystal_bench.scoring.inputs.replies import message_text
 from crystal_bench.scoring.metrics import METRICS
 from crystal_bench.scoring.notes import sample_note
+from crystal_bench.scoring.summary import Means
 
 
 @task  # type: ignore[untyped-decorator]
@@ -58,8 +59,7 @@ def _with_pictures(rows: list[Question]) -> Any:
 
 def _score(rows: list[Question], crystal_scorer: Scorer, checked: bool) -> Any:
     """Inspect wants the same keys from every sample, and leaves NaN out of a mean."""
-
-    rates = [key for key, metric in METRICS.items() if metric.always or (checked and metric.of_sample)]
+    rates = [key for key, metric in METRICS.items() if key in Means.__required_keys__ or (checked and metric.of_sample)]
 
     async def score(state: Any, target: Any) -> Any:
         content = state.output.message.content

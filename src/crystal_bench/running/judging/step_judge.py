@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from crystal_bench.errors import InputError
 from crystal_bench.images import DEFAULT_SENT_EDGE, question_pages
-from crystal_bench.records import Attempt, Judging, Prediction
+from crystal_bench.records import Attempt, Findings, Judging, Prediction
 from crystal_bench.running.judging.step_prompt import AGAIN, CHECKS, PROMPT, reply_schema, step_prompt
 from crystal_bench.running.judging.step_reply import Reply, UnusableReplyError, read_reply
 from crystal_bench.running.judging.votes import majority
@@ -26,7 +26,6 @@ from crystal_bench.running.models.keys import masked
 from crystal_bench.running.models.local import BATCHES_UNDER_WAY, LocalModel
 from crystal_bench.running.models.outcomes import Outcome, is_final, stored_prediction
 from crystal_bench.scoring.encoding.cache import cache_folder
-from crystal_bench.scoring.judged import Judgement
 
 logger = logging.getLogger(__name__)
 
@@ -101,7 +100,7 @@ class StepJudge:
     def is_served(self) -> bool:
         return bool(self._base_url)
 
-    def judge(self, attempts: Sequence[Attempt]) -> list[Judgement]:
+    def judge(self, attempts: Sequence[Attempt]) -> list[Findings]:
         """Ask about each response, unless a usable reply about it is kept."""
         asked = [self._key(attempt) for attempt in attempts]
         distinct = {key: attempt for (key, _), attempt in zip(asked, attempts, strict=True)}

@@ -5,27 +5,32 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, mode
 
-from crystal_bench.records import Attempt, CheckResult, Judging, StepCheck
+from crystal_bench.records import Attempt, CheckResult, Findings, Judging, StepCheck
 from crystal_bench.running.judging.step_reply import Reply, StepVerdict
-from crystal_bench.scoring.judged import BY_JUDGE, Judgement
+from crystal_bench.scoring.judged import BY_JUDGE, NOT_STATED
+
+_STATED = StepCheck("verified", "the response states it", by=BY_JUDGE)
+_ANOTHER_ROUTE = StepCheck("ignored", "the chain takes another route", by=BY_JUDGE)
 
 
-def majority(replies: Sequence[Reply], votes: int, judging: Judging, attempt: Attempt) -> Judgement:
+def majority(replies: Sequence[Reply], votes: int, judging: Judging, attempt: Attempt) -> Findings:
     """A finding needs more than half of all `votes`, so a vote that failed supports nothing."""
     if 2 * len(replies) <= votes:
-        return Judgement(replace(judging, failed=True))
+        return Findings(0, (), (), replace(judging, failed=True))
     by_step = list(zip(*(reply.steps for reply in replies), strict=True))
-    steps = tuple(_on_a_step(verdicts, votes) for verdicts in by_step)
-    reference = mode(reply.reference for reply in replies)
-    stated = Counter(number for reply in replies if reply.reference == reference for number in set(reply.stated))
     agreement = fmean(len({one.outcome for one in verdicts}) == 1 for verdicts in by_step) if len(replies) > 1 else None
-    return Judgement(
+    chain = mode(reply.reference for reply in replies) - 1
+    stated = Counter(number - 1 for reply in replies if reply.reference - 1 == chain for number in set(reply.stated))
+    is_complete = 2 * sum(reply.complete for reply in replies) > votes
+    unstated = _ANOTHER_ROUTE if is_complete else NOT_STATED
+    steps = attempt.question.chains[chain] if attempt.question.chains else ()
+    return Findings(
+        chain,
+        tuple(_on_a_step(verdicts, votes) for verdicts in by_step),
+        tuple(_STATED if 2 * stated[position] > votes else unstated for position in range(len(steps))),
         replace(judging, agreement=agreement),
-        chain=reference - 1,
-        steps=steps,
-        stated=frozenset(number - 1 for number, count in stated.items() if 2 * count > votes),
-        is_complete=2 * sum(reply.complete for reply in replies) > votes,
-        required=tuple(_on_a_check(name, replies, votes, attempt) for name, _ in attempt.question.required_checks),
+        tuple(_on_a_check(name, replies, votes, attempt) for name, _ in attempt.question.required_checks),
+        reaches_result=is_complete,
     )
 
 
@@ -34,12 +39,9 @@ def _on_a_check(name: str, replies: Sequence[Reply], votes: int, attempt: Attemp
     steps = [reply.checks[name].step for reply in replies if reply.checks[name].outcome == outcome]
     if 2 * len(steps) <= votes:
         return CheckResult(name, "skipped", evidence="The judge's votes disagree.")
-    number = mode(steps)
-    return (
-        CheckResult(name, outcome, number - 1, attempt.parsed.steps[number - 1])
-        if number
-        else CheckResult(name, outcome)
-    )
+    if number := mode(steps):
+        return CheckResult(name, outcome, number - 1, attempt.parsed.steps[number - 1])
+    return CheckResult(name, outcome)
 
 
 def _on_a_step(verdicts: Sequence[StepVerdict], votes: int) -> StepCheck:

@@ -8,8 +8,6 @@
 4. `verdicts`      decides the others, by arithmetic (`calculations`) and by an inference model.
 5. `credit`        forgives what was corrected, and matches the confirmed sentences to the reference's steps.
 6. `required`      says whether each required check is done, skipped or wrong.
-
-`interface` says what a checker of your own must look like.
 """
 
 from crystal_bench.scoring.checking.fact_checker import FactChecker

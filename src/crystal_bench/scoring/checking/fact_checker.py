@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
-from crystal_bench.records import Attempt, CheckResult, StepCheck
+from crystal_bench.records import Attempt, CheckResult, Findings, StepCheck
 from crystal_bench.scoring.checking.case import Case
 from crystal_bench.scoring.checking.chart import read_chart
 from crystal_bench.scoring.checking.credit import established, reaches_result, set_aside
-from crystal_bench.scoring.checking.interface import Findings
 from crystal_bench.scoring.checking.readings import look_up, standing_readings, use_of_readings
 from crystal_bench.scoring.checking.reference import read_reference
 from crystal_bench.scoring.checking.required import required_checks
