@@ -10,7 +10,8 @@ from support.commands import ROOT, read_jsonl, write_jsonl
 from support.mock_api import mock_api
 from support.scripted_judge import verdicts
 
-from crystal_bench import Scorer, StepJudge, load_results
+from crystal_bench import Scorer, StepJudge
+from crystal_bench.reporting.report import load_results
 from crystal_bench.running.drafting.agreement import Study
 from crystal_bench.running.drafting.workspace import Workspace
 

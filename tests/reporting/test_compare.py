@@ -7,9 +7,10 @@ from PIL import Image
 from scipy import stats
 from support.commands import SMALL_ENCODER, write_jsonl
 
-from crystal_bench import Scorer, load_results, plot
+from crystal_bench import Scorer, plot
 from crystal_bench.datasets.sample import sample_question, sample_rows, scripted_response
 from crystal_bench.errors import InputError
+from crystal_bench.reporting.report import load_results
 from crystal_bench.scoring.notes import SAMPLE_NOTE
 from crystal_bench.scoring.statistics import holm, paired_p_value
 

@@ -7,9 +7,10 @@ import datasets
 import pytest
 from support.commands import ROOT, read_jsonl, write_jsonl
 
-from crystal_bench import Scorer, compare, load_results
+from crystal_bench import Scorer, compare
 from crystal_bench.datasets.sample import sample_question, sample_rows, scripted_response
 from crystal_bench.errors import InputError
+from crystal_bench.reporting.report import load_results
 
 ROWS = [row | {"answer_page": "7", "status": "mine"} for row in sample_rows(6)]
 

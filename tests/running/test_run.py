@@ -11,8 +11,8 @@ from support.mock_api import completion, mock_api
 from support.runs import KEY, REPLY, STEPS, arguments, number, rows, saved
 from support.servers import wait_until
 
+from crystal_bench.files import locked
 from crystal_bench.prompt import build_prompt
-from crystal_bench.running.models.journal import locked
 
 ROWS = rows(12)
 

@@ -11,7 +11,7 @@ from support.commands import run_process, write_jsonl
 from support.mock_api import mock_api
 from support.runs import KEY, REPLY, arguments, rows
 
-from crystal_bench import load_results
+from crystal_bench.reporting.report import load_results
 from crystal_bench.running.models.keys import key_variable_for
 
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from crystal_bench.files import Journal
 from crystal_bench.prompt import format_reply
-from crystal_bench.running.models.journal import Journal
 
 STEPS = ["The bar is tall.", "It stands on the left."]
 REPLY = format_reply(STEPS, "7")

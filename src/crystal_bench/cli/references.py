@@ -9,6 +9,7 @@ from crystal_bench.cli.output import say, tell
 from crystal_bench.cli.pages import Port
 from crystal_bench.datasets.config_file import read_settings
 from crystal_bench.errors import InputError, require_extra
+from crystal_bench.files import locked
 from crystal_bench.reporting import wording
 from crystal_bench.running.drafting.config import DraftConfig
 from crystal_bench.running.drafting.draft import draft_references
@@ -21,7 +22,6 @@ from crystal_bench.running.drafting.merge import (
     merge_file,
 )
 from crystal_bench.running.drafting.workspace import EXPORT, Workspace
-from crystal_bench.running.models.journal import locked
 
 app = typer.Typer(help="Make reference chains for your own questions.", no_args_is_help=True)
 

@@ -1,4 +1,4 @@
-"""Lay a comparison out as terminal tables, Markdown, LaTeX or CSV."""
+"""Lay a comparison out as terminal tables, Markdown, LaTeX, CSV or a DataFrame."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from rich.console import Group, RenderableType
 
 from crystal_bench.reporting import conclusions, wording
+from crystal_bench.reporting.conclusions import shown_tests
 from crystal_bench.reporting.terminal import as_text, table
 from crystal_bench.scoring.metrics import METRICS, Metric
 from crystal_bench.scoring.summary import Scores
@@ -87,6 +88,28 @@ def as_csv(comparison: _Comparison) -> str:
             row |= {f"{test['metric']}_{p}_against_top": test[p] for test in against_top for p in ("p_value", "p_holm")}
             rows.append(row | {"signature": comparison["signature"], "notes": " ".join(run["notes"])})
     return to_csv(rows)
+
+
+def tests_table(comparison: Mapping[str, Any]) -> Any:
+    """One row for each metric and each two runs. The run that ranks higher is `a`."""
+    import pandas
+
+    runs = {run["name"]: run for run in comparison["runs"]}
+    table = pandas.DataFrame(
+        {
+            "metric": test["metric"],
+            **{side: wording.marked(test[side], runs[test[side]]) for side in ("a", "b")},
+            **{f"mean_{side}": runs[test[side]][test["metric"]] for side in ("a", "b")},
+            "difference": test["difference"],
+            **dict(zip(("low", "high"), test["interval"], strict=True)),
+            **{name: test[name] for name in ("p_value", "p_holm")},
+        }
+        for test in shown_tests(comparison)
+    )
+    if (guessed := comparison["runs"][0].get("chance")) and len(table):
+        table["chance"] = [guessed if "accuracy" in metric else None for metric in table["metric"]]
+    table.attrs.update(signature=comparison["signature"], notes={name: run["notes"] for name, run in runs.items()})
+    return table
 
 
 def ranking(comparison: _Comparison) -> Grid:

@@ -1,4 +1,4 @@
-"""Store a report: one JSON line for each sample, and the summary."""
+"""Store scores and open them again: one JSON line for each sample, and the summary."""
 
 import json
 import shutil
@@ -6,30 +6,26 @@ from dataclasses import asdict, fields
 from itertools import starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from crystal_bench.errors import InputError
-from crystal_bench.files import naming
+from crystal_bench.files import Journal, naming, read_header
 from crystal_bench.records import (
     Alignment,
     CheckResult,
-    Finish,
     Judging,
     Match,
-    Parsed,
-    Prediction,
     Question,
     Reading,
     RequiredCheck,
     SampleScore,
-    Status,
     StepCheck,
 )
 from crystal_bench.scoring.inputs.replies import read_usage
 from crystal_bench.scoring.metrics import METRICS
-from crystal_bench.scoring.summary import Scores
+from crystal_bench.scoring.summary import Scores, Summary, summarise
 
 RESULTS_FORMAT = 2
 SAMPLES = "samples.jsonl"
@@ -95,10 +91,10 @@ def sample_row(sample: SampleScore) -> dict[str, Any]:
     }
 
 
-def stored_pair(row: dict[str, Any]) -> tuple[Question, Prediction]:
-    """Recover from a stored row what it was scored from. Format 1 lacks the keys that are read with `get`."""
+def _stored_question(row: dict[str, Any]) -> Question:
+    """Format 1 lacks the keys that are read with `get`."""
     steps, *other_chains = map(tuple, row.get("chains") or [row["alignment"]["reference"]])
-    question = Question(
+    return Question(
         id=row["id"],
         steps=steps,
         gold=tuple(row["gold"]),
@@ -116,15 +112,10 @@ def stored_pair(row: dict[str, Any]) -> tuple[Question, Prediction]:
         facts=tuple(row.get("facts", ())),
         table=tuple(map(tuple, row.get("table", ()))),
     )
-    status: Status = "ok" if row["status"] == "judge_failed" else row["status"]
-    parsed = Parsed(row["alignment"]["predicted"], row["answer"], status, found_by=row.get("found_by"))
-    finish: Finish = "missing" if status == "missing" else "stop"
-    return question, Prediction(row["id"], row.get("sample", 0), row.get("response"), parsed, finish, read_usage(row))
 
 
-def stored_sample(row: dict[str, Any]) -> SampleScore:
+def _stored_sample(row: dict[str, Any]) -> SampleScore:
     """Recover a sample with the scores that it was stored with. The cosines of unmatched pairs are not stored."""
-    question, prediction = stored_pair(row)
     stored = row["alignment"]
     alignment = Alignment(
         tuple(stored["predicted"]),
@@ -142,7 +133,7 @@ def stored_sample(row: dict[str, Any]) -> SampleScore:
     if not alignment.is_checked:
         # Rules before 5 stored a diagnosis that rested on topics alone.
         scores["diagnosis"] = None
-    return SampleScore(reference=question, alignment=alignment, usage=prediction.usage, **scores)
+    return SampleScore(reference=_stored_question(row), alignment=alignment, usage=read_usage(row), **scores)
 
 
 def _stored_check(stored: dict[str, Any]) -> StepCheck:
@@ -150,6 +141,26 @@ def _stored_check(stored: dict[str, Any]) -> StepCheck:
     known = {field.name: stored[field.name] for field in fields(StepCheck) if field.name in stored}
     known["sentences"] = tuple(map(_stored_check, stored.get("sentences", ())))
     return StepCheck(**known)
+
+
+def has_results(folder: Path) -> bool:
+    return all(_current(folder, name).is_file() for name in (SAMPLES, SUMMARY))
+
+
+def read_results(folder: Path) -> Scores:
+    if not has_results(folder):
+        raise InputError(f"{folder} has no {SAMPLES} and {SUMMARY}. Write them with `crystal score --out`.")
+    summary = read_header(_current(folder, SUMMARY), RESULTS_FORMAT, ["signature", "notes"])
+    samples = list(map(_stored_sample, Journal(_current(folder, SAMPLES))))
+    if len(samples) != summary.get("samples", len(samples)):
+        raise InputError(
+            f"{folder / SAMPLES} has {len(samples)} whole lines, and its summary counts {summary['samples']} samples. "
+            "Restore the file, with its last line break, or score the responses again."
+        )
+    del summary["format"]
+    # A summary of format 1 lacks some counts, which follow from its samples.
+    derived = summarise(samples, summary["signature"])
+    return Scores(samples, cast(Summary, {**derived, **summary, "diagnoses": derived["diagnoses"]}))
 
 
 def check_results_folder(folder: Path) -> None:
@@ -175,7 +186,7 @@ def write_results(report: Scores, folder: Path) -> None:
     _move_into_place(folder)
 
 
-def results_path(folder: Path, name: str) -> Path:
+def _current(folder: Path, name: str) -> Path:
     """After a kill, a file of the newest results may still be on its way into place."""
     return waiting if (waiting := folder / _FINISHED / name).exists() else folder / name
 

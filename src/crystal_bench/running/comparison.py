@@ -9,11 +9,10 @@ from typing import Any
 from crystal_bench.errors import InputError
 from crystal_bench.records import Prediction, Question
 from crystal_bench.reporting.figures import paper_figures
-from crystal_bench.reporting.frames import tests_table
+from crystal_bench.reporting.leaderboard import tests_table
 from crystal_bench.reporting.ranking import ranked_with_tests
-from crystal_bench.reporting.report import Report
+from crystal_bench.reporting.report import Report, load_results
 from crystal_bench.running.runs import Run, check_comparable
-from crystal_bench.running.stored import load_results
 from crystal_bench.scorer import Scorer
 from crystal_bench.scoring.metrics import by_question
 from crystal_bench.scoring.parsing import from_fields

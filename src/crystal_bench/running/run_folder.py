@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.files import Journal, read_header
 from crystal_bench.records import Prediction
-from crystal_bench.running.models.journal import Journal, changed_settings, read_header
+from crystal_bench.running.models.keys import changed_settings
 from crystal_bench.running.models.outcomes import is_final, stored_prediction
 
 RUN_FORMAT = 2

@@ -11,21 +11,14 @@ from typing import Any
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import fingerprint, load_references
 from crystal_bench.errors import InputError
+from crystal_bench.files import Journal, check_not_foreign, locked, read_header, write_header
 from crystal_bench.images import DEFAULT_SENT_EDGE, pixels, question_pages
 from crystal_bench.prompt import QUESTION_SLOT, build_prompt
 from crystal_bench.records import Question
 from crystal_bench.reporting.results_folder import check_results_folder
 from crystal_bench.running.models.asking import Call, ask_all
 from crystal_bench.running.models.backend import Backend, Request
-from crystal_bench.running.models.journal import (
-    Journal,
-    changed_settings,
-    check_not_foreign,
-    check_same_settings,
-    locked,
-    read_header,
-    write_header,
-)
+from crystal_bench.running.models.keys import changed_settings, check_same_settings
 from crystal_bench.running.models.outcomes import Outcome, is_final
 from crystal_bench.running.plan import Plan, digest_pictures, run_header, stratified
 from crystal_bench.running.run_folder import (

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,16 +11,16 @@ from typing import Any, Self, cast
 
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.prediction_files import numbered_files, read_predictions
-from crystal_bench.datasets.references import fingerprint, load_references, was_asked_from
+from crystal_bench.datasets.references import load_references, was_asked_from
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import Prediction, Question
-from crystal_bench.reporting.report import Report
-from crystal_bench.reporting.results_folder import stored_pair, stored_sample
+from crystal_bench.reporting.report import Report, load_results
+from crystal_bench.reporting.results_folder import has_results
 from crystal_bench.running.run_folder import NO_PICTURES_NOTE, PARTIAL_NOTE, read_run, run_folders
-from crystal_bench.running.stored import has_results, load_results, read_results
 from crystal_bench.scorer import RULES_VERSION, Scorer
 from crystal_bench.scoring.encoding.reader import DEFAULT_READER
 from crystal_bench.scoring.inputs.columns import PREDICTIONS, REFERENCES, Columns
+from crystal_bench.scoring.sample_score import prediction_of
 from crystal_bench.scoring.summary import Summary, breakdown_columns, summarise
 
 
@@ -41,30 +41,26 @@ class Run:
 
     @classmethod
     def of(cls, report: Report) -> Self:
-        answered = [Prediction(sample.id) for sample in report.samples if sample.status != "missing"]
-        references = sorted({sample.reference for sample in report.samples}, key=lambda question: question.id)
-        return cls(answered, references, report.summary["signature"])
+        summary: Mapping[str, Any] = report.summary
+        references = list(dict.fromkeys(sample.reference for sample in report.samples))
+        notes = [note for note in summary["notes"] if note.startswith((PARTIAL_NOTE, NO_PICTURES_NOTE))]
+        facts = {name: summary[name] for name in ("model", "partial", "tokens", "without_pictures") if name in summary}
+        return cls(list(map(prediction_of, report.samples)), references, summary["signature"], notes, facts, report)
 
     def score(self, scorer: Scorer, by: Sequence[str] = ()) -> Report:
-        notes = []
-        if self.has_older_rules:
-            notes = ["These results were stored under older rules. They are scored anew from their stored steps."]
-        return self._with_facts(scorer.score(self.predictions, self.references, by=by), notes)
+        note = "These results were stored under older rules. They are scored anew from their stored steps."
+        return self._with_facts(scorer.score(self.predictions, self.references, by=by), note)
 
     def as_stored(self, by: Sequence[str] = ()) -> Report:
         assert self.stored
         samples, signature = self.stored.samples, self.stored.summary["signature"]
         summary = summarise(samples, signature, breakdown_columns(by, self.references))
         note = "These are stored scores of older rules, so no scoring option applies. `crystal score` renews them."
-        return self._with_facts(Report(samples, summary), [note] * self.has_older_rules)
+        return self._with_facts(Report(samples, summary), note)
 
-    @property
-    def has_older_rules(self) -> bool:
-        return _is_older(self.signature or "")
-
-    def _with_facts(self, report: Report, notes: list[str]) -> Report:
-        summary = {**self.facts, **report.summary, "notes": self.notes + notes + report.summary["notes"]}
-        return replace(report, summary=cast(Summary, summary))
+    def _with_facts(self, report: Report, note_if_older: str) -> Report:
+        notes = [*self.notes, *[note_if_older] * _is_older(self.signature or ""), *report.summary["notes"]]
+        return replace(report, summary=cast(Summary, {**self.facts, **report.summary, "notes": notes}))
 
     @property
     def answered(self) -> set[str | None]:
@@ -138,10 +134,9 @@ def check_comparable(runs: dict[str, Run], signature: str | None) -> None:
             )
 
 
-def _content(run: Run) -> object:
-    return fingerprint([replace(one, steps_as_written=()) for one in run.references]), [
-        (one.other_chains, one.required_checks, one.tolerance, one.facts, one.table) for one in run.references
-    ]
+def _content(run: Run) -> set[Question]:
+    """All that a score rests on."""
+    return {replace(one, difficulty=None, difficulty_is_estimate=False, groups={}) for one in run.references}
 
 
 def _from_run_folders(folders: list[Path], location: Location) -> Run:
@@ -189,17 +184,9 @@ def _recorded_location(folder: Path, recorded: dict[str, Any], given: Location) 
 
 
 def _from_results(folder: Path, location: Location) -> Run:
-    summary, rows = read_results(folder)
-    pairs = list(map(stored_pair, rows))
-    references = list(dict.fromkeys(question for question, _ in pairs))
-    if location.name:
-        scored = {reference.id for reference in references}
-        references = [row for row in load_references(location) if row.id in scored or not summary.get("partial")]
-    predictions = [prediction for _, prediction in pairs]
-    facts: dict[str, Any] = {
-        name: summary[name] for name in ("model", "partial", "tokens", "without_pictures") if name in summary
-    }
-    notes = [note for note in summary["notes"] if note.startswith((PARTIAL_NOTE, NO_PICTURES_NOTE))]
-    stored = Report(list(map(stored_sample, rows)), cast(Summary, summary))
-    named = location if location.name else None
-    return Run(predictions, references, summary["signature"], notes, facts, stored, named)
+    run = Run.of(load_results(folder))
+    if not location.name:
+        return run
+    scored = {reference.id for reference in run.references}
+    references = [row for row in load_references(location) if row.id in scored or not run.facts.get("partial")]
+    return replace(run, references=references, location=location)

@@ -13,11 +13,12 @@ from support.commands import ROOT, write_jsonl
 from support.mock_api import mock_api
 from support.scripted_judge import shown
 
-from crystal_bench import Scorer, StepJudge, load_results
+from crystal_bench import Scorer, StepJudge
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.references import load_references
 from crystal_bench.errors import InputError
 from crystal_bench.prompt import format_reply
+from crystal_bench.reporting.report import load_results
 from crystal_bench.training import CPRReward, check_reward, compute_score
 
 SALES = "Month,Sales\nMarch,90\nApril,48\nMay,312.4\nJune,7\n"

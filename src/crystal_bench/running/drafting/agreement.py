@@ -10,9 +10,8 @@ from random import Random
 
 import numpy as np
 
-from crystal_bench.files import write_whole
+from crystal_bench.files import Journal, write_whole
 from crystal_bench.running.drafting.workspace import LABELS, PAIRS, Workspace
-from crystal_bench.running.models.journal import Journal
 from crystal_bench.scoring.encoding import PAPER_ENCODER, Embedder
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 

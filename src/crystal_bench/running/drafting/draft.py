@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from crystal_bench.errors import InputError
+from crystal_bench.files import Journal, check_not_foreign, locked, write_header
 from crystal_bench.images import DEFAULT_SENT_EDGE, pages
 from crystal_bench.records import Parsed
 from crystal_bench.running.drafting import prompts
@@ -32,7 +33,6 @@ from crystal_bench.running.drafting.workspace import (
 )
 from crystal_bench.running.models.asking import Call, ask_all
 from crystal_bench.running.models.backend import Request
-from crystal_bench.running.models.journal import Journal, check_not_foreign, locked, write_header
 from crystal_bench.running.models.outcomes import Outcome, is_final, stored_prediction
 from crystal_bench.running.run_folder import REPLIES
 from crystal_bench.scoring.grading.stance import yes_or_no

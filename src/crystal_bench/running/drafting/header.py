@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from crystal_bench.errors import InputError, some_of
+from crystal_bench.files import Journal
 from crystal_bench.running.drafting import prompts
 from crystal_bench.running.drafting.config import DraftConfig
 from crystal_bench.running.drafting.workspace import DRAFTS, WORKSPACE_FORMAT, Workspace
-from crystal_bench.running.models.journal import Journal, check_same_settings
+from crystal_bench.running.models.keys import check_same_settings
 from crystal_bench.running.models.outcomes import is_final
 from crystal_bench.running.run_folder import REPLIES
 from crystal_bench.scoring.inputs.rows import picture_cells

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from crystal_bench.errors import InputError
-from crystal_bench.files import write_whole
+from crystal_bench.files import Journal, read_header, write_whole
 from crystal_bench.images import read_pictures
 from crystal_bench.records import Question
-from crystal_bench.running.models.journal import Journal, read_header
 from crystal_bench.scoring.inputs.questions import read_question
 from crystal_bench.scoring.inputs.rows import picture_cells
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from crystal_bench.errors import InputError
+from crystal_bench.files import Journal
 from crystal_bench.images import DEFAULT_SENT_EDGE, question_pages
 from crystal_bench.records import Attempt, Findings, Judging, Prediction
 from crystal_bench.running.judging.step_prompt import AGAIN, CHECKS, PROMPT, reply_schema, step_prompt
@@ -21,7 +22,6 @@ from crystal_bench.running.judging.votes import majority
 from crystal_bench.running.models.asking import Call, ask_all
 from crystal_bench.running.models.backend import PAPER_MAX_TOKENS, Backend, Request, Sampling
 from crystal_bench.running.models.endpoint import Endpoint
-from crystal_bench.running.models.journal import Journal
 from crystal_bench.running.models.keys import masked
 from crystal_bench.running.models.local import BATCHES_UNDER_WAY, LocalModel
 from crystal_bench.running.models.outcomes import Outcome, is_final, stored_prediction

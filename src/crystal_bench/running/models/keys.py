@@ -1,8 +1,10 @@
-"""Keep API keys out of files and messages."""
+"""Keep API keys out of messages, and out of the settings that are stored and compared."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -78,3 +80,17 @@ def _spellings(character: str) -> str:
     code = ord(character)
     escaped = rf"\\{{1,4}}u{code:04x}|%{code:02x}|&#x0*{code:x};|&#{code};|&\w{{2,6}};"
     return rf"(?:(?i:{escaped})|\\{{0,7}}{re.escape(character)})"
+
+
+def changed_settings(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    # Format 1 stored options unmasked.
+    old, new = masked(stored), json.loads(json.dumps(masked(wanted)))
+    names = [name for name in new | old if old.get(name) != new.get(name)]
+    return [f"{name} was {old.get(name)!r}, now {new.get(name)!r}" for name in names]
+
+
+def check_same_settings(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    if changed := changed_settings(stored, wanted):
+        raise InputError(
+            f"{folder} was made with other settings: {'; '.join(changed)}. Use the same ones, or another folder."
+        )

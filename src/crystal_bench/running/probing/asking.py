@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from crystal_bench.errors import InputError
+from crystal_bench.files import Journal, locked
 from crystal_bench.images import question_pages
 from crystal_bench.records import Question
 from crystal_bench.reporting.probes import REPEAT, Trial
 from crystal_bench.running.models.asking import Call, ask_all
 from crystal_bench.running.models.backend import Backend, Request
-from crystal_bench.running.models.journal import Journal, locked
 from crystal_bench.running.models.outcomes import Outcome, is_final
 from crystal_bench.running.plan import stratified
 from crystal_bench.running.probing.changes import Change, NotApplicableError, change_for
