@@ -9,10 +9,11 @@ from typing import Any, Self
 from crystal_bench.records import Question
 from crystal_bench.scoring.inputs.columns import REFERENCES, plain_name
 from crystal_bench.scoring.inputs.difficulty import complexity, difficulty_title
-from crystal_bench.scoring.inputs.required_checks import as_cell
+from crystal_bench.scoring.inputs.questions import reference_row
 from crystal_bench.scoring.inputs.rows import picture_cells
 
 REVIEW_STATES = ("person", "model")
+_ALWAYS_THERE = ("id", "question", "choices", "answer", "reference_steps", "source", "difficulty")
 
 _RESERVED = {plain_name(name) for name in (*REFERENCES.names, "complexity", "difficulty_is_estimate")} - {"review"}
 
@@ -23,31 +24,16 @@ class Layout:
 
     several_pictures: bool = False
     """`images` then stands in the place of `image`."""
-    context: bool = False
-    answer_type: bool = False
-    tolerance: bool = False
-    other_references: bool = False
-    required_checks: bool = False
-    facts: bool = False
-    table: bool = False
-    labelled_difficulty: bool = False
-    """`difficulty_is_estimate` then tells the labels from the estimates."""
+    used: frozenset[str] = frozenset()
     groups: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, questions: Sequence[Question], several_pictures: bool) -> Self:
-        return cls(
-            several_pictures,
-            answer_type=any(row.answer_type for row in questions),
-            tolerance=any(row.tolerance is not None for row in questions),
-            context=any(row.context for row in questions),
-            other_references=any(row.other_chains for row in questions),
-            required_checks=any(row.required_checks for row in questions),
-            facts=any(row.facts for row in questions),
-            table=any(row.table for row in questions),
-            labelled_difficulty=any(row.difficulty and not row.difficulty_is_estimate for row in questions),
-            groups=tuple(dict.fromkeys(name for row in questions for name in row.groups)),
-        )
+        used = {name for one in questions for name, cell in reference_row(one).items() if cell not in (None, "", [])}
+        if any(one.difficulty and not one.difficulty_is_estimate for one in questions):
+            used.add("difficulty_is_estimate")
+        groups = dict.fromkeys(name for one in questions for name in one.groups)
+        return cls(several_pictures, frozenset(used), tuple(groups))
 
     def features(self) -> Any:
         from datasets import Features, Image, List, Value
@@ -68,26 +54,13 @@ class Layout:
         return Features({name: types.get(name, text) for name in self.row(Question(""), [])})
 
     def row(self, question: Question, pictures: Sequence[bytes]) -> dict[str, Any]:
-        answer = "".join(question.gold[:1])
+        row = reference_row(question) | {"difficulty_is_estimate": question.difficulty_is_estimate}
         cells = [{"bytes": picture, "path": None} for picture in pictures]
         return {
             "id": question.id,
             **({"images": cells} if self.several_pictures else {"image": cells[0] if cells else None}),
-            **({"context": question.context} if self.context else {}),
-            "question": question.question,
-            "choices": list(question.choices),
-            "answer": answer,
-            **({"answer_type": question.answer_type} if self.answer_type else {}),
-            **({"tolerance": question.tolerance} if self.tolerance else {}),
-            "reference_steps": list(question.steps),
-            **({"other_references": list(map(list, question.other_chains))} if self.other_references else {}),
-            **({"required_checks": as_cell(question.required_checks)} if self.required_checks else {}),
-            **({"facts": list(question.facts)} if self.facts else {}),
-            **({"table": list(map(list, question.table))} if self.table else {}),
-            "source": question.source,
-            "difficulty": question.difficulty,
-            **({"difficulty_is_estimate": question.difficulty_is_estimate} if self.labelled_difficulty else {}),
-            "complexity": complexity(question.question, answer, len(question.steps)),
+            **{name: cell for name, cell in row.items() if name in _ALWAYS_THERE or name in self.used},
+            "complexity": complexity(question.question, row["answer"], len(question.steps)),
             **{free_name(name): question.groups.get(name) for name in self.groups},
         }
 

@@ -18,7 +18,7 @@ from crystal_bench.images import page_within_pixels, question_pages
 from crystal_bench.prompt import build_prompt, format_reply
 from crystal_bench.records import Prediction, Question
 from crystal_bench.scoring.attempts import to_attempt
-from crystal_bench.scoring.inputs.required_checks import as_cell
+from crystal_bench.scoring.inputs.questions import reference_row
 from crystal_bench.training.rows import validation_positions
 
 logger = logging.getLogger(__name__)
@@ -140,17 +140,5 @@ def _rewardable(questions: Sequence[Question]) -> list[Question]:
 
 
 def _gold(question: Question) -> dict[str, Any]:
-    return {
-        "id": question.id,
-        "question": question.question,
-        "context": question.context,
-        "choices": question.choices,
-        "answer": question.gold,
-        "answer_type": question.answer_type,
-        "reference_steps": question.steps,
-        "other_references": question.other_chains,
-        "required_checks": as_cell(question.required_checks),
-        "facts": question.facts,
-        "table": question.table,
-        "tolerance": question.tolerance,
-    }
+    """A reward takes every spelling of the answer."""
+    return reference_row(question) | {"answer": question.gold}

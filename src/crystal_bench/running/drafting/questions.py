@@ -11,6 +11,7 @@ from crystal_bench.files import write_whole
 from crystal_bench.images import file_suffix, question_pages
 from crystal_bench.records import Question
 from crystal_bench.scoring.inputs.columns import REFERENCES
+from crystal_bench.scoring.inputs.questions import reference_row
 
 _QUESTIONS = replace(
     REFERENCES,
@@ -29,24 +30,11 @@ def import_questions(path: Path, images: Path | None, columns: dict[str, str], f
 
 def _row(question: Question, pictures: list[str]) -> dict[str, Any]:
     """The file's `other_references` stay valid. Its `reference_steps` are kept as a further column."""
-    optional = {
-        "context": question.context,
-        "answer_type": question.answer_type,
-        "tolerance": question.tolerance,
-        "facts": list(question.facts),
-        "table": list(map(list, question.table)),
-        "other_references": list(map(list, question.chains)),
-        "required_checks": dict(question.required_checks),
-        "difficulty": not question.difficulty_is_estimate and question.difficulty,
-    }
+    difficulty = None if question.difficulty_is_estimate else question.difficulty
+    row = reference_row(replace(question, steps=(), other_chains=question.chains, difficulty=difficulty))
     return {
-        "id": question.id,
-        "question": question.question,
-        "choices": list(question.choices),
-        "answer": question.gold[0],
-        "source": question.source,
+        **{name: cell for name, cell in row.items() if cell or name in ("choices", "source")},
         **({"images": pictures} if len(pictures) > 1 else {"image": pictures[0] if pictures else None}),
-        **{name: value for name, value in optional.items() if value},
         **{free_name(name): value for name, value in question.groups.items()},
     }
 

@@ -124,6 +124,27 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
     return with_estimated_difficulty(question) if is_crystals else question
 
 
+def reference_row(question: Question) -> dict[str, Any]:
+    """The way back, to the row that a dataset, a drafting folder and an export hold."""
+    return {
+        "id": question.id,
+        "context": question.context,
+        "question": question.question,
+        "choices": list(question.choices),
+        "answer": "".join(question.gold[:1]),
+        "answer_type": question.answer_type,
+        "tolerance": question.tolerance,
+        "reference_steps": list(question.steps),
+        "other_references": list(map(list, question.other_chains)),
+        # As JSON, because Arrow would give every row the names of all the others.
+        "required_checks": json.dumps(dict(checks), ensure_ascii=False) if (checks := question.required_checks) else "",
+        "facts": list(question.facts),
+        "table": list(map(list, question.table)),
+        "source": question.source,
+        "difficulty": question.difficulty,
+    }
+
+
 def with_estimated_difficulty(question: Question) -> Question:
     """The paper's formula was made for its own rows. It calls competition problems with short solutions easy."""
     if question.difficulty or not (question.question and question.steps):

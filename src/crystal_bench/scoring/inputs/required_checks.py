@@ -27,11 +27,6 @@ def required_checks(cell: Any, owner: str) -> tuple[RequiredCheck, ...]:
     return checks
 
 
-def as_cell(checks: tuple[RequiredCheck, ...]) -> str:
-    """JSON, because Arrow would give every row the names of all the others."""
-    return json.dumps(dict(checks), ensure_ascii=False) if checks else ""
-
-
 def _pairs(cell: Any) -> Iterator[tuple[Any, Any]]:
     cell = native(cell)
     if isinstance(cell, str) and cell.lstrip().startswith("{"):
