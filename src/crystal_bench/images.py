@@ -94,7 +94,7 @@ def _is_inside(path: Path, folder: Path) -> bool:
 
 def question_pages(question: Question, sent_edge: int | None = None) -> list[bytes]:
     try:
-        return pages(question.pictures() if question.pictures else [], sent_edge)
+        return pages(question.pictures(), sent_edge)
     except InputError as error:
         raise InputError(f"Reference {question.id}: {error}") from error
 

@@ -103,7 +103,7 @@ class Question:
     """A passage or hint that is shown before the question."""
     groups: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The row's other columns, as text."""
-    pictures: Callable[[], list[bytes]] | None = field(default=None, compare=False, repr=False)
+    pictures: Callable[[], list[bytes]] = field(default=list, compare=False, repr=False)
     """Reads the picture files. Only who needs them calls it. Stored results have none."""
     required_checks: tuple[RequiredCheck, ...] = ()
     steps_as_written: Chain = field(default=(), compare=False, repr=False)

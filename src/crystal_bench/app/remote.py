@@ -33,7 +33,7 @@ class LentGpuScorer(Scorer):
 
     def _scored_chunks(self, pairs: Sequence[Pair], is_watched: bool, notes: list[str]) -> Iterator[list[SampleScore]]:
         # Arguments are pickled, and scoring needs no picture.
-        pairs = [(replace(question, pictures=None), prediction) for question, prediction in pairs]
+        pairs = [(replace(question, pictures=list), prediction) for question, prediction in pairs]
         done = 0
         for part in chunks(pairs, _SECONDS_OF_WORK * _STEPS_A_SECOND[self._verify]):
             try:

@@ -54,8 +54,9 @@ def load_references(
             records = [(place, {"source": CRYSTAL_SOURCES[0], **row}) for place, row in records]
         with naming_the_file(Path(name)):
             rows = to_table(records, columns)
-    references, problems = check_references(rows)
-    if problems:
+    read = list(each_reference(rows))
+    references = [one for one in read if isinstance(one, Question)]
+    if problems := [f"{row.place}: {one}" for row, one in zip(rows, read, strict=True) if isinstance(one, str)]:
         more = f" ({len(problems) - 1} more problem(s): `crystal dataset check` lists them.)" if problems[1:] else ""
         raise InputError(f"{name}: {problems[0]}{more}")
     if len(references) > 2 and all(len(reference.steps) == 1 for reference in references):
@@ -63,6 +64,7 @@ def load_references(
     if doubts := [f"reference {row.id}: {doubt}" for row in references if (doubt := doubtful_date(row))]:
         warn(f"{name}: {doubts[0]} ({len(doubts)} such answer(s) in all.)")
     warn_of_absent_steps(name, rows, columns, warn)
+    references = with_estimates_marked(references, [row.others | row.values for row in rows])
     pictures = Pictures(location)
     return [replace(row, pictures=partial(pictures.of_row, position)) for position, row in enumerate(references)]
 
@@ -105,24 +107,22 @@ def _with_foreign_cells_apart(row: dict[str, Any]) -> dict[str, Any]:
     return {f"{name}_original" if is_foreign.get(name) else name: cell for name, cell in row.items()}
 
 
-def check_references(rows: Sequence[Row]) -> tuple[list[Question], list[str]]:
-    """Return the usable references, and a message for every row that is not."""
-    references, problems = [], []
+def each_reference(rows: Sequence[Row]) -> Iterator[Question | str]:
+    """Yield each row's question, or else what is wrong with the row."""
     places: dict[str, str] = {}
     has_ids = any("id" in row.values for row in rows)
     for position, row in enumerate(rows):
         try:
             reference = to_question(row, position)
-            if has_ids and not cell_text(row.values.get("id")):
-                raise InputError("it has no id. Give every row one.")
-            if reference.id in places:
-                raise InputError(f"duplicate id {reference.id!r}, first seen at {places[reference.id]}.")
         except InputError as error:
-            problems.append(f"{row.place}: {error}")
+            yield str(error)
+            continue
+        if has_ids and not cell_text(row.values.get("id")):
+            yield "it has no id. Give every row one."
+        elif (first := places.setdefault(reference.id, row.place)) != row.place:
+            yield f"duplicate id {reference.id!r}, first seen at {first}."
         else:
-            references.append(reference)
-            places[reference.id] = row.place
-    return with_estimates_marked(references, [row.others | row.values for row in rows]), problems
+            yield reference
 
 
 def doubtful_date(reference: Question) -> str | None:

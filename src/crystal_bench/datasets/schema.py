@@ -54,7 +54,7 @@ class Layout:
         return Features({name: types.get(name, text) for name in self.row(Question(""), [])})
 
     def row(self, question: Question, pictures: Sequence[bytes]) -> dict[str, Any]:
-        row = reference_row(question) | {"difficulty_is_estimate": question.difficulty_is_estimate}
+        row: dict[str, Any] = reference_row(question) | {"difficulty_is_estimate": question.difficulty_is_estimate}
         cells = [{"bytes": picture, "path": None} for picture in pictures]
         return {
             "id": question.id,

@@ -1,9 +1,10 @@
 """Check a team's own questions, and build them into a dataset folder."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from crystal_bench.datasets.folder import read_manifest
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.mapping import ColumnMapping
 from crystal_bench.datasets.pictures import row_pictures
-from crystal_bench.datasets.references import check_references, doubtful_date, load_references, warn_of_absent_steps
+from crystal_bench.datasets.references import doubtful_date, each_reference, load_references, warn_of_absent_steps
 from crystal_bench.datasets.schema import REVIEW_STATES, Layout, Statistics, free_name
 from crystal_bench.datasets.writer import Origin, building, write_dataset
 from crystal_bench.errors import InputError, first_few, some_of
@@ -24,7 +25,7 @@ from crystal_bench.scoring.checking.sentences import cut_into_sentences
 from crystal_bench.scoring.grading.gold import is_a_spreadsheet_error, read_gold
 from crystal_bench.scoring.inputs.columns import Columns, Row
 from crystal_bench.scoring.inputs.data_table import with_table_file_read
-from crystal_bench.scoring.inputs.questions import to_question
+from crystal_bench.scoring.inputs.questions import reference_row
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +33,20 @@ class CheckedQuestions:
     """A questions file, checked. `questions` are its good rows, and `problems` are in the file's order."""
 
     path: Path
-    questions: list[Question]
-    page_counts: list[int]
-    problems: list[str]
+    questions: list[Question] = field(default_factory=list)
+    page_counts: list[int] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def add(self, place: str, question: Question) -> None:
+        faults = list(_faults(question))
+        try:
+            count = len(pages(question.pictures()))
+        except InputError as error:
+            faults.insert(0, str(error))
+        self.problems.extend(f"{place}: {fault}" for fault in faults)
+        if not faults:
+            self.questions.append(question)
+            self.page_counts.append(count)
 
     def statistics(self) -> Statistics:
         statistics, layout = Statistics(), Layout.of(self.questions, several_pictures=True)
@@ -66,36 +78,23 @@ def read_questions(
 
 
 def check_questions(path: Path, rows: list[Row], images: Path) -> CheckedQuestions:
-    questions, page_counts = [], []
-    problems = check_references(rows)[1]
-    bad_places = {problem.partition(": ")[0] for problem in problems}
-    for position, row in enumerate(rows):
-        faults = list(_faults(row, position))
-        try:
-            pictures = partial(read_pictures, row_pictures(row), images, path.parent)
-            count = len(pages(pictures()))
-        except InputError as error:
-            faults.insert(0, str(error))
-        problems += [f"{row.place}: {fault}" for fault in faults]
-        if not faults and row.place not in bad_places:
-            questions.append(replace(to_question(row, position), pictures=pictures))
-            page_counts.append(count)
-    order = {row.place: position for position, row in enumerate(rows)}
-    return CheckedQuestions(
-        path, questions, page_counts, sorted(problems, key=lambda text: order.get(text.partition(": ")[0], 0))
-    )
+    checked = CheckedQuestions(path)
+    for row, read in zip(rows, each_reference(rows), strict=True):
+        if isinstance(read, str):
+            checked.problems.append(f"{row.place}: {read}")
+        else:
+            checked.add(
+                row.place, replace(read, pictures=partial(read_pictures, row_pictures(row), images, path.parent))
+            )
+    return checked
 
 
 def check_built(folder: Path, split: str) -> CheckedQuestions:
     """Check a split of a dataset folder as its questions file was checked."""
-    questions, page_counts, problems = [], [], []
+    checked = CheckedQuestions(folder)
     for question in load_references(Location(str(folder), split)):
-        faults = list(_question_faults(question))
-        problems += [f"{split} row {question.id}: {fault}" for fault in faults]
-        if not faults:
-            questions.append(question)
-            page_counts.append(len(question_pages(question)))
-    return CheckedQuestions(folder, questions, page_counts, problems)
+        checked.add(f"{split} row {question.id}", question)
+    return checked
 
 
 def build_split(
@@ -114,7 +113,7 @@ def _replace_split(data: CheckedQuestions, folder: Path, split: str, origin: Ori
     others = [name for name in manifest.rows if name != split] if manifest and manifest.kind == "own" else []
     kept = {name: load_references(Location(str(folder), name)) for name in others}
     several_pictures = max(data.page_counts) > 1 or any(
-        len(question.pictures()) > 1 for questions in kept.values() for question in questions if question.pictures
+        len(question.pictures()) > 1 for questions in kept.values() for question in questions
     )
     # Kept rows come back with their columns' stored names, so the new rows take those names too.
     new = [replace(one, groups={free_name(name): cell for name, cell in one.groups.items()}) for one in data.questions]
@@ -139,27 +138,10 @@ def slips_in_steps(question: Question) -> Iterator[str]:
             yield f"its steps end in {ending.parsed.answer!r}, and its answer is {question.gold[0]!r}."
 
 
-def _faults(row: Row, position: int) -> Iterator[str]:
-    if row.values.get("review") not in (None, "", *REVIEW_STATES):
-        yield f"its review is {row.values['review']!r}. Use {some_of(REVIEW_STATES)}, or leave it empty."
-    try:
-        question = to_question(row, position)
-    except InputError:
-        # `check_references` reports it.
-        return
-    yield from _question_faults(question)
-
-
-def _question_faults(question: Question) -> Iterator[str]:
-    texts = (
-        question.id,
-        question.text,
-        question.source or "",
-        *question.gold,
-        *question.choices,
-        *question.groups.values(),
-    )
-    if re.search("[\ud800-\udfff]", "".join(texts)):
+def _faults(question: Question) -> Iterator[str]:
+    if question.groups.get("review") not in (None, *REVIEW_STATES):
+        yield f"its review is {question.groups['review']!r}. Use {some_of(REVIEW_STATES)}, or leave it empty."
+    if re.search("[\ud800-\udfff]", json.dumps([reference_row(question), question.groups], ensure_ascii=False)):
         yield "it holds half of a character (a lone surrogate, such as \\ud83d). Remove it."
     if not question.question:
         yield "it has no question."

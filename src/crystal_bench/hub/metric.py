@@ -128,7 +128,7 @@ def _step_judge(model: str | StepJudge | None, url: str | None, key_variable: st
 
 def _pictures(references: Any) -> list[list[str]]:
     questions, _ = to_questions(references)
-    return [[base64.b64encode(file).decode() for file in one.pictures()] if one.pictures else [] for one in questions]
+    return [[base64.b64encode(file).decode() for file in one.pictures()] for one in questions]
 
 
 def register_metric() -> None:

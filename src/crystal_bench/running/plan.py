@@ -99,7 +99,7 @@ def digest_pictures(questions: Sequence[Question], location: Location) -> str:
     digests = []
     for question in questions:
         try:
-            files = question.pictures() if question.pictures else []
+            files = question.pictures()
         except InputError as error:
             raise InputError(f"{location.resolved()}: reference {question.id}: {error}") from error
         digests.append(b"".join(hashlib.sha256(stored).digest() for stored in files))

@@ -126,7 +126,7 @@ def _longest_first(questions: Sequence[Question], plan: Plan) -> list[Question]:
     """Neighbours of like length need little padding, and a batch too large for the memory shows at once."""
 
     def tokens(question: Question) -> float:
-        files = question.pictures() if plan.images and question.pictures else []
+        files = question.pictures() if plan.images else []
         text = build_prompt(question.text, question.choices, plan.prompt)
         return len(text) / _CHARACTERS_IN_A_TOKEN + sum(map(pixels, files)) / _PIXELS_IN_A_TOKEN
 

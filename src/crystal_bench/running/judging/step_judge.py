@@ -121,7 +121,7 @@ class StepJudge:
 
     def _key(self, attempt: Attempt) -> tuple[str, int]:
         """Return a hash of all that the judge is shown, and the number of picture files."""
-        files = attempt.question.pictures() if attempt.question.pictures else []
+        files = attempt.question.pictures()
         digests = [hashlib.sha256(one).hexdigest() for one in files]
         return _digest(self._identity, step_prompt(attempt), *digests), len(files)
 

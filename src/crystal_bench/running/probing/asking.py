@@ -38,10 +38,8 @@ def probe_run(
     if not journal.may_start_with("id"):
         raise InputError(f"{folder} already holds {PROBES}, from something else. Move it away.")
     ids = [run.references[position].id for position in stratified(run.references, limit, settings["seed"])]
-    for key in ids:
-        question = attempts[key].question
-        if not (settings.get("images", True) and question.pictures and question.pictures()):
-            attempts[key] = replace(attempts[key], question=replace(question, pictures=None))
+    if not settings.get("images", True):
+        attempts = {key: replace(one, question=replace(one.question, pictures=list)) for key, one in attempts.items()}
     by_source = defaultdict(list)
     for question in questions.values():
         by_source[question.source].append(question)

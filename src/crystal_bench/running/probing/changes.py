@@ -42,7 +42,7 @@ class Change:
 def change_for(test: str, attempt: Attempt, template: str, same_source: Sequence[Question]) -> Change:
     """`attempt` is the run's own. A question that was asked without pictures comes without them."""
     question, steps = attempt.question, attempt.parsed.steps
-    own = question.id if question.pictures else None
+    own = question.id if question.pictures() else None
     prompt = build_prompt(question.text, question.choices, template)
     if not attempt.parsed.answer:
         raise NotApplicableError("the run has no answer")
@@ -75,9 +75,9 @@ def change_for(test: str, attempt: Attempt, template: str, same_source: Sequence
 def _with_another_picture(question: Question, same_source: Sequence[Question]) -> str:
     """One with another gold answer is preferred, since its picture is less likely to lead to the same one."""
     drawn = Random(question.id).sample(same_source, min(len(same_source), _PICTURES_TRIED))
-    own = question.pictures() if question.pictures else []
+    own = question.pictures()
     for other in sorted(drawn, key=lambda other: other.gold == question.gold):
-        if other.pictures and other.pictures() not in ([], own):
+        if other.pictures() not in ([], own):
             return other.id
     raise NotApplicableError("its source has no other picture")
 

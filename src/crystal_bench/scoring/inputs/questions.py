@@ -98,7 +98,6 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
         choices = _options_in_prompt(native(prompt), gold)
     given = _as_text(values.get("difficulty"))
     given = given.lower() if given.lower() in LEVELS else given
-    cells = picture_cells(others | values)
     question = Question(
         id=name,
         steps=steps,
@@ -112,7 +111,7 @@ def read_question(value: Row | Mapping[str, Any], name: str) -> Question:
         answer_type=_answer_type(values.get("answer_type"), owner),
         context=str(values.get("context") or "").strip(),
         groups={key: shown for key, cell in others.items() if _is_group(key, cell) and (shown := _as_text(cell))},
-        pictures=partial(read_pictures, cells) if cells else None,
+        pictures=partial(read_pictures, picture_cells(others | values)),
         required_checks=checks,
         tolerance=_tolerance(values.get("tolerance"), owner),
         facts=reference_steps(values.get("facts")),
