@@ -17,7 +17,7 @@ import datasets
 
 from crystal_bench.cli import main
 from crystal_bench.datasets.benchmark import upstream_rows
-from crystal_bench.datasets.hub_source import UPSTREAM, open_source
+from crystal_bench.datasets.location import UPSTREAM, open_source
 from crystal_bench.datasets.schema import Layout
 
 

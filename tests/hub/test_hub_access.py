@@ -7,7 +7,7 @@ from support.mock_hub import COMMIT, Repository, mock_hub
 from support.servers import free_port
 from support.stand_in import write_stand_in
 
-from crystal_bench.datasets.folder import read_manifest
+from crystal_bench.datasets.card import read_manifest
 
 UPSTREAM = "waybarrios/CRYSTAL"
 

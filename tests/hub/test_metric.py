@@ -8,7 +8,7 @@ import pytest
 from support.commands import ROOT
 
 from crystal_bench.datasets.sample import sample_question, sample_rows, scripted_response
-from crystal_bench.hub.metric_script import METRIC_SCRIPT
+from crystal_bench.hub.metric import METRIC_SCRIPT
 
 ROWS = list(sample_rows(4))
 TEXTS = [scripted_response(sample_question(position), "cherry-picking") for position in range(4)]

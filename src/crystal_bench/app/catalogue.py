@@ -7,8 +7,7 @@ from functools import partial
 from huggingface_hub import HfApi
 from PIL.Image import Image
 
-from crystal_bench.datasets.hub_source import explaining_hub_errors, is_hub_id
-from crystal_bench.datasets.location import Location
+from crystal_bench.datasets.location import Location, explaining_hub_errors, is_hub_id
 from crystal_bench.datasets.references import load_references
 from crystal_bench.datasets.sample import sample_question, sample_rows
 from crystal_bench.errors import InputError

@@ -9,11 +9,9 @@ import typer
 
 from crystal_bench.cli.options import with_option_groups
 from crystal_bench.cli.output import say, show
-from crystal_bench.datasets.benchmark import build_benchmark, build_sample
-from crystal_bench.datasets.folder import DEFAULT_FOLDER, read_manifest
-from crystal_bench.datasets.hub_source import UPSTREAM
-from crystal_bench.datasets.importing import import_dataset
-from crystal_bench.datasets.location import Location, is_file_name
+from crystal_bench.datasets.benchmark import build_benchmark, build_sample, import_dataset
+from crystal_bench.datasets.card import DEFAULT_FOLDER, read_manifest
+from crystal_bench.datasets.location import UPSTREAM, Location, is_file_name
 from crystal_bench.datasets.mapping import PRESETS, read_mapping
 from crystal_bench.datasets.references import load_references
 from crystal_bench.datasets.sample import SAMPLE_SIZE

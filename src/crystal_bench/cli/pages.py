@@ -37,7 +37,7 @@ def bundle(
     template: Annotated[Path, typer.Option(metavar="DIR", help="The project's space folder.")] = Path("space"),
 ) -> None:
     """Write a self-contained Space folder."""
-    from crystal_bench.hub.space_bundle import bundle_space
+    from crystal_bench.hub.publish import bundle_space
 
     bundle_space(template, folder)
     say(f"Wrote {folder}. Publish it with `crystal space push {folder} USER/crystal`.")
@@ -50,6 +50,6 @@ def push(
     public: Annotated[bool, typer.Option("--public", help="Let anyone use it.")] = False,
 ) -> None:
     """Upload a bundle, as a private Space by default, and ask for ZeroGPU hardware."""
-    from crystal_bench.hub.space_bundle import push_space
+    from crystal_bench.hub.publish import push_space
 
     say(push_space(folder, repository, public))

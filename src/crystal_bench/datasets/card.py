@@ -1,23 +1,59 @@
-"""A built dataset's card: the metadata that `load_dataset` reads, and the text that people read."""
+"""A built dataset's card. Its metadata is the one record of what the folder holds, for us and for `load_dataset`."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
 
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from crystal_bench.datasets.folder import MANIFEST_KEY, Manifest
 from crystal_bench.datasets.schema import Layout, Statistics
+from crystal_bench.errors import InputError
 from crystal_bench.scoring.inputs.rows import text_columns
 from crystal_bench.scoring.text.printable import markdown_text
+
+DEFAULT_FOLDER = Path("crystal")
+FORMAT_VERSION = 2
+CARD = "README.md"
+MANIFEST_KEY = "crystal_bench"
+
+Kind = Literal["benchmark", "sample", "own"]
 
 _TITLES = {
     "benchmark": "CRYSTAL",
     "sample": "crystal-bench built-in sample (not CRYSTAL)",
     "own": "Reasoning-step dataset",
 }
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    format: int
+    kind: Kind
+    source: str
+    revision: str | None
+    content: str
+    rows: dict[str, int]
+    shards: dict[str, list[str]]
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """Return None for a folder that this project did not build."""
+    card = folder / CARD
+    text = card.read_text("utf-8", errors="replace") if card.is_file() else ""
+    if not text.startswith("---\n") or f"\n{MANIFEST_KEY}:" not in text:
+        return None
+    try:
+        stored = yaml.safe_load(text.partition("\n---\n")[0])[MANIFEST_KEY]
+        if stored["format"] > FORMAT_VERSION:
+            raise InputError(f"{folder} has format {stored['format']}, from a newer release. Upgrade crystal-bench.")
+        return Manifest(**stored)
+    except (yaml.YAMLError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{card}: its {MANIFEST_KEY!r} metadata is damaged. Remove the folder and build it again."
+        ) from error
 
 
 def render_card(manifest: Manifest, statistics: Mapping[str, Statistics], layout: Layout) -> str:

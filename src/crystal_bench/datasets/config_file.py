@@ -36,9 +36,7 @@ _Loader.add_implicit_resolver(
 
 def read_settings(path: Path, model: type[_Model], overrides: Iterable[str] = ()) -> _Model:
     """`extends: FILE` starts from another file's values. Each override is `dotted.key=value`."""
-    values = _read_extending(path, ())
-    for override in overrides:
-        values = _merged(values, parse_setting(override))
+    values = _merged(_read_extending(path, ()), merge_settings(overrides))
     try:
         return model.model_validate(values)
     except ValidationError as error:

@@ -9,15 +9,14 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from crystal_bench.datasets.card import read_manifest
 from crystal_bench.datasets.file_formats import read_table
-from crystal_bench.datasets.folder import read_manifest, shard_paths
-from crystal_bench.datasets.hub_source import explaining_hub_errors, open_source
-from crystal_bench.datasets.location import Location, is_file_name, pick_split
+from crystal_bench.datasets.location import Location, explaining_hub_errors, is_file_name, open_source, pick_split
 from crystal_bench.images import read_pictures
 from crystal_bench.scoring.inputs.columns import Row
 from crystal_bench.scoring.inputs.rows import is_picture_column, picture_cells
 
-_Reader = Callable[[int], list[bytes]]
+_PictureReader = Callable[[int], list[bytes]]
 
 
 class Pictures:
@@ -25,7 +24,7 @@ class Pictures:
 
     def __init__(self, location: Location) -> None:
         self._location = location
-        self._reader: _Reader | None = None
+        self._reader: _PictureReader | None = None
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -41,18 +40,20 @@ def row_pictures(row: Row) -> list[Any]:
     return picture_cells(row.others | row.values)
 
 
-def _open(location: Location) -> _Reader:
+def _open(location: Location) -> _PictureReader:
     name = location.resolved()
     path = Path(name)
     if is_file_name(name):
         rows = read_table(path, replace(location.columns, reads_bytes=True))
         return lambda position: read_pictures(row_pictures(rows[position]), location.images or path.parent, path.parent)
     if manifest := read_manifest(path):
-        return _from_shards(shard_paths(path, manifest, pick_split(name, location.split, manifest.rows)))
+        return _from_shards(
+            [path / shard for shard in manifest.shards[pick_split(name, location.split, manifest.rows)]]
+        )
     return _from_dataset(name, location)
 
 
-def _from_dataset(name: str, location: Location) -> _Reader:
+def _from_dataset(name: str, location: Location) -> _PictureReader:
     import datasets
 
     source = open_source(name)
@@ -73,7 +74,7 @@ def _from_dataset(name: str, location: Location) -> _Reader:
     return pictures
 
 
-def _from_shards(paths: list[Path]) -> _Reader:
+def _from_shards(paths: list[Path]) -> _PictureReader:
     import pyarrow.parquet
 
     files = [pyarrow.parquet.ParquetFile(path) for path in paths]

@@ -10,10 +10,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from crystal_bench.datasets.card import read_manifest
 from crystal_bench.datasets.file_formats import naming_the_file, read_table, to_table
-from crystal_bench.datasets.folder import read_manifest, shard_paths
-from crystal_bench.datasets.hub_source import UPSTREAM, explaining_hub_errors, open_source
-from crystal_bench.datasets.location import Location, is_file_name, pick_split
+from crystal_bench.datasets.location import (
+    UPSTREAM,
+    Location,
+    explaining_hub_errors,
+    is_file_name,
+    open_source,
+    pick_split,
+)
 from crystal_bench.datasets.pictures import Pictures
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.records import CRYSTAL_SOURCES, Question
@@ -87,8 +93,8 @@ def _stream_split(name: str, split: str | None, columns: Columns) -> Iterator[di
     if manifest := read_manifest(Path(name)):
         import pyarrow.parquet
 
-        for path in shard_paths(Path(name), manifest, pick_split(name, split, manifest.rows)):
-            with naming_the_file(path), pyarrow.parquet.ParquetFile(path) as file:
+        for shard in manifest.shards[pick_split(name, split, manifest.rows)]:
+            with naming_the_file(path := Path(name, shard)), pyarrow.parquet.ParquetFile(path) as file:
                 for batch in file.iter_batches(64, columns=columns.to_read(file.schema_arrow)):
                     yield from map(_with_foreign_cells_apart, batch.to_pylist())
         return

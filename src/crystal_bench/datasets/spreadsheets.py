@@ -27,7 +27,6 @@ _DECIMAL_POINT = re.compile(r"-?(?:0\.\d+|\d+\.(?!\d{3}$)\d+)")
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|average):?", re.IGNORECASE)
 _LONGEST_NUMBER = 40
 _NUMBER_FIELDS = ("answer", "response", "choices", "options")
-_STEP_FIELDS = ("reference_steps", "reasoning_steps")
 _QUOTE_CELLS = "Put quotes around each cell that holds the separator."
 
 Record = tuple[str, dict[str, Any]]
@@ -56,7 +55,6 @@ def read_workbook(path: Path, columns: Columns) -> Iterator[Record]:
         openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=data_only)
         for data_only in (True, False)
     )
-
     holds_replies = "response" in columns.names
 
     def rows(name: str) -> Iterator[list[str]]:
@@ -105,18 +103,12 @@ def _records(path: Path, rows: Iterator[list[str]], columns: Columns) -> Iterato
         return
     position = _header_position(top, columns)
     header = top[position] if position >= 0 else max(top, key=lambda row: sum(map(bool, row)))
-    columns.check(name for name in header if name.strip())
+    columns.check(named := [name for name in header if name.strip()])
     if titles := sum(any(cell.strip() for cell in row) for row in top[:position]):
         logger.warning("%s: skipped %d title row(s) above the header.", path.name, titles)
     records: list[Record] = []
-    steps = next(
-        (
-            name
-            for field, name in columns.find(name for name in header if name.strip()).items()
-            if field in _STEP_FIELDS
-        ),
-        None,
-    )
+    found = columns.find(named)
+    steps = found.get("reference_steps") or found.get("reasoning_steps")
     for number, row in enumerate(chain(top[position + 1 :], rows), start=position + 2):
         if any(cell.strip() for cell in row[len(header) :]):
             raise InputError(f"row {number} has {len(row)} cells, and the header has {len(header)}. {_QUOTE_CELLS}")
@@ -128,21 +120,21 @@ def _records(path: Path, rows: Iterator[list[str]], columns: Columns) -> Iterato
             record = _named_cells(path, number, header, row, steps)
             filled = [name for name, cell in record.items() if cell.strip()]
             # What merged cells leave, where each step has a row of its own.
-            if steps and records and filled == [steps] and "question" in columns.find(record):
+            if steps and records and filled == [steps] and "question" in found:
                 logger.warning("%s: row %d holds only a step, so it continues the row above.", path.name, number)
                 records[-1][1][steps] += f"\n{record[steps]}"
             else:
                 yield from records
                 records = [(f"row {number}", record)]
-    if records and _is_a_total(records[0][1], columns):
+    if records and _is_a_total(records[0][1], found.get("question", "")):
         logger.warning("%s: skipped %s, which is a total.", path.name, records.pop()[0])
     yield from records
 
 
-def _is_a_total(record: dict[str, str], columns: Columns) -> bool:
+def _is_a_total(record: dict[str, str], question_column: str) -> bool:
     """A last row with such a label and at most some numbers, unless it asks "Total" and has an answer."""
     label, *others = (cell.strip() for cell in record.values() if cell.strip())
-    is_a_question = others and record.get(columns.find(record).get("question", "")) == label
+    is_a_question = others and record.get(question_column) == label
     has_words = any(re.search(r"[^\W\d]", cell) for cell in others)
     return bool(_TOTAL.fullmatch(label)) and not (is_a_question or has_words)
 
@@ -169,9 +161,11 @@ def _with_decimal_points(path: Path, records: list[Record], columns: Columns) ->
     """Spreadsheets separate cells with semicolons where the decimal mark is a comma."""
     found = columns.find(records[0][1]) if records else {}
     cells = [(place, record, found[f]) for place, record in records for f in _NUMBER_FIELDS if f in found]
-    lines = [
-        (place, line) for place, record, name in cells for line in record[name].split("\n") if _is_short(record[name])
+    # A number, or a list of them, and not a reply in prose.
+    cells = [
+        (place, row, name) for place, row, name in cells if max(map(len, row[name].split("\n"))) <= _LONGEST_NUMBER
     ]
+    lines = [(place, line) for place, record, name in cells for line in record[name].split("\n")]
     decimals = [line for _, line in lines if with_decimal_point(line) != line]
     has_points = any(_DECIMAL_POINT.fullmatch(line) for _, line in lines)
     for place, line in lines:
@@ -183,14 +177,8 @@ def _with_decimal_points(path: Path, records: list[Record], columns: Columns) ->
     if decimals:
         logger.warning("%s: read %d answer(s) such as %r with a decimal comma.", path.name, len(decimals), decimals[0])
     for _, record, name in cells:
-        if _is_short(record[name]):
-            record[name] = "\n".join(map(with_decimal_point, record[name].split("\n")))
+        record[name] = "\n".join(map(with_decimal_point, record[name].split("\n")))
     return iter(records)
-
-
-def _is_short(cell: str) -> bool:
-    """A number, or a list of them, and not a reply in prose."""
-    return all(len(line) <= _LONGEST_NUMBER for line in cell.split("\n"))
 
 
 def _shown_date(value: datetime, number_format: str) -> str:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from crystal_bench.datasets.card import read_manifest
 from crystal_bench.datasets.file_formats import read_table
-from crystal_bench.datasets.folder import read_manifest
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.mapping import ColumnMapping
 from crystal_bench.datasets.pictures import row_pictures

@@ -13,8 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from crystal_bench.datasets.card import render_card
-from crystal_bench.datasets.folder import CARD, FORMAT_VERSION, Kind, Manifest, read_manifest
+from crystal_bench.datasets.card import CARD, FORMAT_VERSION, Kind, Manifest, read_manifest, render_card
 from crystal_bench.datasets.schema import Layout, Statistics
 from crystal_bench.errors import InputError
 from crystal_bench.files import naming

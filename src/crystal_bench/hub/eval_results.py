@@ -9,8 +9,8 @@ import yaml
 from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from huggingface_hub.repocard_data import eval_results_to_model_index
 
-from crystal_bench.datasets.folder import CARD, read_manifest
-from crystal_bench.datasets.hub_source import explaining_hub_errors, hub_revision, is_hub_id
+from crystal_bench.datasets.card import CARD, read_manifest
+from crystal_bench.datasets.location import explaining_hub_errors, hub_revision, is_hub_id
 from crystal_bench.errors import InputError
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.report import Report

@@ -14,7 +14,6 @@ import evaluate
 from PIL.Image import Image
 
 from crystal_bench.errors import InputError
-from crystal_bench.hub.metric_script import METRIC_SCRIPT
 from crystal_bench.reporting.report import Report
 from crystal_bench.running.judging.step_judge import StepJudge
 from crystal_bench.scorer import Scorer
@@ -26,6 +25,20 @@ from crystal_bench.scoring.metrics import METRICS
 from crystal_bench.scoring.notes import TOPICS_NOTE
 
 logger = logging.getLogger(__name__)
+
+# `metric/crystal.py` holds the same text. evaluate finds a script's imports line by line, and shows the
+# comment when one is not installed.
+METRIC_SCRIPT = '''\
+"""CRYSTAL's step-level reasoning metric, for `evaluate.load`."""
+
+import crystal_bench  # From: /path/to/a/clone/of/crystal-bench
+import crystal_bench.hub.metric
+
+
+class Crystal(crystal_bench.hub.metric.Crystal):
+    pass
+'''
+
 
 _SCORER_OPTIONS = tuple(name for name in inspect.signature(Scorer).parameters if name not in ("checker", "step_judge"))
 _COMPUTE_OPTIONS = (*_SCORER_OPTIONS, "by", "use_aggregator", "numbers_only")

@@ -12,9 +12,8 @@ from random import Random
 from typing import Any
 from urllib.parse import urlsplit
 
-from crystal_bench.datasets.folder import read_manifest
-from crystal_bench.datasets.hub_source import hub_revision
-from crystal_bench.datasets.location import Location
+from crystal_bench.datasets.card import read_manifest
+from crystal_bench.datasets.location import Location, hub_revision
 from crystal_bench.datasets.references import fingerprint
 from crystal_bench.errors import InputError
 from crystal_bench.prompt import PROMPT

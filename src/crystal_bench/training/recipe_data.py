@@ -8,9 +8,8 @@ from typing import Any
 import datasets
 
 from crystal_bench.datasets.benchmark import build_sample
-from crystal_bench.datasets.folder import DEFAULT_FOLDER, read_manifest
-from crystal_bench.datasets.hub_source import explaining_hub_errors
-from crystal_bench.datasets.location import is_file_name
+from crystal_bench.datasets.card import DEFAULT_FOLDER, read_manifest
+from crystal_bench.datasets.location import explaining_hub_errors, is_file_name
 from crystal_bench.errors import InputError, some_of
 from crystal_bench.scorer import Scorer
 from crystal_bench.training.batch import batch_attempts, log_means

@@ -9,6 +9,7 @@ from string import ascii_uppercase
 from PIL import Image
 
 from crystal_bench.datasets.sample import drawing
+from crystal_bench.scoring.text.numerals import ORDINALS
 
 _BAR_TOPICS = {
     "Crates shipped": ("Oslo", "Lima", "Cairo", "Perth", "Quito", "Hanoi"),
@@ -17,11 +18,10 @@ _BAR_TOPICS = {
 }
 _LINE_TOPICS = ("Rainy days", "New members", "Boats built")
 _SHAPES = ("circle", "square", "triangle")
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class SampleQuestion:
     kind: str
     text: str
     answer: str
@@ -30,7 +30,7 @@ class Question:
     choices: tuple[str, ...] = ()
 
 
-def tallest_bar(random: Random) -> Question:
+def tallest_bar(random: Random) -> SampleQuestion:
     title, bars = _bars(random)
     top = max(bars, key=bars.__getitem__)
     letter = ascii_uppercase[list(bars).index(top)]
@@ -40,10 +40,12 @@ def tallest_bar(random: Random) -> Question:
         (f"The largest of these values is {bars[top]}.", f"Of all the values, {bars[top]} is the largest."),
         (f"So the tallest bar is {top}, option {letter}.", f"{top} has the tallest bar, which is option {letter}."),
     ]
-    return Question("bars", "Which label has the tallest bar?", letter, steps, _draw_bars(title, bars), tuple(bars))
+    return SampleQuestion(
+        "bars", "Which label has the tallest bar?", letter, steps, _draw_bars(title, bars), tuple(bars)
+    )
 
 
-def bar_gap(random: Random) -> Question:
+def bar_gap(random: Random) -> SampleQuestion:
     title, bars = _bars(random)
     low, high = sorted(random.sample(list(bars), 2), key=bars.__getitem__)
     gap = f"{bars[high]} - {bars[low]} = {bars[high] - bars[low]}"
@@ -54,10 +56,10 @@ def bar_gap(random: Random) -> Question:
         (f"The difference is {gap}.", f"Subtracting gives a difference of {gap}."),
     ]
     text = f"By how much does {high} exceed {low}?"
-    return Question("bars", text, str(bars[high] - bars[low]), steps, _draw_bars(title, bars))
+    return SampleQuestion("bars", text, str(bars[high] - bars[low]), steps, _draw_bars(title, bars))
 
 
-def line_total(random: Random) -> Question:
+def line_total(random: Random) -> SampleQuestion:
     title, points = _points(random)
     years = list(points)[random.randrange(3) :]
     total = sum(points[year] for year in years)
@@ -68,10 +70,10 @@ def line_total(random: Random) -> Question:
         (f"The total is {addition}.", f"Adding them gives a total of {addition}."),
     ]
     text = f"Suppose the values from {years[0]} to {years[-1]} are added up. What is the total?"
-    return Question("lines", text, str(total), steps, _draw_line(title, points))
+    return SampleQuestion("lines", text, str(total), steps, _draw_line(title, points))
 
 
-def line_trend(random: Random) -> Question:
+def line_trend(random: Random) -> SampleQuestion:
     title, points = _points(random)
     early, late = sorted(random.sample(list(points), 2))
     rises = points[late] > points[early]
@@ -84,10 +86,10 @@ def line_trend(random: Random) -> Question:
         ),
     ]
     text = f"Is the value higher in {late} than in {early}?"
-    return Question("lines", text, "Yes" if rises else "No", steps, _draw_line(title, points))
+    return SampleQuestion("lines", text, "Yes" if rises else "No", steps, _draw_line(title, points))
 
 
-def colour_count(random: Random) -> Question:
+def colour_count(random: Random) -> SampleQuestion:
     shapes = [(random.choice(list(drawing.COLOURS)), random.choice(_SHAPES)) for _ in range(random.randint(4, 9))]
     colour = random.choice(shapes)[0]
     count = sum(own == colour for own, _ in shapes)
@@ -98,10 +100,10 @@ def colour_count(random: Random) -> Question:
         (f"The number of {colour} shapes is {count}.", f"The {colour} shapes number {count} in all."),
     ]
     text = f"Look at the row. If shape does not matter, how many shapes are {colour}?"
-    return Question("shapes", text, str(count), steps, partial(drawing.shape_row, shapes))
+    return SampleQuestion("shapes", text, str(count), steps, partial(drawing.shape_row, shapes))
 
 
-def shape_side(random: Random) -> Question:
+def shape_side(random: Random) -> SampleQuestion:
     shapes = [(colour, random.choice(_SHAPES)) for colour in random.sample(list(drawing.COLOURS), random.randint(3, 5))]
     one, other = random.sample(range(len(shapes)), 2)
     name, other_name = (" ".join(shapes[position]) for position in (one, other))
@@ -112,7 +114,7 @@ def shape_side(random: Random) -> Question:
         (f"The {name} is to the {side} of the {other_name}.", f"So the {name} lies {side} of the {other_name}."),
     ]
     text = f"On which side of the {other_name} is the {name}?"
-    return Question("shapes", text, side, steps, partial(drawing.shape_row, shapes), ("left", "right"))
+    return SampleQuestion("shapes", text, side, steps, partial(drawing.shape_row, shapes), ("left", "right"))
 
 
 KINDS = (tallest_bar, line_total, colour_count, bar_gap, line_trend, shape_side)
@@ -160,5 +162,5 @@ def _line_reading(year: str, value: int) -> tuple[str, str]:
 
 
 def _shape_reading(position: int, colour: str, shape: str) -> tuple[str, str]:
-    place = _ORDINALS[position]
+    place = ORDINALS[position]
     return f"The {place} shape is a {colour} {shape}.", f"A {colour} {shape} comes {place} in the row."
