@@ -18,7 +18,7 @@ from crystal_bench.reporting.results_folder import write_results
 from crystal_bench.running.models.backend import PAPER_MAX_TOKENS, PAPER_TEMPERATURE, Backend, Sampling
 from crystal_bench.running.models.endpoint import DEFAULT_RETRIES, DEFAULT_TIMEOUT, Endpoint
 from crystal_bench.running.models.local import BATCHES_UNDER_WAY, DEFAULT_BATCH_SIZE, LocalModel
-from crystal_bench.running.plan import Plan, read_shard
+from crystal_bench.running.run_folder import Plan, read_shard
 from crystal_bench.running.runner import run_model
 from crystal_bench.running.runs import open_run
 from crystal_bench.scoring.summary import breakdown_columns

@@ -17,19 +17,21 @@ from crystal_bench.prompt import QUESTION_SLOT, build_prompt
 from crystal_bench.records import Question
 from crystal_bench.reporting.results_folder import check_results_folder
 from crystal_bench.running.models.asking import Call, ask_all
-from crystal_bench.running.models.backend import Backend, Request
+from crystal_bench.running.models.backend import Backend, Outcome, Request, is_final
 from crystal_bench.running.models.keys import changed_settings, check_same_settings
-from crystal_bench.running.models.outcomes import Outcome, is_final
-from crystal_bench.running.plan import Plan, digest_pictures, run_header, stratified
 from crystal_bench.running.run_folder import (
     HEADER,
     REPLIES,
     RUN_FORMAT,
+    Plan,
     Turn,
     common_settings,
+    digest_pictures,
     run_folders,
+    run_header,
     samples_asked,
     shard_folder,
+    stratified,
     turn_of,
 )
 from crystal_bench.running.runs import Run, open_run

@@ -15,9 +15,14 @@ from crystal_bench.images import DEFAULT_SENT_EDGE, pages
 from crystal_bench.records import Parsed
 from crystal_bench.running.drafting import prompts
 from crystal_bench.running.drafting.config import DraftConfig
-from crystal_bench.running.drafting.header import VALIDATOR, check_continues, draft_header, generator_role
+from crystal_bench.running.drafting.header import (
+    VALIDATOR,
+    check_continues,
+    draft_header,
+    generator_role,
+    import_questions,
+)
 from crystal_bench.running.drafting.merge import Merger
-from crystal_bench.running.drafting.questions import import_questions
 from crystal_bench.running.drafting.workspace import (
     DECISIONS,
     DRAFTS,
@@ -32,8 +37,7 @@ from crystal_bench.running.drafting.workspace import (
     Workspace,
 )
 from crystal_bench.running.models.asking import Call, ask_all
-from crystal_bench.running.models.backend import Request
-from crystal_bench.running.models.outcomes import Outcome, is_final, stored_prediction
+from crystal_bench.running.models.backend import Outcome, Request, is_final, stored_prediction
 from crystal_bench.running.run_folder import REPLIES
 from crystal_bench.scoring.grading.stance import yes_or_no
 from crystal_bench.scoring.parsing import parse_prediction

@@ -9,9 +9,8 @@ from functools import partial
 
 from crystal_bench.records import Prediction
 from crystal_bench.running.models.asking import Call, ask_all
-from crystal_bench.running.models.backend import Request, Sampling
+from crystal_bench.running.models.backend import Outcome, Request, Sampling, stored_prediction
 from crystal_bench.running.models.endpoint import Endpoint
-from crystal_bench.running.models.outcomes import Outcome, stored_prediction
 from crystal_bench.scoring.encoding.cache import DiskCache
 from crystal_bench.scoring.parsing import visible_text
 

@@ -17,14 +17,20 @@ from crystal_bench.files import Journal
 from crystal_bench.images import DEFAULT_SENT_EDGE, question_pages
 from crystal_bench.records import Attempt, Findings, Judging, Prediction
 from crystal_bench.running.judging.step_prompt import AGAIN, CHECKS, PROMPT, reply_schema, step_prompt
-from crystal_bench.running.judging.step_reply import Reply, UnusableReplyError, read_reply
-from crystal_bench.running.judging.votes import majority
+from crystal_bench.running.judging.step_reply import Reply, UnusableReplyError, majority, read_reply
 from crystal_bench.running.models.asking import Call, ask_all
-from crystal_bench.running.models.backend import PAPER_MAX_TOKENS, Backend, Request, Sampling
+from crystal_bench.running.models.backend import (
+    PAPER_MAX_TOKENS,
+    Backend,
+    Outcome,
+    Request,
+    Sampling,
+    is_final,
+    stored_prediction,
+)
 from crystal_bench.running.models.endpoint import Endpoint
 from crystal_bench.running.models.keys import masked
 from crystal_bench.running.models.local import BATCHES_UNDER_WAY, LocalModel
-from crystal_bench.running.models.outcomes import Outcome, is_final, stored_prediction
 from crystal_bench.scoring.encoding.cache import cache_folder
 
 logger = logging.getLogger(__name__)

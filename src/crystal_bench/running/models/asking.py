@@ -17,8 +17,7 @@ from typing import Generic, NamedTuple, Never, TypeVar
 from tqdm import tqdm
 
 from crystal_bench.errors import InputError
-from crystal_bench.running.models.backend import Backend, Request
-from crystal_bench.running.models.outcomes import Kind, Outcome
+from crystal_bench.running.models.backend import Backend, Kind, Outcome, Request
 from crystal_bench.scoring.inputs.replies import read_usage
 
 logger = logging.getLogger(__name__)

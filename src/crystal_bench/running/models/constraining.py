@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 # Free whitespace would let a weak model run on until its token limit.
-_LAYOUT: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+_JSON_LAYOUT: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
 def guided_vocabulary(tokenizer: Any, model: Any) -> Any:
@@ -21,7 +21,7 @@ class SchemaConstraint:
     def __init__(self, vocabulary: Any, schemas: Sequence[Mapping[str, Any]]) -> None:
         from llguidance import LLMatcher
 
-        grammars = (LLMatcher.grammar_from_json_schema(dict(schema), defaults=_LAYOUT) for schema in schemas)
+        grammars = (LLMatcher.grammar_from_json_schema(dict(schema), defaults=_JSON_LAYOUT) for schema in schemas)
         self._matchers = [LLMatcher(vocabulary, grammar, log_level=0) for grammar in grammars]
         if fault := next((one.get_error() for one in self._matchers if one.is_error()), None):
             raise ValueError(fault)

@@ -10,18 +10,19 @@ from typing import Any
 
 from crystal_bench.errors import InputError, require_extra
 from crystal_bench.images import data_url
-from crystal_bench.running.models.backend import Request, Sampling
-from crystal_bench.running.models.backoff import LONGEST_WAIT, Pause, backoff, retry_after
-from crystal_bench.running.models.keys import error_without, key_variable_for, read_key, reply_without, secrets_in
-from crystal_bench.running.models.outcomes import (
+from crystal_bench.running.models.backend import (
     NO_PICTURES,
     REFUSED_KEY,
     UNKNOWN_MODEL,
     Outcome,
+    Request,
+    Sampling,
     cut_off_reply,
     sort_error,
     sort_reply,
 )
+from crystal_bench.running.models.backoff import LONGEST_WAIT, Pause, backoff, retry_after
+from crystal_bench.running.models.keys import error_without, key_variable_for, read_key, reply_without, secrets_in
 
 logger = logging.getLogger(__name__)
 

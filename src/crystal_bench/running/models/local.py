@@ -13,9 +13,8 @@ from typing import Any
 
 from crystal_bench.errors import InputError, require_extra, unloadable
 from crystal_bench.images import open_rgb
-from crystal_bench.running.models.backend import Request, Sampling
+from crystal_bench.running.models.backend import Outcome, Request, Sampling
 from crystal_bench.running.models.constraining import SchemaConstraint, guided_vocabulary
-from crystal_bench.running.models.outcomes import Outcome
 from crystal_bench.scoring.encoding.model_id import ModelId, identify
 from crystal_bench.scoring.parsing.marks import opens_thinking
 

@@ -13,12 +13,10 @@ from crystal_bench.images import question_pages
 from crystal_bench.records import Question
 from crystal_bench.reporting.probes import REPEAT, Trial
 from crystal_bench.running.models.asking import Call, ask_all
-from crystal_bench.running.models.backend import Backend, Request
-from crystal_bench.running.models.outcomes import Outcome, is_final
-from crystal_bench.running.plan import stratified
+from crystal_bench.running.models.backend import Backend, Outcome, Request, is_final
 from crystal_bench.running.probing.changes import Change, NotApplicableError, change_for
 from crystal_bench.running.probing.journal import PROBES, first_attempts, read_trials, stored_probes
-from crystal_bench.running.run_folder import samples_asked
+from crystal_bench.running.run_folder import samples_asked, stratified
 from crystal_bench.running.runs import Run
 
 

@@ -10,7 +10,7 @@ from crystal_bench.errors import InputError
 from crystal_bench.files import Journal
 from crystal_bench.records import Attempt
 from crystal_bench.reporting.probes import Trial, trials_table
-from crystal_bench.running.models.outcomes import is_final, stored_prediction
+from crystal_bench.running.models.backend import is_final, stored_prediction
 from crystal_bench.running.probing.changes import NotApplicableError, rotated
 from crystal_bench.running.runs import Run, open_run
 from crystal_bench.scoring.attempts import to_attempt
