@@ -50,7 +50,7 @@ def test_drafts_decisions_and_labels():
         ["A scripted edit."],
         [2] * 3,
     )
-    assert workspace.pictures(entry)[0].startswith(b"\x89PNG")
+    assert entry.row.pictures()[0].startswith(b"\x89PNG")
     assert Study(workspace).labels() == {0: True}
 
 
@@ -115,7 +115,7 @@ def test_drafts_of_format_2():
     workspace = Workspace(Path("2/drafts"))
     entry = workspace.entries()["a"]
     assert (entry.state, entry.steps, entry.row.context) == ("approved by a person", ["A scripted edit."], "A hint.")
-    assert len(workspace.pictures(entry)) == 2
+    assert len(entry.row.pictures()) == 2
 
 
 def test_a_judges_replies_to_an_earlier_prompt_are_kept_and_asked_anew():

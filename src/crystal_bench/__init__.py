@@ -3,7 +3,7 @@
 from crystal_bench.records import CheckResult, StepCheck
 from crystal_bench.running.comparison import compare, plot
 from crystal_bench.running.judging.step_judge import StepJudge
-from crystal_bench.running.probing.journal import load_probes
+from crystal_bench.running.probing.trials import load_probes
 from crystal_bench.scorer import Scorer
 from crystal_bench.scoring.grading import grade
 from crystal_bench.scoring.parsing import parse

@@ -1,6 +1,7 @@
 """The errors that a user can mend. The command line prints their message and exits with 2."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 _EXTRA_MODULES = {
@@ -21,6 +22,15 @@ class MissingExtraError(ImportError):
 
 class FormulaCheckerError(RuntimeError):
     """Math-Verify is missing or broken. Grading on would mark all algebra wrong."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Start the message of an InputError with the place that it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def require_extra(extra: str) -> None:

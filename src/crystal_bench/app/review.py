@@ -5,8 +5,6 @@ restart of the server.
 """
 
 from collections import Counter
-from dataclasses import replace
-from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -68,8 +66,7 @@ def _change(review: Review, seen: Seen, request: _Json) -> _Json:
 
 def _page(review: Review, key: str | None, step: int = 0, with_pictures: bool = True) -> _Json:
     """Without a key, open the first draft that needs a decision."""
-    workspace, left = review.workspace, review.left()
-    entries = workspace.entries()
+    entries, left = review.workspace.entries(), review.left()
     drafted = [name for name, entry in entries.items() if entry.drafts]
     position = (drafted.index(key if key in drafted else (left or drafted)[0]) + step) % len(drafted)
     entry, edited = entries[drafted[position]], review.edited()
@@ -79,7 +76,7 @@ def _page(review: Review, key: str | None, step: int = 0, with_pictures: bool = 
     where = f"{position + 1} of {len(drafted)}, " + (f"{len(left)} left" if left else "and all are reviewed")
     counts = Counter(one.state for one in entries.values()) + Counter({"with an unapproved edit": len(edited)})
     text = review.text(entry)
-    pictures = pictures_view(replace(entry.row, pictures=partial(workspace.pictures, entry))) if with_pictures else ""
+    pictures = pictures_view(entry.row) if with_pictures else ""
     facts = {"Id": entry.row.id, "Answer": entry.row.gold[0], "State": states[entry.row.id]}
     return {
         "seen": _as_json(Seen(entry.row.id, entry.version, text)),

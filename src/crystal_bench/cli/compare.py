@@ -25,7 +25,7 @@ from crystal_bench.reporting.explorer import explorer_page
 from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, short_name, sweep_cell, with_rank_agreement
 from crystal_bench.reporting.terminal import as_text, table
 from crystal_bench.running.comparison import with_baselines
-from crystal_bench.running.probing.journal import read_trials
+from crystal_bench.running.probing.trials import read_trials
 from crystal_bench.running.runs import Run, check_comparable, open_run
 from crystal_bench.scorer import Scorer
 from crystal_bench.scoring.encoding.embedder import identify_encoder
@@ -101,7 +101,7 @@ def report(
     reports, scorer = scoring.reports(runs, by or ())
     questions = next(iter(runs.values())).references
     comparison = with_baselines(reports, scorer, questions, rank_by, all_metrics)
-    probes = {name: list(read_trials(path, run)) for path, (name, run) in zip(given.runs, runs.items(), strict=True)}
+    probes = {name: read_trials(path, run) for path, (name, run) in zip(given.runs, runs.items(), strict=True)}
     page = explorer_page(reports, comparison, () if no_images else questions, probes)
     out = out / "report.html" if out.is_dir() else out
     out.parent.mkdir(parents=True, exist_ok=True)

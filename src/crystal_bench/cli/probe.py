@@ -16,7 +16,7 @@ from crystal_bench.reporting.probes import TESTS, headline, probe_grids, probe_s
 from crystal_bench.reporting.terminal import as_text, table
 from crystal_bench.running.models.backend import Sampling
 from crystal_bench.running.models.keys import check_same_settings, secrets_in
-from crystal_bench.running.probing.asking import probe_run
+from crystal_bench.running.probing.trials import probe_run
 from crystal_bench.running.runner import open_as_asked
 
 

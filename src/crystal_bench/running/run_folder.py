@@ -15,10 +15,11 @@ from urllib.parse import urlsplit
 from crystal_bench.datasets.card import read_manifest
 from crystal_bench.datasets.location import Location, hub_revision
 from crystal_bench.datasets.references import fingerprint
-from crystal_bench.errors import InputError, some_of
-from crystal_bench.files import Journal, read_header
+from crystal_bench.errors import InputError, located, some_of
+from crystal_bench.files import read_header
 from crystal_bench.prompt import PROMPT
 from crystal_bench.records import Prediction, Question
+from crystal_bench.running.models.asking import ReplyLog
 from crystal_bench.running.models.backend import Sampling, is_final, stored_prediction
 from crystal_bench.running.models.keys import changed_settings, masked
 
@@ -30,8 +31,6 @@ REPLIES = "replies.jsonl"
 PARTIAL_NOTE = "Partial run:"
 NO_PICTURES_NOTE = "The model was asked without pictures."
 
-# A question's id, and which of its samples.
-Turn = tuple[str, int]
 
 _BY_SHARD = ("shard", "pictures")
 
@@ -50,8 +49,8 @@ class StoredRun:
     notes: list[str]
 
 
-def turn_of(record: dict[str, Any]) -> Turn:
-    return record["id"], record.get("sample", 0)
+def run_replies(folder: Path) -> ReplyLog:
+    return ReplyLog(folder / REPLIES, ("id", "sample"))
 
 
 def samples_asked(header: Mapping[str, Any]) -> int:
@@ -77,38 +76,33 @@ def read_run(folders: Sequence[Path]) -> StoredRun:
     _check_one_run(folders, headers)
     samples = max(map(samples_asked, headers))
     ids = {key for header in headers for key in header["ids"]}
-    predictions: dict[Turn, Prediction] = {}
-    rejected: set[str] = set()
-    for record in (record for folder in folders for record in Journal(folder / REPLIES)):
-        key, sample = turn = turn_of(record)
-        if is_final(record):
-            reply = stored_prediction(record)
-            usage = replace(reply.usage, latency=record.get("latency"))
-            predictions[turn] = replace(reply, id=key, sample=sample, usage=usage)
-            rejected.update(record.get("rejected_options", ()))
-        else:
-            predictions.setdefault(turn, Prediction(key, sample, finish="failed"))
+    records = {key: record for folder in folders for key, record in run_replies(folder).records.items()}
     notes = [] if headers[0]["settings"].get("images", True) else [NO_PICTURES_NOTE]
-    if beyond := sum(sample >= samples for _, sample in predictions):
+    if beyond := sum(sample >= samples for _, sample in records):
         notes.append(f"{beyond:,} further replies are stored and not scored. Run again with a higher --samples.")
     if len(ids) < (total := headers[0]["references"]["rows"]):
         notes.append(
             f"{PARTIAL_NOTE} {len(ids):,} of {total:,} questions, so its scores are not those of the whole set."
         )
-    if "temperature" in rejected:
+    if any("temperature" in record.get("rejected_options", ()) for record in records.values() if is_final(record)):
         notes.append("The model rejected the temperature, and sampled at its own default.")
     turns = [(key, sample) for header in headers for key in header["ids"] for sample in range(samples)]
-    asked = [predictions.get(turn) or Prediction(*turn, finish="missing") for turn in turns]
-    return StoredRun(headers[0], ids, asked, notes)
+    return StoredRun(headers[0], ids, [_prediction(*turn, records.get(turn)) for turn in turns], notes)
+
+
+def _prediction(key: str, sample: int, record: Mapping[str, Any] | None) -> Prediction:
+    if record is None or not is_final(record):
+        return Prediction(key, sample, finish="failed" if record else "missing")
+    reply = stored_prediction(record)
+    return replace(reply, id=key, sample=sample, usage=replace(reply.usage, latency=record.get("latency")))
 
 
 def _check_one_run(folders: Sequence[Path], headers: list[dict[str, Any]]) -> None:
     for folder, header in zip(folders, headers, strict=True):
         if changed := changed_settings(common_settings(headers[0]), common_settings(header)):
             raise InputError(f"{folders[0]} and {folder} are not shards of one run: {'; '.join(changed)}.")
-    if repeated := [
-        key for key, count in Counter(key for header in headers for key in header["ids"]).items() if count > 1
-    ]:
+    counts = Counter(key for header in headers for key in header["ids"])
+    if repeated := [key for key, count in counts.items() if count > 1]:
         raise InputError(f"The shards overlap: {some_of(repeated)} are in more than one. Keep the shards of one split.")
 
 
@@ -181,11 +175,8 @@ def digest_pictures(questions: Sequence[Question], location: Location) -> str:
     """Reading them all first also finds a missing file before any call is paid for."""
     digests = []
     for question in questions:
-        try:
-            files = question.pictures()
-        except InputError as error:
-            raise InputError(f"{location.resolved()}: reference {question.id}: {error}") from error
-        digests.append(b"".join(hashlib.sha256(stored).digest() for stored in files))
+        with located(f"{location.resolved()}: reference {question.id}"):
+            digests.append(b"".join(hashlib.sha256(stored).digest() for stored in question.pictures()))
     if without := digests.count(b""):
         logger.warning(
             "%d of %d questions have no picture, and are asked as text. If they should have one, "

@@ -1,7 +1,6 @@
 """Ask a model every question that has no saved reply yet."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,22 +16,21 @@ from crystal_bench.prompt import QUESTION_SLOT, build_prompt
 from crystal_bench.records import Question
 from crystal_bench.reporting.results_folder import check_results_folder
 from crystal_bench.running.models.asking import Call, ask_all
-from crystal_bench.running.models.backend import Backend, Outcome, Request, is_final
+from crystal_bench.running.models.backend import Backend, Request, is_final
 from crystal_bench.running.models.keys import changed_settings, check_same_settings
 from crystal_bench.running.run_folder import (
     HEADER,
     REPLIES,
     RUN_FORMAT,
     Plan,
-    Turn,
     common_settings,
     digest_pictures,
     run_folders,
     run_header,
+    run_replies,
     samples_asked,
     shard_folder,
     stratified,
-    turn_of,
 )
 from crystal_bench.running.runs import Run, open_run
 
@@ -49,7 +47,7 @@ def run_model(plan: Plan, backend: Backend, location: Location, out: Path, concu
     if QUESTION_SLOT not in plan.prompt:
         raise InputError(f"The prompt must hold {QUESTION_SLOT}, where each question and its options go.")
     folder = _own_folder(out, plan)
-    begun = {part: _stored_header(part) for part in run_folders(out) if any(map(is_final, Journal(part / REPLIES)))}
+    begun = {part: _stored_header(part) for part in run_folders(out) if _has_replies(part)}
     first = begun.get(folder) or next(iter(begun.values()), {})
     if plan.max_image_edge is None:
         edge = first["settings"].get("max_image_edge") if first else DEFAULT_SENT_EDGE
@@ -62,15 +60,22 @@ def run_model(plan: Plan, backend: Backend, location: Location, out: Path, concu
         check_same_settings(sibling, common_settings(begun[sibling]), common_settings(header))
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
-        done, failures = _resume(folder, header)
+        stored = _stored_header(folder).get("settings", {})
+        if has_replies := _has_replies(folder):
+            check_same_settings(folder, stored, header["settings"])
+        elif changed_settings(stored, header["settings"]):
+            # It holds only failures, under settings that have since been corrected.
+            (folder / REPLIES).unlink(missing_ok=True)
+        write_header(folder / HEADER, header)
+        log = run_replies(folder)
         calls = [
-            Call((one.id, sample), one.id, backend, partial(_request, plan, one, sample), failures[one.id, sample])
+            Call(turn, one.id, backend, partial(_request, plan, one, sample), log.failures[turn])
             for one in (_longest_first(questions, plan) if backend.batch_size > 1 else questions)
             for sample in range(header["samples"])
-            if (one.id, sample) not in done
+            if not log.is_done(turn := (one.id, sample))
         ]
-        tally = ask_all(calls, partial(_keep, Journal(folder / REPLIES)), concurrency, "Asking")
-    if not done and tally.kinds["own fault"] == tally.kinds.total() >= _REJECTIONS_THAT_BLAME_THE_SETTINGS:
+        tally = ask_all(calls, log.keep, concurrency, "Asking")
+    if not has_replies and tally.kinds["own fault"] == tally.kinds.total() >= _REJECTIONS_THAT_BLAME_THE_SETTINGS:
         raise InputError(
             f"All {tally.kinds.total()} questions that were asked were rejected. Check the model's name, the key and "
             f"the options. The same command goes on with any others. The last error: {tally.last_error}"
@@ -99,29 +104,13 @@ def _stored_header(folder: Path) -> dict[str, Any]:
     return read_header(folder / HEADER, RUN_FORMAT, ["settings"]) if (folder / HEADER).exists() else {}
 
 
-def _resume(folder: Path, header: dict[str, Any]) -> tuple[set[Turn], Counter[Turn]]:
-    """Write the header. Return the turns that are done, and how often each of the others has failed."""
-    records = [(turn_of(record), is_final(record)) for record in Journal(folder / REPLIES)]
-    done = {turn for turn, is_done in records if is_done}
-    stored = _stored_header(folder).get("settings", {})
-    if done:
-        check_same_settings(folder, stored, header["settings"])
-    elif changed_settings(stored, header["settings"]):
-        # It holds only failures, under settings that have since been corrected.
-        (folder / REPLIES).unlink(missing_ok=True)
-        records = []
-    write_header(folder / HEADER, header)
-    return done, Counter(turn for turn, is_done in records if not is_done)
+def _has_replies(folder: Path) -> bool:
+    return any(map(is_final, Journal(folder / REPLIES)))
 
 
 def _request(plan: Plan, question: Question, sample: int) -> Request:
     pictures = question_pages(question, plan.max_image_edge) if plan.images else []
     return Request(build_prompt(question.text, question.choices, plan.prompt), pictures, sample)
-
-
-def _keep(journal: Journal, turn: Turn, outcome: Outcome) -> None:
-    key, sample = turn
-    journal.append({"id": key, "sample": sample, **outcome.record()})
 
 
 def _longest_first(questions: Sequence[Question], plan: Plan) -> list[Question]:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
 from crystal_bench.errors import InputError
-from crystal_bench.files import Journal, check_not_foreign, locked, write_header
+from crystal_bench.files import check_not_foreign, locked, write_header
 from crystal_bench.images import DEFAULT_SENT_EDGE, pages
 from crystal_bench.records import Parsed
 from crystal_bench.running.drafting import prompts
@@ -36,20 +35,15 @@ from crystal_bench.running.drafting.workspace import (
     State,
     Workspace,
 )
-from crystal_bench.running.models.asking import Call, ask_all
-from crystal_bench.running.models.backend import Outcome, Request, is_final, stored_prediction
+from crystal_bench.running.models.asking import Call, ReplyLog, ask_all
+from crystal_bench.running.models.backend import Request, stored_prediction
 from crystal_bench.running.run_folder import REPLIES
 from crystal_bench.scoring.grading.stance import yes_or_no
 from crystal_bench.scoring.parsing import parse_prediction
 from crystal_bench.scoring.text.spelling import plain
 
 _QUESTIONS_AT_ONCE = 64
-
-
-class _Turn(NamedTuple):
-    id: str
-    attempt: int
-    role: str
+_NO_AGREEMENT = "The generators agreed on no step."
 
 
 def draft_references(config: DraftConfig, base: Path) -> tuple[Path, Counter[State], int]:
@@ -81,12 +75,8 @@ class _Drafting:
         models = zip([*self._generators, VALIDATOR], [*config.generators, config.validator], strict=True)
         self._endpoints = {role: model.endpoint() for role, model in models}
         self._merger = Merger(**config.merge.model_dump())
-        self._journal = Journal(workspace.folder / REPLIES)
-        self._replies: dict[_Turn, Parsed] = {}
-        self._failures: Counter[_Turn] = Counter()
+        self._log = ReplyLog(workspace.folder / REPLIES, ("id", "attempt", "role"))
         self._has_outage = False
-        for record in self._journal:
-            self._remember(record)
 
     def run(self) -> int:
         held_up: set[str] = set()
@@ -103,7 +93,9 @@ class _Drafting:
         waiting = [entry for entry in self._workspace.entries().values() if entry.needs_drafting(self._config.attempts)]
         if len(waiting) > _QUESTIONS_AT_ONCE:
             Random(0).shuffle(waiting)
-        return sorted(waiting, key=lambda entry: sum(self._failures[_turn(entry, role)] for role in self._endpoints))
+        return sorted(
+            waiting, key=lambda entry: sum(self._log.failures[_turn(entry, role)] for role in self._endpoints)
+        )
 
     def _attempt(self, entries: list[Entry]) -> set[str]:
         """Make one more draft of each, and return the ids that got one. A failed call uses no attempt."""
@@ -114,12 +106,8 @@ class _Drafting:
                 for role in self._generators
             ]
         )
-        entries = [entry for entry in entries if all(_turn(entry, role) in self._replies for role in self._generators)]
-        written = [[self._replies[_turn(entry, role)].steps for role in self._generators] for entry in entries]
-        # A generator that loops has written no chain.
-        candidates = [
-            [steps if len(steps) <= self._config.most_steps else [] for steps in chains] for chains in written
-        ]
+        entries = [one for one in entries if all(self._log.is_done(_turn(one, role)) for role in self._generators)]
+        candidates = [[self._candidate(entry, role) for role in self._generators] for entry in entries]
         merged = self._merger.merge(candidates)
         texts = [[step.text for step in chain] for chain in merged]
         self._ask(
@@ -131,15 +119,22 @@ class _Drafting:
         )
         drafted = set()
         for entry, chains, chain, steps in zip(entries, candidates, merged, texts, strict=True):
-            reply = self._replies.get(_turn(entry, VALIDATOR))
-            if reply or not steps:
-                valid, notes = _verdict(reply) if reply and steps else (False, ["The generators agreed on no step."])
+            if not steps or self._log.is_done(_turn(entry, VALIDATOR)):
+                valid, notes = _verdict(self._reply(entry, VALIDATOR)) if steps else (False, [_NO_AGREEMENT])
                 support = [step.support for step in chain]
                 self._workspace.add_draft(
                     Draft(entry.row.id, len(entry.drafts) + 1, chains, steps, support, valid, notes)
                 )
                 drafted.add(entry.row.id)
         return drafted
+
+    def _candidate(self, entry: Entry, role: str) -> list[str]:
+        """A generator that loops has written no chain."""
+        steps = self._reply(entry, role).steps
+        return steps if len(steps) <= self._config.most_steps else []
+
+    def _reply(self, entry: Entry, role: str) -> Parsed:
+        return parse_prediction(stored_prediction(self._log.records[_turn(entry, role)]))
 
     def _ask(self, requests: Sequence[tuple[Entry, str, str]]) -> None:
         calls = [
@@ -148,31 +143,20 @@ class _Drafting:
                 f"{entry.row.id} to {role}",
                 self._endpoints[role],
                 partial(self._request, entry, prompt),
-                self._failures[turn],
+                self._log.failures[turn],
             )
             for entry, role, prompt in requests
-            if (turn := _turn(entry, role)) not in self._replies
+            if not self._log.is_done(turn := _turn(entry, role))
         ]
         if not self._has_outage:
-            self._has_outage = ask_all(calls, self._keep, self._config.concurrency, "Asking").gave_up
+            self._has_outage = ask_all(calls, self._log.keep, self._config.concurrency, "Asking").gave_up
 
     def _request(self, entry: Entry, prompt: str) -> Request:
-        return Request(prompt, pages(self._workspace.pictures(entry), DEFAULT_SENT_EDGE))
-
-    def _keep(self, turn: _Turn, outcome: Outcome) -> None:
-        self._journal.append(record := turn._asdict() | outcome.record())
-        self._remember(record)
-
-    def _remember(self, record: dict[str, Any]) -> None:
-        turn = _Turn(record["id"], record["attempt"], record["role"])
-        if is_final(record):
-            self._replies[turn] = parse_prediction(stored_prediction(record))
-        else:
-            self._failures[turn] += 1
+        return Request(prompt, pages(entry.row.pictures(), DEFAULT_SENT_EDGE))
 
 
-def _turn(entry: Entry, role: str) -> _Turn:
-    return _Turn(entry.row.id, len(entry.drafts) + 1, role)
+def _turn(entry: Entry, role: str) -> tuple[str, int, str]:
+    return entry.row.id, len(entry.drafts) + 1, role
 
 
 def _verdict(reply: Parsed) -> tuple[bool, list[str]]:

@@ -2,8 +2,9 @@
 
 import json
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -49,10 +50,9 @@ class Decision:
 
 @dataclass
 class Entry:
-    """One question and its history. `images` are paths inside the folder."""
+    """One question and its history."""
 
     row: Question
-    images: list[str]
     drafts: list[Draft] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
     """Those that stand: an undone one is left out."""
@@ -108,7 +108,8 @@ class Workspace:
     def entries(self) -> dict[str, Entry]:
         entries = {}
         for row in self.header["questions"]:
-            entries[row["id"]] = Entry(read_question(row, row["id"]), picture_cells(row))
+            pictures = partial(read_pictures, picture_cells(row), self.folder)
+            entries[row["id"]] = Entry(replace(read_question(row, row["id"]), pictures=pictures))
         for draft in self._drafts:
             entries[draft["id"]].drafts.append(Draft(**draft))
             entries[draft["id"]].version += 1
@@ -117,9 +118,6 @@ class Workspace:
             entry.decisions = entry.decisions[:-1] if decision.get("undo") else [*entry.decisions, Decision(**decision)]
             entry.version += 1
         return entries
-
-    def pictures(self, entry: Entry) -> list[bytes]:
-        return read_pictures(entry.images, self.folder)
 
     def add_draft(self, draft: Draft) -> None:
         self._drafts.append(asdict(draft))

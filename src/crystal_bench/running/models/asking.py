@@ -6,18 +6,20 @@ import threading
 import time
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import groupby
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from random import Random
-from typing import Generic, NamedTuple, Never, TypeVar
+from typing import Any, Generic, NamedTuple, Never, TypeVar
 
 from tqdm import tqdm
 
 from crystal_bench.errors import InputError
-from crystal_bench.running.models.backend import Backend, Kind, Outcome, Request
+from crystal_bench.files import Journal
+from crystal_bench.running.models.backend import Backend, Kind, Outcome, Request, is_final
 from crystal_bench.scoring.inputs.replies import read_usage
 
 logger = logging.getLogger(__name__)
@@ -45,6 +47,35 @@ class Tally:
     kinds: Counter[Kind] = field(default_factory=Counter)
     last_error: str = ""
     gave_up: bool = False
+
+
+class ReplyLog:
+    """A journal of outcomes. A record's first fields say which call it belongs to, and together they are its key."""
+
+    def __init__(self, path: Path, fields: Sequence[str]) -> None:
+        self._journal, self._fields = Journal(path), fields
+        self.records: dict[tuple[Any, ...], dict[str, Any]] = {}
+        """Each call's final record, or else its latest."""
+        self.failures: Counter[tuple[Any, ...]] = Counter()
+        for record in self._journal:
+            self._remember(record)
+
+    def is_done(self, key: tuple[Any, ...]) -> bool:
+        return is_final(self.records.get(key, {}))
+
+    def keep(self, key: tuple[Any, ...], outcome: Outcome) -> None:
+        self.append(key, outcome.record())
+
+    def append(self, key: tuple[Any, ...], facts: Mapping[str, Any]) -> None:
+        self._journal.append(record := {**dict(zip(self._fields, key, strict=True)), **facts})
+        self._remember(record)
+
+    def _remember(self, record: dict[str, Any]) -> None:
+        # A run of format 1 numbered no samples.
+        key = tuple(record.get(name, 0) for name in self._fields)
+        self.failures[key] += "error" in record
+        if not self.is_done(key):
+            self.records[key] = record
 
 
 def ask_all(calls: Iterable[Call[_Key]], keep: Callable[[_Key, Outcome], None], concurrency: int, title: str) -> Tally:
