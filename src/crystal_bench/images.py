@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
-from crystal_bench.errors import InputError
+from crystal_bench.errors import InputError, located
 from crystal_bench.records import Question
 
 logger = logging.getLogger(__name__)
@@ -93,10 +93,8 @@ def _is_inside(path: Path, folder: Path) -> bool:
 
 
 def question_pages(question: Question, sent_edge: int | None = None) -> list[bytes]:
-    try:
+    with located(f"Reference {question.id}"):
         return pages(question.pictures(), sent_edge)
-    except InputError as error:
-        raise InputError(f"Reference {question.id}: {error}") from error
 
 
 def pages(files: Iterable[bytes], sent_edge: int | None = None) -> list[bytes]:

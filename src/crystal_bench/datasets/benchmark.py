@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from crystal_bench.datasets.file_formats import naming_the_file, read_table, to_table
+from crystal_bench.datasets.file_formats import read_table, to_table
 from crystal_bench.datasets.location import (
     UPSTREAM,
     Source,
@@ -20,7 +20,7 @@ from crystal_bench.datasets.sample import SAMPLE_SIZE, sample_rows
 from crystal_bench.datasets.schema import Layout, Statistics
 from crystal_bench.datasets.user_questions import build_split, check_questions
 from crystal_bench.datasets.writer import Origin, write_dataset
-from crystal_bench.errors import InputError, first_few, some_of
+from crystal_bench.errors import InputError, first_few, located, some_of
 from crystal_bench.images import read_pictures
 from crystal_bench.records import CRYSTAL_SOURCES
 from crystal_bench.scoring.inputs.columns import REFERENCES, Row
@@ -71,11 +71,9 @@ def upstream_rows(source: Source, split: str) -> Iterator[dict[str, Any]]:
                 )
             text = {column: row.get(column) for column in (*_REQUIRED[1:], "source", "choices", "options")}
             text["source"] = text["source"] or CRYSTAL_SOURCES[0]
-            try:
+            with located(f"{source.name}, split {split}, row {position}"):
                 question = to_question(Row("", text), position)
                 pictures = read_pictures([row["image"]], Path(source.name))
-            except InputError as error:
-                raise InputError(f"{source.name}, split {split}, row {position}: {error}") from error
             if not question.steps:
                 stepless.append(position)
             yield Layout().row(with_estimated_difficulty(question), pictures)
@@ -116,9 +114,9 @@ def import_dataset(
         stream, revision, images = opened.splits[split], opened.revision, images or path
         with explaining_hub_errors(name):
             records = [(f"row {n}", row) for n, row in enumerate(stream.decode(False) if stream.features else stream)]
-        with naming_the_file(path):
+        with located(path):
             rows = to_table(records, columns)
-    with naming_the_file(path):
+    with located(path):
         rows = list(map(mapping.convert, rows))
     data = check_questions(path, rows, images)
     if not data.questions:

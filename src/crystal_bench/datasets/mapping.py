@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from crystal_bench.datasets.config_file import Settings, read_settings
-from crystal_bench.errors import InputError, some_of
+from crystal_bench.errors import InputError, located, some_of
 from crystal_bench.records import IMPORTED_SOURCE_PREFIX
 from crystal_bench.scoring.inputs.cells import list_cell, native, whole_number
 from crystal_bench.scoring.inputs.columns import Columns, Row, option_letter
@@ -40,10 +40,8 @@ class ColumnMapping(Settings):
 
     def convert(self, row: Row) -> Row:
         values = dict(row.values)
-        try:
+        with located(row.place):
             chains = self._chains(native(values.get("reference_steps")))
-        except InputError as error:
-            raise InputError(f"{row.place}: {error}") from error
         values["reference_steps"] = chains[0] if chains else []
         if chains[1:]:
             values["other_references"] = chains[1:]

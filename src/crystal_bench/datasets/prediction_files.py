@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from crystal_bench.datasets.file_formats import load_json, naming_the_file, read_table, to_table
-from crystal_bench.errors import InputError
+from crystal_bench.errors import InputError, located
 from crystal_bench.records import Prediction, Question
 from crystal_bench.scoring.inputs.cells import cell_text
 from crystal_bench.scoring.inputs.columns import PREDICTIONS, Columns, Row
@@ -32,11 +32,9 @@ def read_predictions(
     predictions = []
     with naming_the_file(path):
         for row in rows:
-            try:
+            with located(row.place):
                 one = _prediction(row, columns, path.suffix.lower() == ".xlsx")
                 predictions.append(replace(one, id=_question_id(row, questions)) if has_ids else one)
-            except InputError as error:
-                raise InputError(f"{row.place}: {error}") from error
         predictions = with_found_ids(predictions, questions, notes.append, "name it with --column id=COLUMN")
         if predictions[0].id is None:
             if len(rows) != len(questions):

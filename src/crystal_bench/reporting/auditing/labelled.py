@@ -8,10 +8,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
-from crystal_bench.datasets.file_formats import naming_the_file, read_table
+from crystal_bench.datasets.file_formats import read_table
 from crystal_bench.datasets.location import Location
 from crystal_bench.datasets.pictures import Pictures
-from crystal_bench.errors import InputError
+from crystal_bench.errors import InputError, located
 from crystal_bench.records import Cause, Parsed, Prediction, Question
 from crystal_bench.scoring.inputs.cells import canonical_id, cell_text, list_cell, native, whole_number
 from crystal_bench.scoring.inputs.columns import REFERENCES, Row, plain_name
@@ -60,13 +60,10 @@ def read_labelled(path: Path, columns: list[str]) -> list[Labelled]:
     chains = []
     rows = read_table(path, named)
     is_the_only_label = not any(cell_text(row.values.get("chain_correct")) for row in rows)
-    with naming_the_file(path):
-        for position, row in enumerate(rows):
-            try:
-                one = _labelled(with_table_file_read(row, path.parent), position, is_the_only_label)
-            except InputError as error:
-                raise InputError(f"{row.place}: {error}") from error
-            chains.append(replace(one, question=replace(one.question, pictures=partial(pictures.of_row, position))))
+    for position, row in enumerate(rows):
+        with located(f"{path}: {row.place}"):
+            one = _labelled(with_table_file_read(row, path.parent), position, is_the_only_label)
+        chains.append(replace(one, question=replace(one.question, pictures=partial(pictures.of_row, position))))
     return chains
 
 

@@ -2,10 +2,11 @@
 
 import json
 import re
+from ast import literal_eval
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from crystal_bench.errors import InputError
+from crystal_bench.errors import InputError, located
 from crystal_bench.records import MAX_REQUIRED_CHECKS, RequiredCheck
 from crystal_bench.scoring.inputs.cells import list_cell, native
 
@@ -15,10 +16,8 @@ _NAMED = re.compile(r"(.{1,80}?)\s*(?:[:：](?!\d)|(?<!\d):)\s*(.+)", re.DOTALL)
 
 def required_checks(cell: Any, owner: str) -> tuple[RequiredCheck, ...]:
     """Take a mapping of name to statement, its JSON, or `Name: statement` in a list or in lines."""
-    try:
+    with located(owner):
         checks = tuple(RequiredCheck(*(" ".join(str(part).split()) for part in pair)) for pair in _pairs(cell))
-    except InputError as error:
-        raise InputError(f"{owner}: {error}") from None
     names = [check.name for check in checks]
     if len(checks) > MAX_REQUIRED_CHECKS:
         raise InputError(f"{owner} has {len(checks)} required checks, and the limit is {MAX_REQUIRED_CHECKS}.")
@@ -50,8 +49,6 @@ def _pairs(cell: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def _mapping(text: str) -> Any:
-    from ast import literal_eval
-
     try:
         return json.loads(text, strict=False) if re.match(r'\s*\{\s*["}]', text) else literal_eval(text.strip())
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
