@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,15 +17,15 @@ from crystal_bench.errors import InputError
 logger = logging.getLogger(__name__)
 
 
-def write_whole(path: Path, content: bytes | str | Iterable[str]) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        for part in [content] if isinstance(content, bytes | str) else content:
-            file.write(part if isinstance(part, bytes) else part.encode(errors="replace"))
+def write_whole(path: Path, content: bytes | str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content if isinstance(content, bytes) else content.encode(errors="replace"))
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a path to write to, whose file takes the place of `path` when the block ends without an error."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
     try:
         with naming(path):

@@ -23,19 +23,11 @@ app = typer.Typer(
 )
 
 
-def _show_version(is_asked: bool) -> None:
+@app.callback(invoke_without_command=True)
+def _options(is_asked: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
     if is_asked:
         say(f"crystal-bench {version('crystal-bench')}, rules {RULES_VERSION}")
         raise typer.Exit
-
-
-@app.callback()
-def _options(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
 
 
 app.command()(score.demo)

@@ -1,23 +1,14 @@
 """`crystal compare`, `crystal report` and `crystal sweep`: the commands that take several runs."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from crystal_bench.cli.options import (
-    AllMetrics,
-    By,
-    Json,
-    PredictionColumns,
-    ReferenceOptions,
-    ScoringOptions,
-    with_option_groups,
-)
+from crystal_bench.cli.options import AllMetrics, By, Json, RunOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import say, show, tell
-from crystal_bench.datasets.prediction_files import run_names
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
 from crystal_bench.reporting import leaderboard, wording
@@ -26,37 +17,22 @@ from crystal_bench.reporting.sweep import ENCODERS, THRESHOLDS, plot_sweep, shor
 from crystal_bench.reporting.terminal import as_text, table
 from crystal_bench.running.comparison import with_baselines
 from crystal_bench.running.probing.trials import read_trials
-from crystal_bench.running.runs import Run, check_comparable, open_run
+from crystal_bench.running.runs import check_comparable
 from crystal_bench.scorer import Scorer
 from crystal_bench.scoring.encoding.embedder import identify_encoder
-from crystal_bench.scoring.inputs.columns import PREDICTIONS
 from crystal_bench.scoring.notes import TOPICS_NOTE
 
 RankBy = Annotated[
     str | None,
     typer.Option(metavar="METRIC", help="The default is match_f1, or exact_accuracy without reference steps."),
 ]
-
-
-@dataclass(frozen=True)
-class RunArguments:
-    runs: Annotated[
-        list[Path], typer.Argument(metavar="RUN...", help="Prediction files, run folders or stored results.")
-    ]
-    column: PredictionColumns = None
-
-    def open(self, source: ReferenceOptions) -> dict[str, Run]:
-        location, columns = source.location(), PREDICTIONS.renamed(self.column or ())
-        return {
-            name: open_run([path], location, columns)
-            for name, path in zip(run_names(self.runs), self.runs, strict=True)
-        }
+Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Prediction files, run folders or stored results.")]
 
 
 @with_option_groups
 def compare(
-    given: RunArguments,
-    source: ReferenceOptions,
+    paths: Runs,
+    source: RunOptions,
     scoring: ScoringOptions,
     layout: Annotated[Literal["table", "markdown", "latex", "csv", "json"], typer.Option("--format")] = "table",
     by: By = None,
@@ -66,13 +42,13 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Rank runs, with intervals, paired tests and what no reasoning earns."""
-    if len(given.runs) < 2:
+    if len(paths) < 2:
         raise InputError("Give at least two runs. For one, use `crystal score`.")
     if all_tests and layout == "csv":
         raise InputError("A CSV file has one row for each run. For every paired test, use --json.")
     if as_json and layout not in ("table", "json"):
         raise InputError("Give either --json or --format.")
-    runs = given.open(source)
+    runs = source.open_each(paths)
     reports, scorer = scoring.reports(runs, by or ())
     result = with_baselines(reports, scorer, next(iter(runs.values())).references, rank_by, all_metrics)
     if as_json or layout == "json":
@@ -87,8 +63,8 @@ def compare(
 
 @with_option_groups
 def report(
-    given: RunArguments,
-    source: ReferenceOptions,
+    paths: Runs,
+    source: RunOptions,
     scoring: ScoringOptions,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
     by: By = None,
@@ -97,22 +73,21 @@ def report(
     no_images: Annotated[bool, typer.Option("--no-images", help="Leave the pictures out of the page.")] = False,
 ) -> None:
     """Write scores, breakdowns and every alignment as one HTML file that needs no network."""
-    runs = given.open(source)
+    runs = source.open_each(paths)
     reports, scorer = scoring.reports(runs, by or ())
     questions = next(iter(runs.values())).references
     comparison = with_baselines(reports, scorer, questions, rank_by, all_metrics)
-    probes = {name: read_trials(path, run) for path, (name, run) in zip(given.runs, runs.items(), strict=True)}
+    probes = {name: read_trials(path, run) for path, (name, run) in zip(paths, runs.items(), strict=True)}
     page = explorer_page(reports, comparison, () if no_images else questions, probes)
     out = out / "report.html" if out.is_dir() else out
-    out.parent.mkdir(parents=True, exist_ok=True)
     write_whole(out, page)
     say(f"Wrote {out}.")
 
 
 @with_option_groups
 def sweep(
-    given: RunArguments,
-    source: ReferenceOptions,
+    paths: Runs,
+    source: RunOptions,
     encoder: Annotated[list[str] | None, typer.Option(help="Repeat it for each encoder. The default is four.")] = None,
     threshold: Annotated[
         list[float] | None, typer.Option(min=0, max=1, help="Repeat it for each τ. The default is 0.30 to 0.50.")
@@ -127,7 +102,7 @@ def sweep(
     if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--plot {plot} must end in .png, .svg or .pdf.")
     plot.parent.mkdir(parents=True, exist_ok=True)
-    runs = given.open(source)
+    runs = source.open_each(paths)
     check_comparable(runs, signature=None)
     if not any(question.steps for run in runs.values() for question in run.references):
         raise InputError("No question has reference steps, so there is nothing to sweep.")

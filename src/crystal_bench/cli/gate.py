@@ -6,19 +6,17 @@ from typing import Annotated
 
 import typer
 
-from crystal_bench.cli.options import Json, PredictionColumns, ReferenceOptions, ScoringOptions, with_option_groups
+from crystal_bench.cli.options import Json, RunOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import say
 from crystal_bench.errors import InputError
 from crystal_bench.files import write_whole
 from crystal_bench.reporting.gate import as_markdown, check_gate
-from crystal_bench.running.runs import open_run
-from crystal_bench.scoring.inputs.columns import PREDICTIONS
 
 
 @with_option_groups
 def gate(
     run: Annotated[Path, typer.Argument(help="A predictions file, a run folder or stored results.")],
-    source: ReferenceOptions,
+    source: RunOptions,
     scoring: ScoringOptions,
     baseline: Annotated[Path | None, typer.Option(metavar="RUN", help="The run that this one would replace.")] = None,
     floor: Annotated[
@@ -37,7 +35,6 @@ def gate(
         ),
     ] = 0,
     markdown: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the Markdown here.")] = None,
-    column: PredictionColumns = None,
     as_json: Json = False,
 ) -> None:
     """Exit with 1 if a run is below a floor, has dropped too far from a baseline, or lacks evidence."""
@@ -47,14 +44,10 @@ def gate(
     if drops and not baseline:
         raise InputError("--max-drop needs --baseline.")
     paths = {"the run": run} | ({"the baseline": baseline} if baseline else {})
-    runs = {
-        name: open_run([path], source.location(), PREDICTIONS.renamed(column or ())) for name, path in paths.items()
-    }
-    reports = scoring.reports(runs)[0]
+    reports = scoring.reports({name: source.open(path) for name, path in paths.items()})[0]
     result = check_gate(reports["the run"], reports.get("the baseline"), floors, drops, max_missing)
     text = as_markdown(result)
     if markdown:
-        markdown.parent.mkdir(parents=True, exist_ok=True)
         write_whole(markdown, text)
     say(json.dumps(result, indent=2) if as_json else text.rstrip())
     if not result["passed"]:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, is_dataclass, replace
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,14 +11,15 @@ import typer
 
 from crystal_bench.datasets.config_file import merge_settings
 from crystal_bench.datasets.location import Location
+from crystal_bench.datasets.prediction_files import run_names
 from crystal_bench.errors import InputError
 from crystal_bench.reporting.report import Report
 from crystal_bench.running.judging.answer_judge import ModelJudge
 from crystal_bench.running.judging.step_judge import DEFAULT_CONCURRENCY, StepJudge
-from crystal_bench.running.runs import Run, score_together
+from crystal_bench.running.runs import Run, open_run, score_together
 from crystal_bench.scorer import Scorer
 from crystal_bench.scoring.encoding import PAPER_ENCODER
-from crystal_bench.scoring.inputs.columns import REFERENCES
+from crystal_bench.scoring.inputs.columns import PREDICTIONS, REFERENCES
 from crystal_bench.scoring.matching import PAPER_THRESHOLD
 from crystal_bench.scoring.sample_score import PAPER_ALPHA
 
@@ -28,22 +29,11 @@ By = Annotated[
     list[str] | None,
     typer.Option("--by", metavar="COLUMN", help="Break the scores down by a column of the references."),
 ]
-PredictionColumns = Annotated[
-    list[str] | None,
-    typer.Option("--column", metavar="FIELD=COLUMN", help="Name a predictions column, as in response=model_answer."),
-]
 
 
-def _scoring(*names: str, help: str) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel="Scoring")
-
-
-def _judges(help: str) -> Any:
-    return typer.Option(help=help, rich_help_panel="Judges")
-
-
-def _references(*names: str, help: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="References")
+_scoring = partial(typer.Option, rich_help_panel="Scoring")
+_judges = partial(typer.Option, rich_help_panel="Judges")
+_references = partial(typer.Option, rich_help_panel="References")
 
 
 @dataclass(frozen=True)
@@ -65,6 +55,20 @@ class ReferenceOptions:
 
 
 @dataclass(frozen=True)
+class RunOptions(ReferenceOptions):
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=COLUMN", help="Name a predictions column, as in response=model_answer."),
+    ] = None
+
+    def open(self, *parts: Path) -> Run:
+        return open_run(parts, self.location(), PREDICTIONS.renamed(self.column or ()))
+
+    def open_each(self, paths: Sequence[Path]) -> dict[str, Run]:
+        return dict(zip(run_names(paths), map(self.open, paths), strict=True))
+
+
+@dataclass(frozen=True)
 class ScoringOptions:
     encoder: Annotated[str, _scoring(help="A sentence-transformers model: Hub id or folder.")] = PAPER_ENCODER
     threshold: Annotated[float, _scoring(help="τ: steps match only above this cosine.")] = PAPER_THRESHOLD
@@ -81,9 +85,9 @@ class ScoringOptions:
         str | None, _judges(help="A model that checks steps against the pictures. Without --judge-url it runs here.")
     ] = None
     judge_url: Annotated[str | None, _judges(help="The judges' OpenAI-compatible API.")] = None
-    judge_key_env: Annotated[str | None, _judges(help="Their key's variable. OpenAI's own is the default there.")] = (
-        None
-    )
+    judge_key_env: Annotated[
+        str | None, _judges(help="The variable that holds their key. For OpenAI's API, the default is OPENAI_API_KEY.")
+    ] = None
     votes: Annotated[int, _judges(help="Take the majority of this many judgements of each response's steps.")] = 1
     judge_option: Annotated[list[str] | None, _judges(help="A step judge's request field, as in max_tokens=8000.")] = (
         None

@@ -1,8 +1,9 @@
 """`crystal run`."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -23,21 +24,21 @@ from crystal_bench.running.runner import run_model
 from crystal_bench.running.runs import open_run
 from crystal_bench.scoring.summary import breakdown_columns
 
-
-def _endpoint(help: str, **options: Any) -> Any:
-    return typer.Option(help=help, rich_help_panel="Endpoint", **options)
+_endpoint = partial(typer.Option, rich_help_panel="Endpoint")
 
 
 @dataclass(frozen=True)
 class EndpointOptions:
-    base_url: Annotated[str | None, _endpoint("The OpenAI-compatible API that serves the model.", metavar="URL")] = None
+    base_url: Annotated[
+        str | None, _endpoint(help="The OpenAI-compatible API that serves the model.", metavar="URL")
+    ] = None
     api_key_env: Annotated[
         str | None,
-        _endpoint("The key's variable. For OpenAI's own API, the default is OPENAI_API_KEY.", metavar="NAME"),
+        _endpoint(help="The key's variable. For OpenAI's own API, the default is OPENAI_API_KEY.", metavar="NAME"),
     ] = None
-    concurrency: Annotated[int, _endpoint("Requests under way at once.", min=1, max=1_000)] = 8
-    retries: Annotated[int, _endpoint("Further tries of a failed request.", min=0)] = DEFAULT_RETRIES
-    timeout: Annotated[float, _endpoint("Seconds to wait for a reply.", min=0.01)] = DEFAULT_TIMEOUT
+    concurrency: Annotated[int, _endpoint(help="Requests under way at once.", min=1, max=1_000)] = 8
+    retries: Annotated[int, _endpoint(help="Further tries of a failed request.", min=0)] = DEFAULT_RETRIES
+    timeout: Annotated[float, _endpoint(help="Seconds to wait for a reply.", min=0.01)] = DEFAULT_TIMEOUT
 
     def backend(
         self, model: str, sampling: Sampling, seed: int, device: str | None, batch_size: int | None

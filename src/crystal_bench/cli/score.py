@@ -5,22 +5,12 @@ from typing import Annotated
 
 import typer
 
-from crystal_bench.cli.options import (
-    AllMetrics,
-    By,
-    Json,
-    PredictionColumns,
-    ReferenceOptions,
-    ScoringOptions,
-    with_option_groups,
-)
+from crystal_bench.cli.options import AllMetrics, By, Json, RunOptions, ScoringOptions, with_option_groups
 from crystal_bench.cli.output import exit_if_a_judge_failed, say, show, show_footer, show_summary, tell
 from crystal_bench.datasets.sample import SAMPLE_SIZE, STYLES, sample_question, sample_rows, scripted_response
 from crystal_bench.reporting import wording
 from crystal_bench.reporting.results_folder import check_results_folder, write_results
 from crystal_bench.reporting.terminal import alignment_view, as_text, table
-from crystal_bench.running.runs import open_run
-from crystal_bench.scoring.inputs.columns import PREDICTIONS
 
 
 @with_option_groups
@@ -52,17 +42,16 @@ def score(
     predictions: Annotated[
         list[Path], typer.Argument(help="A predictions file or run folder. Several are one run's shards.")
     ],
-    source: ReferenceOptions,
+    source: RunOptions,
     scoring: ScoringOptions,
     as_json: Json = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write samples.jsonl and summary.json here.")] = None,
-    column: PredictionColumns = None,
     by: By = None,
     all_metrics: AllMetrics = False,
 ) -> None:
     """Score a model's responses against reference chains."""
     scorer = scoring.scorer()
-    run = open_run(predictions, source.location(), PREDICTIONS.renamed(column or ()))
+    run = source.open(*predictions)
     if out:
         check_results_folder(out)
         out.mkdir(parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ from crystal_bench.errors import InputError, some_of
 from crystal_bench.scoring.inputs.columns import REFERENCES, Columns
 
 UPSTREAM = "waybarrios/CRYSTAL"
+HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 _SAMPLE_HINT = "To try things without it, run `crystal setup --sample` and pass `--references crystal`."
 # By name, because huggingface-hub 0, 1 and 2 each bring another HTTP client.
@@ -31,7 +32,7 @@ class Source:
 
 
 def is_hub_id(name: str) -> bool:
-    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)) and not Path(name).exists()
+    return bool(HUB_ID.fullmatch(name)) and not Path(name).exists()
 
 
 def open_source(name: str, columns: Columns | None = None) -> Source:

@@ -1,6 +1,5 @@
 """Propose a run's scores to a model's repository, in the form that the Hub shows."""
 
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -123,8 +122,3 @@ def propose(repository: str, path: str, content: Any) -> str:
         except ValueError as error:
             raise InputError(f"The card of {repository} cannot take the results: {error}") from error
         return str(commit.pr_url)
-
-
-def check_repository_name(repository: str) -> None:
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repository):
-        raise InputError(f"{repository!r} is not a model's repository, such as user/name.")

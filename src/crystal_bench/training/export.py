@@ -109,7 +109,6 @@ def export(
         prompt = _PLACEHOLDER.sub(r"[\1]", build_prompt(question.text, question.choices))
         return make_row(question, mark * len(pictures) + prompt, position) | {"images": pictures}
 
-    folder.mkdir(parents=True, exist_ok=True)
     filled = {path: part for path, part in parts.items() if part}
     with ExitStack() as unfinished:
         for path, part in filled.items():

@@ -9,7 +9,7 @@ import transformers
 import trl
 
 from crystal_bench.errors import InputError, some_of, unloadable
-from crystal_bench.files import write_whole
+from crystal_bench.files import write_header
 from crystal_bench.scoring.inputs.rows import is_picture_column
 from crystal_bench.training.recipe import Recipe
 from crystal_bench.training.recipe_data import ValidationScores, training_and_validation
@@ -120,8 +120,7 @@ def _record_recipe(recipe: Recipe, args: Any, resuming: bool) -> None:
         if changed := [key for key in current if _binding(stored.get(key)) != _binding(current[key])]:
             raise InputError(f"{path.parent} holds a run with other {some_of(changed)}. Pick another --output-dir.")
     elif args.should_save:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, json.dumps(current, indent=2) + "\n")
+        write_header(path, current)
 
 
 def _binding(section: Any) -> Any:

@@ -106,7 +106,6 @@ def _row(question: Question, pictures: list[str]) -> dict[str, Any]:
 
 def _store(picture: bytes, folder: Path) -> str:
     name = f"images/{hashlib.sha256(picture).hexdigest()[:20]}.{file_suffix(picture)}"
-    (folder / "images").mkdir(exist_ok=True)
     if not (folder / name).exists() or (folder / name).stat().st_size != len(picture):
         write_whole(folder / name, picture)
     return name

@@ -179,7 +179,6 @@ def merge_file(source: Path, out: Path, merger: Merger) -> int:
         row | {"reference_steps": [step.text for step in chain], "support": [step.support for step in chain]}
         for row, chain in zip(rows.values(), chains, strict=True)
     )
-    out.parent.mkdir(parents=True, exist_ok=True)
     write_whole(out, "".join(json.dumps(row) + "\n" for row in merged))
     return len(rows)
 
