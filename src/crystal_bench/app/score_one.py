@@ -50,8 +50,6 @@ def add_score_one(scorer: Scorer, local: Scorer, catalogue: Catalogue, awaited: 
     """`awaited` is a list with the request whose verdict a visitor waits for. Whatever refills the form empties it."""
     ready = {one.texts: local.score([one.texts.response], [_reference(one.texts)]).samples[0] for one in EXAMPLES}
 
-    pictures = {one: one.draw() for one in EXAMPLES}
-
     def scored(texts: Texts, row: Question | None = None) -> tuple[SampleScore, str]:
         """Return the sample, and a note for the visitor."""
         if texts in ready:
@@ -79,7 +77,7 @@ def add_score_one(scorer: Scorer, local: Scorer, catalogue: Catalogue, awaited: 
 
     def load(example: Example, threshold: float, alpha: float) -> Form:
         sample = ready[example.texts]
-        return Form(*example.texts, pictures[example], "", None, sample, show(sample, threshold, alpha))
+        return Form(*example.texts, example.picture, "", None, sample, show(sample, threshold, alpha))
 
     def choose(example: Example, visit: list[object], threshold: float, alpha: float) -> Form:
         visit.clear()
