@@ -9,6 +9,7 @@ from itertools import islice, starmap
 from pathlib import Path
 from typing import Any
 
+import datasets
 import pyarrow as pa
 import pyarrow.parquet
 
@@ -24,7 +25,7 @@ from crystal_bench.training.rows import validation_positions
 logger = logging.getLogger(__name__)
 
 _ROWS_IN_A_GROUP = 64
-_PICTURES = pa.list_(pa.struct({"bytes": pa.binary(), "path": pa.string()}))
+_UNDECODED = {"bytes": datasets.Value("binary"), "path": datasets.Value("string")}
 # The trainers take each of these for the place of a file.
 _PLACEHOLDER = re.compile(r"<(video|audio)>")
 _TEXTS = pa.list_(pa.string())
@@ -100,9 +101,12 @@ def export(
     if marked := [one.id for one in usable if _PLACEHOLDER.search(build_prompt(one.text, one.choices))]:
         logger.warning("A tag such as <video> in the text of %s is written in square brackets.", some_of(marked))
     make_row, columns = _LAYOUTS[trainer]
-    schema = pa.schema(columns | ({"images": _PICTURES} if any(map(question_pages, usable)) else {}))
+    features = datasets.Features.from_arrow_schema(pa.schema(columns))
     # TRL places the pictures itself, and wants them decoded by `datasets`.
-    mark, schema = ("", _with_image_feature(schema)) if trainer == "sft" else ("<image>", schema)
+    mark, picture = ("", datasets.Image()) if trainer == "sft" else ("<image>", _UNDECODED)
+    if any(map(question_pages, usable)):
+        features["images"] = datasets.List(picture)
+    schema = features.arrow_schema
 
     def row(position: int, question: Question) -> dict[str, Any]:
         pictures = [{"bytes": page_within_pixels(page, max_pixels)} for page in question_pages(question)]
@@ -119,23 +123,13 @@ def export(
     return {path: len(part) for path, part in filled.items()}
 
 
-def _with_image_feature(schema: Any) -> Any:
-    import datasets
-
-    features = datasets.Features.from_arrow_schema(schema)
-    if "images" in features:
-        features["images"] = datasets.List(datasets.Image())
-    return features.arrow_schema
-
-
 def _rewardable(questions: Sequence[Question]) -> list[Question]:
-    unusable = [one.id for one in questions if to_attempt((one, Prediction())).exact_correct is None]
+    unusable = dict.fromkeys(one.id for one in questions if to_attempt((one, Prediction())).exact_correct is None)
     if len(unusable) == len(questions):
         raise InputError("No row has a usable answer, which CPR needs.")
     if unusable:
         logger.warning("%d row(s) lack a usable answer, and are left out: %s.", len(unusable), some_of(unusable))
-    left_out = set(unusable)
-    return [one for one in questions if one.id not in left_out]
+    return [one for one in questions if one.id not in unusable]
 
 
 def _gold(question: Question) -> dict[str, Any]:

@@ -59,7 +59,10 @@ def check_reward(reward: Callable[..., Any], dataset: Any, *, rows: int = 12, se
         raise InputError("No row has a usable gold answer, so this reward can pay nothing.")
     paid, seconds = _pay(reward, surveyed.select(chosen), [attempts[position].question for position in chosen])
 
-    table = pd.DataFrame([_table_row(kind, paid) for kind in paid])
+    table = pd.DataFrame(
+        {"completion": kind, "rows": len(earned), "reward": fmean(earned.values()), "highest": max(earned.values())}
+        for kind, earned in paid.items()
+    )
     unscored = {cause: count / len(causes) for cause, count in Counter(filter(None, causes)).items()}
     table.attrs = {"unscored": unscored, "seconds": seconds, "remarks": _remarks(paid)}
     notes = [f"{share:.1%} of {len(causes):,} rows have {cause}." for cause, share in unscored.items()]
@@ -152,11 +155,6 @@ def _with_one_change(steps: Chain) -> Chain:
             if (changed := re.sub(pattern, replacement, step, count=1)) != step:
                 return (*steps[:position], changed, *steps[position + 1 :])
     return ()
-
-
-def _table_row(kind: str, paid: Mapping[str, Mapping[int, float]]) -> dict[str, Any]:
-    earned = paid[kind].values()
-    return {"completion": kind, "rows": len(earned), "reward": fmean(earned), "highest": max(earned)}
 
 
 def _remarks(paid: Mapping[str, Mapping[int, float]]) -> list[str]:

@@ -13,8 +13,9 @@ from typing import Any
 from crystal_bench.scoring.cpr import ANSWER_WEIGHT, STEP_WEIGHT, WRONG_DISCOUNT, CPRWeights
 from crystal_bench.scoring.encoding import Encoder
 from crystal_bench.scoring.judged import StepJudging
+from crystal_bench.scoring.parsing import parse_prediction
 from crystal_bench.scoring.similarity import COMPOSITE_OVERLAP_THRESHOLD, CPR_OVERLAP_THRESHOLD
-from crystal_bench.training.batch import batch_attempts, log_means, named_columns, parse_batch
+from crystal_bench.training.batch import batch_attempts, log_means, named_columns, to_predictions
 from crystal_bench.training.step_scores import StepScores
 
 
@@ -27,7 +28,7 @@ class FormatReward:
     __name__ = "format_reward"
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float]:
-        parsed = parse_batch(completions, columns)
+        parsed = list(map(parse_prediction, to_predictions(completions, columns)))
         log_means(columns, {"format/truncated": (one.status == "truncated" for one in parsed)})
         return [float(one.well_formed) for one in parsed]
 

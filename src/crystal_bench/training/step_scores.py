@@ -65,9 +65,7 @@ class StepScores:
         if self._pipeline.checker:
             outcomes = [one.outcome for sample in samples for one in sample.alignment.predicted_checks if one.asserts]
             for name, outcome in (("false_steps", "rejected"), ("unchecked_steps", "ignored")):
-                log_means(
-                    columns, {f"{owner}/{name}": [sum(one == outcome for one in outcomes) / max(1, len(outcomes))]}
-                )
+                log_means(columns, {f"{owner}/{name}": [outcomes.count(outcome) / max(1, len(outcomes))]})
         return [
             _score_of_peers(sample, samples, scores) if score is None and sample.alignment.judging else score
             for sample, score in zip(samples, scores, strict=True)
