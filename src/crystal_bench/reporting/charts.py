@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from crystal_bench.reporting import wording
@@ -24,6 +24,8 @@ class Chart:
     """By run, and then by group."""
     tag: str | None = None
     """With a group's name, this gives the filter that leads to the bar's samples."""
+    absent: int | None = None
+    """The value of a group that a run does not have. For a count, that is 0."""
 
     @cached_property
     def groups(self) -> list[str]:
@@ -42,9 +44,36 @@ class Chart:
     def label(value: float | None) -> str:
         return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.2f}"
 
+    @house_style()
     def figure(self) -> Any:
-        with house_style():
-            return _figure(self)
+        from matplotlib.figure import Figure
+
+        groups, runs = self.groups, len(self.values)
+        height = 0.8 / runs
+        figure = Figure(figsize=(5, 1.3 + 0.2 * (len(groups) * (runs + 0.6) + runs)), layout="constrained")
+        panel = figure.subplots()
+        drawn = []
+        for position, by_group in enumerate(self.values.values()):
+            sizes = [by_group.get(group) for group in groups]
+            bars = panel.barh(
+                [row + position * height for row in range(len(groups))],
+                [size or 0 for size in sizes],
+                height,
+                color=colour(position),
+            )
+            panel.bar_label(bars, list(map(self.label, sizes)), padding=2, fontsize=8)
+            drawn.append(bars.patches[0])
+        panel.set_yticks(
+            [row + 0.4 - height / 2 for row in range(len(groups))], [one[:_LONGEST_LABEL] for one in groups]
+        )
+        panel.set_xlabel(self.axis)
+        panel.locator_params(axis="x", integer=self.longest > 1)
+        panel.invert_yaxis()
+        panel.margins(x=0.15)
+        figure.suptitle(self.caption, fontsize=11)
+        names = [name[: 2 * _LONGEST_LABEL] for name in self.values]
+        figure.legend(drawn, names, loc="outside lower center", frameon=False, fontsize=9)
+        return figure
 
 
 def charts(comparison: Mapping[str, Any]) -> list[Chart]:
@@ -66,69 +95,37 @@ def probe_chart(comparison: Mapping[str, Any], probed: Mapping[str, _Summary]) -
 
 def _all_charts(comparison: Mapping[str, Any]) -> Iterator[Chart]:
     top = comparison["runs"][0]
-    samples = f"Samples (n = {top['samples']:,})"
 
     def by_run(values: Callable[[_Summary], Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
         return {wording.marked(run["name"], run): values(run) for run in comparison["runs"]}
 
+    def of_samples(title: str, tag: str, counts: Callable[[_Summary], Mapping[str, int]]) -> Chart:
+        return Chart(title, f"Samples (n = {top['samples']:,})", by_run(counts), tag, absent=0)
+
     if "errors" in top:
-        yield Chart("Diagnoses", samples, by_run(wording.diagnoses), "diagnosis")
-    yield Chart("The cause of the first error", samples, by_run(wording.causes), "cause")
-    yield Chart("Required checks that are not done", samples, by_run(_undone_checks), "check")
-    positions = by_run(lambda run: run.get("errors", {}).get("position", {}))
-    yield Chart("Where in the chain the first shown error comes", samples, positions, "first error")
-    yield Chart(
-        "Samples with each kind of error or gap",
-        samples,
-        by_run(lambda run: run.get("errors", {}).get("kinds", {})),
-        "error",
-    )
+        yield of_samples("Diagnoses", "diagnosis", wording.diagnoses)
+    yield of_samples("The cause of the first error", "cause", wording.causes)
+    yield of_samples("Required checks that are not done", "check", _undone_checks)
+    yield of_samples("Where in the chain the first shown error comes", "first error", partial(_errors, "position"))
+    yield of_samples("Samples with each kind of error or gap", "error", partial(_errors, "kinds"))
     metrics = wording.headline_metrics(top)
     step_score = [metric for metric in metrics if metric.key in ("match_f1", "verified_f1")][-1:]
     for title in wording.breakdowns(top):
         for metric in dict.fromkeys([*metrics[:1], *step_score]):
-            means = {
-                wording.marked(run["name"], run): {
-                    group: one.get(metric.key) for group, one in wording.breakdowns(run).get(title, {}).items()
-                }
-                for run in comparison["runs"]
-            }
-            yield Chart(
-                f"{metric.label} by {title.lower()}", f"Mean {metric.label} (n = {top['samples']:,} in all)", means
-            )
+            axis = f"Mean {metric.label} (n = {top['samples']:,} in all)"
+            yield Chart(f"{metric.label} by {title.lower()}", axis, by_run(partial(_means, title, metric.key)))
     tokens = by_run(lambda run: {name.removesuffix("_tokens"): count for name, count in run.get("tokens", {}).items()})
     yield Chart("Tokens", f"Tokens in all (n = {top['samples']:,})", tokens)
+
+
+def _errors(by: str, run: _Summary) -> dict[str, int]:
+    return run["errors"][by] if "errors" in run else {}
+
+
+def _means(title: str, metric: str, run: _Summary) -> dict[str, float | None]:
+    return {group: means.get(metric) for group, means in wording.breakdowns(run).get(title, {}).items()}
 
 
 def _undone_checks(run: _Summary) -> dict[str, int]:
     checks = run.get("checks", {}).items()
     return {f"{name} is {how}": counts[how] for name, counts in checks for how in ("skipped", "wrong") if counts[how]}
-
-
-def _figure(chart: Chart) -> Any:
-    from matplotlib.figure import Figure
-
-    groups, runs = chart.groups, len(chart.values)
-    height = 0.8 / runs
-    figure = Figure(figsize=(5, 1.3 + 0.2 * (len(groups) * (runs + 0.6) + runs)), layout="constrained")
-    panel = figure.subplots()
-    drawn = []
-    for position, by_group in enumerate(chart.values.values()):
-        sizes = [by_group.get(group) for group in groups]
-        bars = panel.barh(
-            [row + position * height for row in range(len(groups))],
-            [size or 0 for size in sizes],
-            height,
-            color=colour(position),
-        )
-        panel.bar_label(bars, list(map(chart.label, sizes)), padding=2, fontsize=8)
-        drawn.append(bars.patches[0])
-    panel.set_yticks([row + 0.4 - height / 2 for row in range(len(groups))], [one[:_LONGEST_LABEL] for one in groups])
-    panel.set_xlabel(chart.axis)
-    panel.locator_params(axis="x", integer=chart.longest > 1)
-    panel.invert_yaxis()
-    panel.margins(x=0.15)
-    figure.suptitle(chart.caption, fontsize=11)
-    names = [name[: 2 * _LONGEST_LABEL] for name in chart.values]
-    figure.legend(drawn, names, loc="outside lower center", frameon=False, fontsize=9)
-    return figure

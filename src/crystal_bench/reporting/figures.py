@@ -40,10 +40,10 @@ def paper_figures(comparison: Mapping[str, Any]) -> dict[str, Any]:
     top = comparison["runs"][0]
     accuracy = wording.shown_metrics(top)[0].key if top["accuracy"] is not None else "accuracy"
     axes = {"accuracy_against_match_f1": ("match_f1", accuracy), "precision_against_recall": ("recall", "precision")}
-    with house_style():
-        return {name: _scatter(comparison, *keys) for name, keys in axes.items() if None not in map(top.get, keys)}
+    return {name: _scatter(comparison, *keys) for name, keys in axes.items() if None not in map(top.get, keys)}
 
 
+@house_style()
 def _scatter(comparison: Mapping[str, Any], x: str, y: str) -> Any:
     from matplotlib.figure import Figure
 
@@ -89,7 +89,7 @@ def as_inline_svg(figure: Any) -> Markup:
     return Markup(svg[svg.index("<svg") :].replace(f": {_INK}", ": currentColor"))
 
 
+@house_style()
 def _saved(figure: Any, suffix: str, **options: Any) -> bytes:
-    with house_style():
-        figure.savefig(file := io.BytesIO(), format=suffix, **options)
+    figure.savefig(file := io.BytesIO(), format=suffix, **options)
     return file.getvalue()

@@ -1,13 +1,12 @@
 """Decide whether a run may ship: floors on its metrics, and limits on their drop from a baseline run."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 from statistics import fmean
 from typing import TypedDict
 
-from crystal_bench.records import SampleScore
 from crystal_bench.reporting.ranking import mean_of
-from crystal_bench.scoring.metrics import METRICS, by_question
+from crystal_bench.scoring.metrics import METRICS, by_question, values_of
 from crystal_bench.scoring.summary import Scores
 from crystal_bench.scoring.text.printable import markdown_code, markdown_table, markdown_text
 
@@ -52,16 +51,15 @@ def check_gate(
 ) -> Gate:
     checks = [_check(run, key, None, floor) for key, floor in floors.items()]
     regressions: list[Regression] = []
+    gaps, notes = list(_gaps("This run", run, [*floors, *drops], False)), run.summary["notes"]
     if baseline:
+        gaps += _gaps("The baseline", baseline, drops, True)
+        notes = notes + [f"Baseline: {note}" for note in baseline.summary["notes"] if note not in notes]
         checks += [
             _check(run, key, mean_of(baseline, key), mean_of(baseline, key) - drop) for key, drop in drops.items()
         ]
         for key in dict.fromkeys(["exact_accuracy", *drops]):
             regressions += sorted(_regressions(run, baseline, key), key=lambda one: one["after"] - one["before"])
-    gaps = [
-        *_gaps("This run", run, [*floors, *drops], False),
-        *(_gaps("The baseline", baseline, drops, True) if baseline else ()),
-    ]
     missing = [sentence for share, sentence in gaps if share > most_missing + _ROUNDING]
     return {
         "passed": all(check["passed"] for check in checks) and not missing,
@@ -69,7 +67,7 @@ def check_gate(
         "missing_evidence": missing,
         "regressions": regressions,
         "signature": run.summary["signature"],
-        "notes": [*run.summary["notes"], *(f"Baseline: {note}" for note in _notes_of_its_own(baseline, run))],
+        "notes": notes,
     }
 
 
@@ -126,36 +124,18 @@ def _gaps(owner: str, report: Scores, keys: Iterable[str], counts_failures: bool
         yield count / len(samples), f"{owner} has a failed or missing call for {count:,} of {len(samples):,} samples."
 
 
-def _notes_of_its_own(baseline: Scores | None, run: Scores) -> list[str]:
-    return [note for note in baseline.summary["notes"] if note not in run.summary["notes"]] if baseline else []
-
-
 def _check(run: Scores, key: str, baseline: float | None, least: float) -> Check:
     value = mean_of(run, key)
     return {"metric": key, "value": value, "baseline": baseline, "least": least, "passed": value >= least - _ROUNDING}
 
 
 def _regressions(run: Scores, baseline: Scores, key: str) -> Iterator[Regression]:
-    earlier = {samples[0].id: _value(samples, key) for samples in by_question(baseline.samples)}
+    earlier = {samples[0].id: values_of(METRICS[key], samples) for samples in by_question(baseline.samples)}
     for samples in by_question(run.samples):
-        before, after = earlier[samples[0].id], _value(samples, key)
-        if before is not None and after is not None and after < before - _ROUNDING:
+        before, after = earlier[samples[0].id], values_of(METRICS[key], samples)
+        if before and after and fmean(after) < fmean(before) - _ROUNDING:
             worst = min(samples, key=lambda sample: bool(sample.exact_correct))
             gold = " or ".join(worst.reference.gold)
-            yield {
-                "id": worst.id,
-                "metric": key,
-                "before": before,
-                "after": after,
-                "gold": gold,
-                "answer": worst.answer,
-            }
-
-
-def _value(samples: Sequence[SampleScore], key: str) -> float | None:
-    metric = METRICS[key]
-    values = (
-        map(metric.of_sample, samples) if metric.of_sample else [metric.of_question and metric.of_question(samples)]
-    )
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
+            yield Regression(
+                id=worst.id, metric=key, before=fmean(before), after=fmean(after), gold=gold, answer=worst.answer
+            )

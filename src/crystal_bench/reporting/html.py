@@ -71,10 +71,6 @@ def _url_within(page: bytes, most_characters: int) -> str:
     return url
 
 
-def summary_view(summary: Mapping[str, Any]) -> str:
-    return _view("summary", summary)
-
-
 def list_view(title: str, items: Sequence[str]) -> str:
     return _view("titled_list", title, items)
 
@@ -100,7 +96,7 @@ def _view(name: str, *values: Any) -> str:
 
 
 def report_html(report: Scores) -> str:
-    return f"<style>{STYLE}</style>{summary_view(report.summary)}"
+    return f"<style>{STYLE}</style>{_view('summary', report.summary)}"
 
 
 def sample_html(sample: SampleScore) -> str:

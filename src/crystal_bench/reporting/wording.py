@@ -86,7 +86,7 @@ def diagnoses(summary: Mapping[str, Any]) -> dict[str, int]:
 
 def facts(summary: Mapping[str, Any]) -> dict[str, str]:
     """The counts that stand under a summary's table. Those with nothing to say are left out."""
-    errors, read = summary.get("errors"), summary.get("readings")
+    errors, read = summary.get("errors", {}), summary.get("readings")
     lines = {
         "Accuracy by chance": rate(summary["chance"]) if "chance" in summary else "",
         "Diagnoses": counts(diagnoses(summary)) if summary["diagnoses"] else "",
@@ -94,8 +94,10 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
         "Causes of first errors": counts(causes(summary)),
         **{f"Required check {name}": check_counts(one) for name, one in summary.get("checks", {}).items()},
         "Values read": "{read:,}, and {right:,} of them rightly".format(**read) if read else "",
-        "First errors": _first_errors(errors) if errors and errors["shown"] else "",
-        "Steps not checked": f"{errors['steps_unchecked']:.0%}" if errors and "steps_unchecked" in errors else "",
+        "First errors": f"{shown:,} shown to be false ({counts(errors['position'])})"
+        if (shown := errors.get("shown"))
+        else "",
+        "Steps not checked": f"{errors['steps_unchecked']:.0%}" if "steps_unchecked" in errors else "",
         "Step judge": judge_totals(summary["step_judge"]) if "step_judge" in summary else "",
         "Statuses": counts(summary["statuses"]),
         "Tokens": counts(summary.get("tokens", {})).replace("_tokens", ""),
@@ -168,7 +170,3 @@ def _what_to_fix(sample: SampleScore) -> str:
     cause = "" if sample.cause in (None, "skipped check") else f" The cause is {sample.cause}."
     undone = [f"{name} is {outcome}" for name, outcome in sample.checks.items() if outcome != "done"]
     return cause + (f" Of the required checks, {', and '.join(undone)}." if undone else "")
-
-
-def _first_errors(errors: Mapping[str, Any]) -> str:
-    return f"{errors['shown']:,} shown to be false ({counts(errors['position'])})"

@@ -185,14 +185,20 @@ def cluster(question: Question) -> Hashable:
     return (question.text, question.choices, question.gold, question.steps) if question.steps else question
 
 
+def values_of(metric: Metric, samples: Sequence[SampleScore]) -> list[float]:
+    """Return the values that one question's samples add to a metric's mean."""
+    if metric.parts:
+        return [float(value) for sample in samples for value in metric.parts(sample)]
+    values = (
+        map(metric.of_sample, samples) if metric.of_sample else [metric.of_question and metric.of_question(samples)]
+    )
+    return [float(value) for value in values if value is not None]
+
+
 def clustered_values(metric: Metric, questions: Sequence[Sequence[SampleScore]]) -> dict[Hashable, list[float]]:
     """Return a metric's values, grouped into the independent draws that intervals and tests resample."""
     clusters: dict[Hashable, list[float]] = defaultdict(list)
-    of_question = metric.of_question if samples_per_question(questions) > 1 else None
-    for samples in questions:
-        values = map(metric.of_sample, samples) if metric.of_sample else [of_question(samples)] if of_question else []
-        if metric.parts:
-            values = [value for sample in samples for value in metric.parts(sample)]
-        if known := [float(value) for value in values if value is not None]:
+    for samples in questions if metric.of_sample or samples_per_question(questions) > 1 else ():
+        if known := values_of(metric, samples):
             clusters[cluster(samples[0].reference)] += known
     return clusters
