@@ -1,6 +1,7 @@
 """Score a model's reasoning steps, not only its answer."""
 
-from crystal_bench.records import CheckResult, StepCheck
+from crystal_bench.records import CheckResult, Findings, StepCheck, StepChecker
+from crystal_bench.reporting.report import load_results
 from crystal_bench.running.comparison import compare, plot
 from crystal_bench.running.judging.step_judge import StepJudge
 from crystal_bench.running.probing.trials import load_probes
