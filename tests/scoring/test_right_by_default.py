@@ -63,7 +63,7 @@ def test_an_identical_extra_row_is_padding(scorer):
 
 def test_a_formula_keeps_its_verdict_while_its_process_waits_for_a_processor():
     assert grade("\\sqrt{12}", "2\\sqrt{3}").correct
-    worker = symbolic._checker_of(os.getpid())._worker._process
+    worker = symbolic._checker_of(os.getpid())._child
     worker.send_signal(signal.SIGSTOP)
     threading.Timer(6, worker.send_signal, [signal.SIGCONT]).start()
     assert grade("\\sqrt{75}", "5\\sqrt{3}").correct

@@ -12,7 +12,6 @@ import sys
 import threading
 from functools import cache, lru_cache
 from pathlib import Path
-from queue import Empty, SimpleQueue
 
 from crystal_bench.errors import FormulaCheckerError
 
@@ -21,82 +20,57 @@ _SECONDS_TO_COMPARE = 600 if hasattr(signal, "setitimer") else 30
 _SECONDS_TO_START = 600
 
 
-class _Worker:
+class _Checker:
+    """One child for each process, started on first use and replaced when it has to be killed."""
+
     def __init__(self) -> None:
+        self._lock, self._owner = threading.Lock(), os.getpid()
+        self._child: subprocess.Popen[bytes] | None = None
+        atexit.register(self._stop)
+
+    def compare(self, request: list[object]) -> bool:
+        with self._lock:
+            if self._child is None or self._child.poll() is not None:
+                self._start()
+            if not (reply := self._reply(_SECONDS_TO_COMPARE, json.dumps(request).encode() + b"\n")):
+                raise TimeoutError
+        return bool(json.loads(reply))
+
+    def _start(self) -> None:
         # -P keeps this folder off the child's import path.
-        script = Path(__file__).with_name("symbolic_worker.py")
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", str(script)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
-        )
-        self._replies: SimpleQueue[bytes] = SimpleQueue()
-        threading.Thread(target=self._read_replies, daemon=True).start()
+        command = [sys.executable, "-P", Path(__file__).with_name("symbolic_worker.py")]
+        self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         if not self._reply(_SECONDS_TO_START):
-            self.stop()
             raise FormulaCheckerError(
                 "The formula checker failed its self-test, so formulas cannot be graded. "
                 "Install the math-verify version in constraints.txt."
             )
 
-    def ask(self, request: list[object]) -> bytes:
-        """Return the reply, or nothing if the child ran out of time or memory."""
-        assert self._process.stdin
-        self._process.stdin.write(json.dumps(request).encode() + b"\n")
-        return self._reply(_SECONDS_TO_COMPARE)
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
-
-    def _reply(self, seconds: float) -> bytes:
+    def _reply(self, seconds: float, request: bytes = b"") -> bytes:
+        """Return nothing if the child ran out of time or memory."""
+        assert self._child and self._child.stdin and self._child.stdout
+        reply, timer = b"", threading.Timer(seconds, self._child.kill)
+        timer.start()
         try:
-            return self._replies.get(timeout=seconds)
-        except Empty:
-            return b""
+            self._child.stdin.write(request)
+            reply = self._child.stdout.readline()
+        finally:
+            timer.cancel()
+            # Also after Ctrl-C: a late reply would be taken for the next question's.
+            if not reply:
+                self._stop()
+        return reply
 
-    def _read_replies(self) -> None:
-        assert self._process.stdout
-        for line in self._process.stdout:
-            self._replies.put(line)
-        self._replies.put(b"")
-
-
-class _Checker:
-    """One worker for each process, started on first use and replaced when it has to be killed."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._worker: _Worker | None = None
-
-    def stop(self) -> None:
-        if self._worker:
-            self._worker.stop()
-
-    def compare(self, request: list[object]) -> bool:
-        with self._lock:
-            if self._worker is None or not self._worker.alive:
-                self._worker = _Worker()
-            reply = b""
-            try:
-                reply = self._worker.ask(request)
-            finally:
-                # Also after Ctrl-C: a late reply would be taken for the next question's.
-                if not reply:
-                    self._worker.stop()
-        if not reply:
-            raise TimeoutError
-        return bool(json.loads(reply))
+    def _stop(self) -> None:
+        if self._child and os.getpid() == self._owner:
+            self._child.kill()
+            self._child.wait()
 
 
 @cache
 def _checker_of(process_id: int) -> _Checker:
     """A forked child must not use its parent's worker, nor stop it."""
-    checker = _Checker()
-    atexit.register(lambda: checker.stop() if os.getpid() == process_id else None)
-    return checker
+    return _Checker()
 
 
 @lru_cache(maxsize=4096)
