@@ -64,8 +64,8 @@ class StepScores:
         log_means(columns, {f"{owner}/unscored": (score is None for score in scores)})
         if self._pipeline.checker:
             outcomes = [one.outcome for sample in samples for one in sample.alignment.predicted_checks if one.asserts]
-            for name, outcome in (("false_steps", "rejected"), ("unchecked_steps", "ignored")):
-                log_means(columns, {f"{owner}/{name}": [outcomes.count(outcome) / max(1, len(outcomes))]})
+            counts = {"false_steps": outcomes.count("rejected"), "unchecked_steps": outcomes.count("ignored")}
+            log_means(columns, {f"{owner}/{name}": [count / max(1, len(outcomes))] for name, count in counts.items()})
         return [
             _score_of_peers(sample, samples, scores) if score is None and sample.alignment.judging else score
             for sample, score in zip(samples, scores, strict=True)

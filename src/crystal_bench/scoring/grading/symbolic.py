@@ -38,7 +38,7 @@ class _Checker:
 
     def _start(self) -> None:
         # -P keeps this folder off the child's import path.
-        command = [sys.executable, "-P", Path(__file__).with_name("symbolic_worker.py")]
+        command = [sys.executable, "-P", str(Path(__file__).with_name("symbolic_worker.py"))]
         self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         if not self._reply(_SECONDS_TO_START):
             raise FormulaCheckerError(
