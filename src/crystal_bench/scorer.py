@@ -24,7 +24,7 @@ from crystal_bench.scoring.similarity import Cosines
 from crystal_bench.scoring.summary import breakdown_columns, summarise
 
 # Raise this whenever a change to the parser, grader or metrics can move a score.
-RULES_VERSION = 5
+RULES_VERSION = 6
 
 # Steps in a chunk. Few keep a slow job's progress in view, a judge's calls overlap within one, and many are quickest.
 _STEPS_FOR_THE_READER, _SOME_STEPS, _MANY_STEPS = 128, 512, 4_096

@@ -51,6 +51,9 @@ from crystal_bench.scoring.checking.claims import read_claim
         ("log 4 + 1 = 3", False),
         ("The operation gives 48 + 30 + 6 + 4 = 12", True),
         ("1 800 / 6 = 300", False),
+        ("4 million + 2 million = 7 million", True),
+        ("2 hours * 30 = 70", True),
+        ("Pears sold more since 1,200 < 900.", True),
         ("4 × $185.00 × 1.08 = $799.20", False),
         ("$1,580.00 + $126.40 = $1,709.40", True),
         ("\\[ 150 + 160 = 310 \\] \\[ 310 + 190 = 500 \\]", False),
@@ -69,6 +72,18 @@ def test_equations(text, is_false):
         ("7 + 8 = 3 mod 12", "unchecked"),
         ("2x + 3 = 11", "unchecked"),
         ("3 * 25 cents = $0.75", "true"),
+        ("The total is 1,20,000 + 30,000 = 1,50,000.", "true"),
+        ("$1.5 billion - $500 million = $1 billion", "true"),
+        ("$1.5M - $500K = $1M", "true"),
+        ("1.5 million + 500,000 = 2 million", "true"),
+        ("2 km + 500 m = 2.5 km", "true"),
+        ("1 hour + 30 minutes = 90 minutes", "true"),
+        ("$2 + 50 cents = $2.50", "true"),
+        ("5 feet + 6 inches = 66 inches", "true"),
+        ("1 1/2 hours + 30 minutes = 2 hours", "unchecked"),
+        ("2M - 10 = 20", "unchecked"),
+        ("3 days * 2 hours + 4 hours = 10 hours", "true"),
+        ("$1.5 billion - $500 million = $1.2 billion", "false"),
     ],
 )
 def test_what_is_not_false_is_not_therefore_true(text, truth):
@@ -80,6 +95,18 @@ def test_what_is_not_false_is_not_therefore_true(text, truth):
 )
 def test_a_number_beside_letters_is_no_formula(text):
     assert not read_claim(text).computes
+
+
+def test_a_false_sum_of_unlike_units_is_explained_in_its_results_unit():
+    fault = read_claim("3 hours - 80 minutes = 77 minutes").fault
+    assert fault == "in the unit of its result, the left side is 100, not 77"
+
+
+@given(st.integers(1, 99), st.integers(1, 999), st.sampled_from("+-"))
+def test_a_true_sum_across_magnitudes_is_true(billions, millions, sign):
+    result = 1_000 * billions + int(f"{sign}{millions}")
+    claim = read_claim(f"That is ${billions} billion {sign} ${millions} million = ${result:,} million.")
+    assert [equation.truth for equation in claim.equations] == ["true"]
 
 
 def test_the_reader_is_given_a_calculations_result():

@@ -8,15 +8,15 @@ from itertools import pairwise
 from typing import Literal
 
 from crystal_bench.scoring.checking.equations import Sides
-from crystal_bench.scoring.checking.expressions import Expression
+from crystal_bench.scoring.checking.expressions import Expression, evaluate
+from crystal_bench.scoring.text.numerals import NUMBER
 from crystal_bench.scoring.text.quantities import Quantity
 from crystal_bench.scoring.text.rounding import is_within_last_place
 from crystal_bench.scoring.text.units import base_amount
 
 Truth = Literal["true", "false", "unchecked"]
 
-_NUMBER = r"\d++(?:\.\d++)?"
-_COMPARISON = re.compile(rf"(?:^|(?<=[a-z]{{3}} ))({_NUMBER}) ?([<>]) ?({_NUMBER})(?=$|[.,](?!\d))")
+_COMPARISON = re.compile(rf"(?:^|(?<=[a-z]{{3}} ))({NUMBER}) ?([<>]) ?({NUMBER})(?=$|[.,](?!\d))")
 _PLUS_A_PERCENTAGE = re.compile(r"^([^%]+?) ?([-+]) ?([\d.]+) ?%$")
 _MODULUS = re.compile(r"mod(?:ulo)?\W{0,3}([1-9]\d{0,8})")
 _OTHER_SCALE = re.compile(r"%|\b(?:percent\w*|cents?|thousand|[mb]illion|dozens?)\b|(?-i:\d[kKM]\b)", re.IGNORECASE)
@@ -34,7 +34,8 @@ class Equation:
 def decide(text: str, found: Sequence[Sides], quantities: Sequence[Quantity]) -> Iterator[Equation]:
     """No word excuses a false equation. One with an unknown, or a sound reading that cannot be tested, is unchecked."""
     for one, sign, other in _COMPARISON.findall(text):
-        if float(one) > float(other) if sign == "<" else float(one) < float(other):
+        smaller, larger = (float(side.replace(",", "")) for side in ((one, other) if sign == "<" else (other, one)))
+        if smaller > larger:
             yield Equation((), "false", f"{one} {sign} {other} is false")
     scales = _scales(text, quantities) if found else []
     has_units = any(quantity.unit for quantity in quantities)
@@ -43,11 +44,17 @@ def decide(text: str, found: Sequence[Sides], quantities: Sequence[Quantity]) ->
         links = [(left, right) for left, right in pairwise(sides) if left and right and left.computes]
         links = [link for link in links if not (modulus and _are_congruent(*link, int(modulus[1])))]
         truths = [(_truth(left, right, scales, has_units), left, right) for left, right in links]
-        if faults := [f"{a.text} is {a.value():.10g}, not {b.text}" for truth, a, b in truths if truth == "false"]:
+        if faults := [_fault(left, right) for truth, left, right in truths if truth == "false"]:
             yield Equation(sides, "false", faults[0])
         else:
             numeric = [truth for truth, left, right in truths if not (left.variables or right.variables)]
             yield Equation(sides, "true" if set(numeric) == {"true"} else "unchecked")
+
+
+def _fault(left: Expression, right: Expression) -> str:
+    if left.adds_unlike_scales and (total := evaluate(left.root, in_base_units=True)) is not None:
+        return f"in the unit of its result, the left side is {total / right.numbers[0].scale:.10g}, not {right.text}"
+    return f"{left.text} is {left.value():.10g}, not {right.text}"
 
 
 def _are_congruent(left: Expression, right: Expression, modulus: int) -> bool:
@@ -61,11 +68,22 @@ def _truth(left: Expression, right: Expression, scales: Sequence[float], has_uni
     if (rise := _PLUS_A_PERCENTAGE.match(left.text)) and len(left.numbers) == 2:
         # $80 + 10% is $88.
         scales = [*scales, left.numbers[0].amount * (1 + float(rise[2] + rise[3]) / 100) / (amount or 1)]
-    if near := [amount * scale for scale in scales if _is_near(amount * scale, right, left)]:
+    amounts = [amount * scale for scale in scales]
+    if left.adds_unlike_scales and (total := evaluate(left.root, in_base_units=True)) is not None:
+        amounts += [total / number.scale for number in (*left.numbers, *right.numbers)]
+    if near := [one for one in amounts if _is_near(one, right, left)]:
         # 17 / 5 = 3 may count whole buses. That is no error, and no proof either.
         return "true" if any(math.isclose(one, shown, rel_tol=0.05) for one in near) else "unchecked"
     # In "1/2 inch = 20 miles", the sign gives a map's scale.
-    return "unchecked" if rise or (left.is_fraction and has_units) else "false"
+    is_a_map_scale = left.is_fraction and has_units
+    is_unclear = left.adds_unlike_scales and not _is_a_plain_sum_with_units(left, right)
+    return "unchecked" if rise or is_a_map_scale or is_unclear else "false"
+
+
+def _is_a_plain_sum_with_units(left: Expression, right: Expression) -> bool:
+    """Beside 2 hours and 30 minutes, a bare number may be either, and a product may hide a rate."""
+    only_adds = re.fullmatch(r"[-+\d., ]+", left.text) and len(right.numbers) == 1
+    return bool(only_adds) and all(number.scale != 1 for number in (*left.numbers, *right.numbers))
 
 
 def _is_near(amount: float, shown: Expression, worked: Expression) -> bool:

@@ -6,7 +6,8 @@ from itertools import groupby, takewhile
 
 from crystal_bench.scoring.checking.expressions import BRACKETS, SIGNS, Expression, Token, read_expression
 from crystal_bench.scoring.text.numerals import NUMBER
-from crystal_bench.scoring.text.quantities import Quantity
+from crystal_bench.scoring.text.quantities import Quantity, find_quantities
+from crystal_bench.scoring.text.units import base_amount
 
 # Sides that are said to be equal. None stands for a side that could not be read, such as a name in words.
 Sides = tuple[Expression | None, ...]
@@ -113,7 +114,7 @@ def _in_signs(found: re.Match[str]) -> str:
 
 
 def _tokens(text: str) -> Iterator[Token]:
-    after_number = False
+    after_number, scales = False, _scales_by_start(text) if "=" in text else {}
     for found in _TOKEN.finditer(text):
         spaced, written = bool(found["space"]), found[0].lstrip()
         if found["name"]:
@@ -123,11 +124,23 @@ def _tokens(text: str) -> Iterator[Token]:
             yield from [Token("variable", name, spaced) for name in names] or [Token("word", written, spaced)]
         elif found["call"]:
             yield Token("variable", written.replace(" ", ""), spaced)
-        elif found["number"] or found["equals"]:
-            yield Token("number" if found["number"] else "equals", written, spaced)
+        elif found["number"]:
+            yield Token("number", written, spaced, scales.get(found.start("number"), 1))
+        elif found["equals"]:
+            yield Token("equals", written, spaced)
         else:
             yield Token("sign" if written in SIGNS else "other", written, spaced)
         after_number = bool(found["number"])
+
+
+def _scales_by_start(text: str) -> dict[int, float]:
+    """Return what each number's magnitude and unit multiply it by, under the place where its digits start."""
+    scales = {}
+    for quantity in find_quantities(text):
+        if digits := re.search(r"[\d.]", quantity.text):
+            in_base_units = base_amount(quantity.unit) if quantity.unit else None
+            scales[quantity.start + digits.start()] = quantity.magnitude * (in_base_units[0] if in_base_units else 1)
+    return scales
 
 
 def _variables(name: str, spaced: bool) -> list[str]:

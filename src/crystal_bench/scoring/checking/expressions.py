@@ -21,6 +21,7 @@ class Token(NamedTuple):
     text: str
     spaced: bool
     """Whether a space stands before it."""
+    scale: float = 1
 
 
 class Operation(NamedTuple):
@@ -63,6 +64,12 @@ class Expression:
         """True for 3/4, which may be a number as well as a division."""
         return bool(re.fullmatch(r"-?(?:\d+ ?)?(?:\d+/\d+|\\frac\{\d+\}\{\d+\})", self.text))
 
+    @property
+    def adds_unlike_scales(self) -> bool:
+        """True for 2 km + 500 m and 1.5 million - 800,000, whose digits alone cannot be added."""
+        sums = (node for node in nodes_of(self.root) if isinstance(node, Operation) and node.apply in _SUMS)
+        return any(_scales_in(one.operands[0]) != _scales_in(one.operands[1]) for one in sums)
+
     def value(self) -> float | None:
         return evaluate(self.root)
 
@@ -73,7 +80,7 @@ def read_expression(tokens: Sequence[Token]) -> Expression | None:
     parser = _Parser(tokens)
     try:
         root = parser.sum()
-    except (SyntaxError, ValueError):
+    except SyntaxError:
         return None
     if not parser.finished:
         return None
@@ -86,10 +93,10 @@ def read_expression(tokens: Sequence[Token]) -> Expression | None:
     )
 
 
-def evaluate(node: Node) -> float | None:
+def evaluate(node: Node, in_base_units: bool = False) -> float | None:
     """None for a formula with a variable, and for one that has no value."""
     try:
-        amount = _amount(node)
+        amount = _amount(node, in_base_units)
     except (ValueError, ArithmeticError):
         return None
     return amount if abs(amount) < _LARGEST else None
@@ -101,6 +108,10 @@ def nodes_of(node: Node) -> Iterator[Node]:
         yield (node := waiting.pop())
         if isinstance(node, Operation):
             waiting += reversed(node.operands)
+
+
+def _scales_in(node: Node) -> set[float]:
+    return {one.scale for one in nodes_of(node) if isinstance(one, Value)} - {1}
 
 
 class _Parser:
@@ -195,9 +206,7 @@ class _Parser:
 
 
 def _number(token: Token) -> Value:
-    if (amount := float(token.text.replace(",", ""))) >= _LARGEST:
-        raise ValueError(token.text)
-    return Value(amount, token.text)
+    return Value(float(token.text.replace(",", "")), token.text, scale=token.scale)
 
 
 def _percent(amount: float) -> float:
@@ -209,11 +218,12 @@ def _factorial(amount: float) -> float:
 
 
 _ON_ONE_NUMBER = (operator.neg, _percent)
+_SUMS = (operator.add, operator.sub)
 
 
-def _amount(node: Node) -> float:
+def _amount(node: Node, in_base_units: bool) -> float:
     if isinstance(node, Operation):
-        return node.apply(*map(_amount, node.operands))
+        return node.apply(*(_amount(operand, in_base_units) for operand in node.operands))
     if isinstance(node, str):
         raise ValueError(node)
-    return node.amount if isinstance(node, Value) else node
+    return node.amount * (node.scale if in_base_units else 1) if isinstance(node, Value) else node

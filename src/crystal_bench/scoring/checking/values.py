@@ -16,6 +16,8 @@ class Value:
     unit: str | None = None
     magnitude: int = 1
     """The thousand of "540 thousand", which a chart's axis may give once for all its numbers."""
+    scale: float = 1
+    """In a formula, the amount is the digits alone. Times this, it is in base units."""
 
     @classmethod
     def of(cls, quantity: Quantity) -> "Value":

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-# 1,250.5 as a sum has it, without sign or unit.
-NUMBER = r"(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:\.\d++)?"
+# 1,250.5 and India's 1,25,000, without sign or unit. Prose and formulas share it.
+NUMBER = r"(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,2}(?:,\d\d){1,4},\d{3}(?!\d)|\d{1,60}+)(?:\.\d{1,60}+)?"
 
 _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 # 1.234.567, and 1.284,50 or 12,50 € can each be read in one way only.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from crystal_bench.scoring.text.numerals import TENS
+from crystal_bench.scoring.text.numerals import NUMBER, TENS
 from crystal_bench.scoring.text.units import CURRENCY_SIGNS, UNIT_PATTERN, unit_name
 
 _SMALL = {
@@ -38,7 +38,6 @@ _SMALL_WORD = "|".join(sorted(_SMALL, key=len, reverse=True))
 _BELOW_100 = rf"(?:(?:{'|'.join(TENS)})(?:[ -](?:{_SMALL_WORD})\b)?|{_SMALL_WORD})\b"
 _MAGNITUDE = rf"(?:{'|'.join(_MAGNITUDES)})\b"
 _IN_WORDS = rf"(?:{_BELOW_100}|a(?= {_MAGNITUDE}))(?: {_MAGNITUDE}(?:(?: and)? {_BELOW_100})?){{0,8}}"
-_DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,2}(?:,\d\d){1,4},\d{3}(?!\d)|\d{1,60}+)"
 # A minus sign after a number or a bracket is a subtraction.
 _SIGN = r"(?P<sign>(?<![\w)}%])(?<![\d)}%] )-(?! )|^- |(?<![\d)%] )\b(?:minus|negative) )?"
 # 3/4, 1 1/2 and \frac{3}{4}
@@ -48,7 +47,7 @@ _FRACTION = (
 )
 # 1,250.5, 3e-4, 1.2 × 10^6, 4 million and 4k
 _DECIMAL = (
-    rf"(?<!\d)(?P<decimal>{_DIGITS}(?:\.\d{{1,60}}+)?|(?<![\w.])\.\d{{1,60}}+)(?!\d)"
+    rf"(?<!\d)(?P<decimal>{NUMBER}|(?<![\w.])\.\d{{1,60}}+)(?!\d)"
     r"(?:(?:e| ?(?:[x×*·]|\\times|\\cdot) ?10 ?(?:\^|\*\*) ?[{(]?)(?P<exponent>[-+]?\d{1,3})(?!\d)[})]?)?"
     rf"(?: ?(?P<magnitude>{_MAGNITUDE})|(?-i:(?P<suffix>[kKMB]| ?[mb]n)\b))?"
 )
