@@ -18,6 +18,7 @@ Truth = Literal["true", "false", "unchecked"]
 
 _COMPARISON = re.compile(rf"(?:^|(?<=[a-z]{{3}} ))({NUMBER}) ?([<>]) ?({NUMBER})(?=$|[.,](?!\d))")
 _PLUS_A_PERCENTAGE = re.compile(r"^([^%]+?) ?([-+]) ?([\d.]+) ?%$")
+_ROUGHLY = re.compile(r"≈|\\approx")
 _MODULUS = re.compile(r"mod(?:ulo)?\W{0,3}([1-9]\d{0,8})")
 _OTHER_SCALE = re.compile(r"%|\b(?:percent\w*|cents?|thousand|[mb]illion|dozens?)\b|(?-i:\d[kKM]\b)", re.IGNORECASE)
 _SCALES = (12, 100, 10**3, 10**6, 10**9)
@@ -44,7 +45,8 @@ def decide(text: str, found: Sequence[Sides], quantities: Sequence[Quantity]) ->
         links = [(left, right) for left, right in pairwise(sides) if left and right and left.computes]
         links = [link for link in links if not (modulus and _are_congruent(*link, int(modulus[1])))]
         truths = [(_truth(left, right, scales, has_units), left, right) for left, right in links]
-        if faults := [_fault(left, right) for truth, left, right in truths if truth == "false"]:
+        false = [(left, right) for truth, left, right in truths if truth == "false"]
+        if faults := [_fault(*link) for link in false if not (_ROUGHLY.search(text) and _is_a_round_figure(*link))]:
             yield Equation(sides, "false", faults[0])
         else:
             numeric = [truth for truth, left, right in truths if not (left.variables or right.variables)]
@@ -59,6 +61,14 @@ def _fault(left: Expression, right: Expression) -> str:
 
 def _are_congruent(left: Expression, right: Expression, modulus: int) -> bool:
     return ((left.value() or 0) - (right.value() or 0)) % modulus == 0
+
+
+def _is_a_round_figure(left: Expression, right: Expression) -> bool:
+    """1,234 + 2,345 ≈ 3,600 is no error, and no proof either."""
+    amount, zeros = left.value(), re.fullmatch(r"[\d,]*?[1-9]([0,]+)", right.text)
+    if amount is None or zeros is None:
+        return False
+    return is_within_last_place(right.numbers[0].amount, -zeros[1].count("0"), amount)
 
 
 def _truth(left: Expression, right: Expression, scales: Sequence[float], has_units: bool) -> Truth:

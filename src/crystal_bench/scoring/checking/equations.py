@@ -209,8 +209,8 @@ def _noun_end(tokens: list[Token], start: int) -> int:
 
 
 def _aside_length(tokens: list[Token]) -> int:
-    """Measure a bracket that holds words and no sum, as in "2 (for lunch)" or "$0.25 (25 cents)"."""
-    inside = list(takewhile(lambda token: token.kind not in ("sign", "equals"), tokens[1:]))
+    """Measure a bracket that holds words and no sum, as in "2 (for lunch)" or "$8 (8% tax)"."""
+    inside = list(takewhile(lambda token: token.kind not in ("sign", "equals") or token.text == "%", tokens[1:]))
     is_closed = [token.text for token in tokens[len(inside) + 1 : len(inside) + 2]] == [")"]
     is_factor = bool(inside) and inside[0].kind == "number" and not tokens[0].spaced
     return len(inside) + 2 if is_closed and not is_factor and any(token.kind == "word" for token in inside) else 0
