@@ -11,7 +11,7 @@ from random import Random
 from common import data_parser, print_machine, print_table, read_jsonl
 
 from crystal_bench import Scorer
-from crystal_bench.reporting.auditing.figures import audit_figures
+from crystal_bench.reporting.auditing.estimates import audit_figures
 from crystal_bench.reporting.auditing.labelled import read_labelled
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"

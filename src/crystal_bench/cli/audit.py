@@ -14,7 +14,7 @@ from crystal_bench.datasets.prediction_files import run_names
 from crystal_bench.errors import InputError
 from crystal_bench.records import Question
 from crystal_bench.reporting import wording
-from crystal_bench.reporting.auditing.figures import Estimate, audit_figures
+from crystal_bench.reporting.auditing.estimates import Estimate, audit_figures
 from crystal_bench.reporting.auditing.labelled import Labelled, read_labelled
 from crystal_bench.reporting.terminal import table
 from crystal_bench.scoring.notes import judge_notes

@@ -19,7 +19,7 @@ FORMAT_VERSION = 2
 CARD = "README.md"
 MANIFEST_KEY = "crystal_bench"
 
-Kind = Literal["benchmark", "sample", "own"]
+DatasetKind = Literal["benchmark", "sample", "own"]
 
 _TITLES = {
     "benchmark": "CRYSTAL",
@@ -31,7 +31,7 @@ _TITLES = {
 @dataclass(frozen=True, slots=True)
 class Manifest:
     format: int
-    kind: Kind
+    kind: DatasetKind
     source: str
     revision: str | None
     content: str

@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from crystal_bench.datasets.card import CARD, FORMAT_VERSION, Kind, Manifest, read_manifest, render_card
+from crystal_bench.datasets.card import CARD, FORMAT_VERSION, DatasetKind, Manifest, read_manifest, render_card
 from crystal_bench.datasets.schema import Layout, Statistics
 from crystal_bench.errors import InputError
 from crystal_bench.files import naming
@@ -28,7 +28,7 @@ _Row = dict[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    kind: Kind
+    kind: DatasetKind
     source: str
     revision: str | None = None
 

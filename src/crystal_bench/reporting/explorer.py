@@ -13,7 +13,7 @@ from typing import Any
 from crystal_bench.prompt import with_options, with_pictures_named
 from crystal_bench.records import Question, SampleScore
 from crystal_bench.reporting import conclusions, figures, leaderboard, probes, wording
-from crystal_bench.reporting.charts import charts, probe_chart
+from crystal_bench.reporting.bar_charts import charts, probe_chart
 from crystal_bench.reporting.html import STYLE, message_view, pictures_view, question_view, render, sample_view
 from crystal_bench.reporting.maths import has_maths, with_maths
 from crystal_bench.scoring.metrics import METRICS, Metric

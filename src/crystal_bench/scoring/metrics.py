@@ -8,7 +8,7 @@ from statistics import fmean
 
 from crystal_bench.records import Question, SampleScore
 from crystal_bench.scoring.diagnosis import share_of_checks_done
-from crystal_bench.scoring.grading.comparing import same_answer
+from crystal_bench.scoring.grading.equivalence import same_answer
 from crystal_bench.scoring.grading.gold import Gold, golds_of
 
 

@@ -6,7 +6,7 @@ from crystal_bench.prompt import PROMPT, format_reply
 from crystal_bench.records import Prediction, Question
 from crystal_bench.running.probing.changes import NotApplicableError, change_for, rotated
 from crystal_bench.scoring.attempts import to_attempt
-from crystal_bench.scoring.grading.comparing import chosen_options
+from crystal_bench.scoring.grading.equivalence import chosen_options
 
 
 def changed(test, steps, answer, question="How many more than 3?"):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from crystal_bench.scoring.checking.claims import Claim
 from crystal_bench.scoring.checking.values import Value, among
-from crystal_bench.scoring.encoding.reader import Inference, Pair
+from crystal_bench.scoring.encoding.reader import Inference, SentencePair
 from crystal_bench.scoring.text.numerals import ORDINALS
 from crystal_bench.scoring.text.vocabulary import NEGATIONS
 
@@ -16,14 +16,14 @@ _FAINT_ENTAILMENT = 0.05
 _NEARLY_THE_SAME_COSINE = 0.9
 
 
-def questions_for_inference(one: Claim, other: Claim) -> list[Pair]:
+def questions_for_inference(one: Claim, other: Claim) -> list[SentencePair]:
     """Return the (premise, hypothesis) pairs that `conflict` will ask about."""
     if one.plain == other.plain or one.computes or other.computes or _differ_by_rule(one, other):
         return []
     return [(one.for_the_reader(other.values), other.text), (other.for_the_reader(one.values), one.text)]
 
 
-def conflict(one: Claim, other: Claim, cosine: float, infer: Callable[[Pair], Inference | None]) -> bool:
+def conflict(one: Claim, other: Claim, cosine: float, infer: Callable[[SentencePair], Inference | None]) -> bool:
     """True when two steps contradict each other, or neither says what the other does."""
     if one.plain == other.plain:
         return False

@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from crystal_bench.errors import InputError
 from crystal_bench.files import Journal
-from crystal_bench.running.models.backend import Backend, Kind, Outcome, Request, is_final
+from crystal_bench.running.models.backend import Backend, Outcome, OutcomeKind, Request, is_final
 from crystal_bench.scoring.inputs.replies import read_usage
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ class Call(Generic[_Key]):
 
 @dataclass
 class Tally:
-    kinds: Counter[Kind] = field(default_factory=Counter)
+    kinds: Counter[OutcomeKind] = field(default_factory=Counter)
     last_error: str = ""
     gave_up: bool = False
 

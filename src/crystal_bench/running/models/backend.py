@@ -13,7 +13,7 @@ from crystal_bench.scoring.inputs.replies import completion_prediction
 PAPER_TEMPERATURE = 0.1
 PAPER_MAX_TOKENS = 4_096
 
-Kind = Literal["answered", "refused", "own fault", "try later", "fatal"]
+OutcomeKind = Literal["answered", "refused", "own fault", "try later", "fatal"]
 
 REFUSED_KEY = "refused the key"
 NO_CREDIT = "says that the account's credit or quota is used up"
@@ -59,7 +59,7 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    kind: Kind
+    kind: OutcomeKind
     """An answer or a refusal is final. "own fault" is this question's, and the others go on. "fatal" stops them all."""
     reply: dict[str, Any] | None = None
     """A chat completion's body."""
@@ -120,7 +120,7 @@ def cut_off_reply(status: int, text: str) -> Outcome | None:
     return Outcome("answered", {"choices": [{"message": {"content": ""}, "finish_reason": "length"}]})
 
 
-def sort_error(status: int, text: str, model: str, has_answered: bool) -> tuple[Kind, str | None]:
+def sort_error(status: int, text: str, model: str, has_answered: bool) -> tuple[OutcomeKind, str | None]:
     """Return an error's kind, and a fatal one's cause. `has_answered` tells that the model's name is right."""
     # llama.cpp says this with a 500, and OpenRouter with a 404.
     if re.search(r"image input is not supported|no endpoints found that support image", text, re.IGNORECASE):

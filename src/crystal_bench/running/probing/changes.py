@@ -9,7 +9,7 @@ from string import ascii_uppercase
 from crystal_bench.prompt import QUESTION_SLOT, build_prompt, with_options
 from crystal_bench.records import Attempt, Question
 from crystal_bench.reporting.probes import REPEAT
-from crystal_bench.scoring.grading.comparing import gist, same_answer
+from crystal_bench.scoring.grading.equivalence import gist, same_answer
 from crystal_bench.scoring.grading.gold import YES_OR_NO, golds_of
 from crystal_bench.scoring.grading.options import option_spans, without_labels
 from crystal_bench.scoring.text.quantities import Quantity, find_quantities

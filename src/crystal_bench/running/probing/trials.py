@@ -21,7 +21,7 @@ from crystal_bench.running.probing.changes import Change, NotApplicableError, ch
 from crystal_bench.running.run_folder import samples_asked, stratified
 from crystal_bench.running.runs import Run, open_run
 from crystal_bench.scoring.attempts import to_attempt
-from crystal_bench.scoring.grading.comparing import chosen_options, gist, same_answer
+from crystal_bench.scoring.grading.equivalence import chosen_options, gist, same_answer
 
 PROBES = "probes.jsonl"
 

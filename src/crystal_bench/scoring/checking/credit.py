@@ -9,7 +9,7 @@ import numpy as np
 from crystal_bench.records import StepCheck
 from crystal_bench.scoring.checking.case import Case
 from crystal_bench.scoring.checking.claims import Claim, read_claim
-from crystal_bench.scoring.checking.reference import Step
+from crystal_bench.scoring.checking.reference import ReferenceStep
 from crystal_bench.scoring.checking.sentences import Sentence
 from crystal_bench.scoring.checking.values import among
 from crystal_bench.scoring.matching import PAPER_THRESHOLD, greedy_pairs
@@ -98,7 +98,7 @@ def _replaces(case: Case, sentence: Sentence, false: Sentence) -> bool:
     return sentence.is_confirmed and not sentence.claim.negates and topic(sentence.claim) is denied
 
 
-def _may_state(case: Case, claim: Claim, step: Step) -> bool:
+def _may_state(case: Case, claim: Claim, step: ReferenceStep) -> bool:
     """The reader also confirms echoes, filler, "it is red or green" and "it is not blue". They state no step."""
     reference = case.reference
     shared = (claim.words & step.claim.words) - reference.question.words
@@ -121,7 +121,7 @@ def _hedges(claim: Claim, step: Claim) -> bool:
     return is_shared and "or" not in step.words
 
 
-def _has_its_own_number(claim: Claim, position: int, steps: Sequence[Step]) -> bool:
+def _has_its_own_number(claim: Claim, position: int, steps: Sequence[ReferenceStep]) -> bool:
     """True if the claim has the step's numbers, and no other step has just the same."""
     own = steps[position].new_values
     alike = sum({one.amount for one in step.new_values} == {one.amount for one in own} for step in steps)

@@ -48,7 +48,7 @@ _GIVES_A_VALUE = re.compile(r"(?:\b(?:is|at|reaches|about)|=) $")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d")
 
 
-class Finding(NamedTuple):
+class TableVerdict(NamedTuple):
     is_true: bool | None
     """None for a number or a claim that the table does not settle."""
     reason: str = ""
@@ -74,7 +74,7 @@ class LookUp:
     def asked(self) -> list[Mention]:
         return list(self.chart.mentions(self.question))
 
-    def findings(self, text: str) -> Iterator[Finding]:
+    def verdicts(self, text: str) -> Iterator[TableVerdict]:
         asked_rows = {one.position for one in self.asked if one.is_a_row}
         asked_series = {one.position for one in self.asked if not one.is_a_row} or range(len(self.chart.series))
         series = [self.chart.series[position] for position in asked_series if len(asked_series) == 1]
@@ -101,7 +101,7 @@ class LookUp:
                     self._on_a_value(*cell, said, text) for cell, said in zip(cells, clause.numbers, strict=True)
                 )
             elif clause.numbers and not (is_extreme and not clause.rows) and not read_claim(words).computes:
-                yield Finding(None)
+                yield TableVerdict(None)
             earlier, was_an_extreme = clause, is_extreme
 
     def _foreign(self, pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
@@ -137,19 +137,19 @@ class LookUp:
             if re.search(r"\w{4}", _CLAUSE_END.sub("", text[start:end])) or clause.rows or clause.numbers:
                 yield clause
 
-    def _on_a_value(self, row: int, series: Series, said: Quantity, text: str) -> Finding:
+    def _on_a_value(self, row: int, series: Series, said: Quantity, text: str) -> TableVerdict:
         name, cell = self.chart.cell_name(row, series), series.cells[row]
         is_right = series.holds(row, said, self.tolerance)
         bound = _BOUND.search(text, 0, said.start)
         if not is_right and bound and bool(bound["above"]) == (cell.amount > said.value * series.factor(row, said)):
-            return Finding(None)
+            return TableVerdict(None)
         if not is_right and self._counts_something_else(said, cell, text):
-            return Finding(None)
+            return TableVerdict(None)
         read = f"{bound[0] if bound else ''}{said.text}"
         reason = f"{name} is {cell.text}" + ("" if read == cell.text else f", and was read as {read}")
         if is_right and not series.holds(row, said, 0):
             reason += ", which is within the tolerance"
-        return Finding(is_right, reason, Reading(name, cell.text, read, is_right))
+        return TableVerdict(is_right, reason, Reading(name, cell.text, read, is_right))
 
     def _counts_something_else(self, said: Quantity, cell: Value, text: str) -> bool:
         """True for "April has 30 days", if neither the table nor the question speaks of days."""
@@ -158,7 +158,7 @@ class LookUp:
         known = {*self.chart.header_words, *terms(self.question).split(), *FUNCTION_WORDS, "while", "but", "so"}
         return counted is not None and terms(counted[1]) not in known
 
-    def _on_order(self, clause: _Clause, series: Series, text: str, is_of_all_rows: bool) -> Iterator[Finding]:
+    def _on_order(self, clause: _Clause, series: Series, text: str, is_of_all_rows: bool) -> Iterator[TableVerdict]:
         words, cells = text[clause.start : clause.end], series.cells
         rows = [row for row in clause.rows if row in cells]
 
@@ -175,11 +175,11 @@ class LookUp:
             low, high = sorted(cells[row].amount for row in (first, last))
             fact = f"the {kind} is {fact_of(first, ', with')}"
             if others := [row for row in rows if not low <= cells[row].amount <= high]:
-                yield Finding(False, f"{fact_of(others[0])}, and {fact}")
+                yield TableVerdict(False, f"{fact_of(others[0])}, and {fact}")
             elif rows:
-                yield Finding(True, fact)
+                yield TableVerdict(True, fact)
             elif len(clause.numbers) == 1:
                 yield self._on_a_value(first, series, clause.numbers[0], text)
         elif len(rows) == 2 and not clause.numbers[2:] and (comparison := _COMPARES.search(words)):
             more, fewer = rows if comparison["high"] else rows[::-1]
-            yield Finding(cells[more].amount > cells[fewer].amount, f"{fact_of(rows[0])}, and {fact_of(rows[1])}")
+            yield TableVerdict(cells[more].amount > cells[fewer].amount, f"{fact_of(rows[0])}, and {fact_of(rows[1])}")

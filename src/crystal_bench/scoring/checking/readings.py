@@ -22,13 +22,13 @@ def look_up(sentences: Sequence[Sentence], question: Question) -> None:
     for sentence in sentences:
         if sentence.claim.is_hypothetical or sentence.claim.plain.endswith("?"):
             continue
-        findings = list(table.findings(sentence.claim.plain))
-        sentence.readings = tuple(replace(one.reading, step=sentence.step) for one in findings if one.reading)
-        if false := [one.reason for one in findings if one.is_true is False]:
+        verdicts = list(table.verdicts(sentence.claim.plain))
+        sentence.readings = tuple(replace(one.reading, step=sentence.step) for one in verdicts if one.reading)
+        if false := [one.reason for one in verdicts if one.is_true is False]:
             sentence.check = StepCheck("rejected", "; ".join(dict.fromkeys(false)), "misread fact", BY_TABLE)
-        elif findings and all(one.is_true for one in findings) and not sentence.claim.computes:
+        elif verdicts and all(one.is_true for one in verdicts) and not sentence.claim.computes:
             sentence.check = StepCheck(
-                "verified", "; ".join(dict.fromkeys(one.reason for one in findings)), by=BY_TABLE
+                "verified", "; ".join(dict.fromkeys(one.reason for one in verdicts)), by=BY_TABLE
             )
 
 

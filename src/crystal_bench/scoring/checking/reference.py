@@ -26,7 +26,7 @@ _LONGEST_OBSERVATION = 20
 
 
 @dataclass(frozen=True)
-class Step:
+class ReferenceStep:
     claim: Claim
     new_values: tuple[Value, ...]
     """The numbers in digits that it reads or works out, apart from the answer."""
@@ -56,7 +56,7 @@ class Given:
 
 @dataclass(frozen=True)
 class Reference:
-    steps: tuple[Step, ...]
+    steps: tuple[ReferenceStep, ...]
     facts: tuple[Claim, ...]
     """All that the reader takes as true: the steps, the statements of the required checks, and the row's facts."""
     answer: Claim
@@ -98,7 +98,7 @@ def read_reference(question: Question, chain: int) -> Reference:
             one for one in in_digits if not among(one, answered.values)
         ]
         calculations = [one for equation in claim.equations for one in calculations_of(equation) if claim.computes]
-        steps.append(Step(claim, tuple(new), tuple(calculations)))
+        steps.append(ReferenceStep(claim, tuple(new), tuple(calculations)))
         seen += claim.values
     texts = dict.fromkeys([*own, *(statement for _, statement in question.required_checks), *question.facts])
     facts = [claim for text in texts for claim in _claims(text)]

@@ -19,7 +19,7 @@ _PROBE = [("The door is open.", "The door is closed."), ("A red bus stops.", "A 
 # Without it, each of a trainer's threads would load a copy.
 _loading = threading.Lock()
 
-Pair = tuple[str, str]
+SentencePair = tuple[str, str]
 
 
 class Inference(NamedTuple):
@@ -50,7 +50,7 @@ class Reader:
         with _loading:
             return _load(self.model, self._device)
 
-    def read(self, pairs: Iterable[Pair]) -> dict[Pair, Inference]:
+    def read(self, pairs: Iterable[SentencePair]) -> dict[SentencePair, Inference]:
         """Return the probabilities for each (premise, hypothesis). A pair that is too long for the model has none."""
         by_key = {json.dumps(pair): pair for pair in pairs}
         cache = DiskCache(f"reader-{self._precision}/{self.model.name}@{self.model.revision}")

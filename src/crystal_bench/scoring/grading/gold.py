@@ -15,7 +15,7 @@ from crystal_bench.scoring.parsing import parse
 from crystal_bench.scoring.text.spelling import plain
 from crystal_bench.scoring.text.words import terms
 
-Kind = Literal[
+AnswerKind = Literal[
     "choice",
     "choices",
     "yes_no",
@@ -34,7 +34,7 @@ Kind = Literal[
 ]
 
 # What a row's `answer_type` may say, and the kind of gold that it means. None leaves that to the gold.
-ANSWER_TYPES: dict[str, Kind | None] = {
+ANSWER_TYPES: dict[str, AnswerKind | None] = {
     **dict.fromkeys(("identifier", "id", "version", "code"), "identifier"),
     **dict.fromkeys(("integer", "int", "money", "number", "float"), "number"),
     **dict.fromkeys(("boolean", "bool", "yes_no"), "yes_no"),
@@ -65,7 +65,7 @@ _LONGEST_ALIAS_LIST = 10_000
 
 @dataclass(frozen=True, slots=True)
 class Gold:
-    kind: Kind
+    kind: AnswerKind
     text: str
     options: tuple[str, ...]
     wanted: frozenset[int] = frozenset()
@@ -144,7 +144,7 @@ def _spellings(gold: str, options: Sequence[str]) -> list[str]:
     return [*_as_one_list(tuple(filter(str.strip, items))), gold]
 
 
-def _read(written: str, options: tuple[str, ...], question: str, declared: Kind | None, exact: bool) -> Gold:
+def _read(written: str, options: tuple[str, ...], question: str, declared: AnswerKind | None, exact: bool) -> Gold:
     text = plain(written) or written
     if not options and not declared and (lettered := re.fullmatch(r"\(?([A-J])(?:\)?|\) (.+))", text)):
         options = tuple((lettered[2] or "") * (letter == lettered[1]) for letter in "ABCDEFGHIJ")
@@ -174,7 +174,7 @@ def _read(written: str, options: tuple[str, ...], question: str, declared: Kind 
     )
 
 
-def _kind(text: str, question: str) -> Kind:
+def _kind(text: str, question: str) -> AnswerKind:
     if text.casefold() in YES_OR_NO:
         return "yes_no"
     if dates.is_date(text):

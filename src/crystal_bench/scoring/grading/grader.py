@@ -76,14 +76,14 @@ def grade(
     if len(written) > MAX_ANSWER_CHARACTERS:
         return Verdict(False, "too_long")
     try:
-        verdicts = [_Case(one, question, tolerance).grade(written) for one in golds]
+        verdicts = [_Grader(one, question, tolerance).grade(written) for one in golds]
     except TimeoutError:
         return Verdict(False, "timeout")
     return next((verdict for verdict in verdicts if verdict.correct), verdicts[0])
 
 
 @dataclass(frozen=True)
-class _Case:
+class _Grader:
     gold: Gold
     question: str
     tolerance: bool | float
@@ -212,7 +212,7 @@ class _Case:
 
 def _same_part(said: str, wanted: str) -> bool:
     gold = read_gold((wanted,), (), "", None)[0]
-    return bool(_Case(replace(gold, kind="text") if gold.kind == "named" else gold, "", False).grade(said).correct)
+    return bool(_Grader(replace(gold, kind="text") if gold.kind == "named" else gold, "", False).grade(said).correct)
 
 
 def _after_announcement(answer: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from crystal_bench.scoring.parsing.prose import Step, split_steps
+from crystal_bench.scoring.parsing.prose import ProseStep, split_steps
 from crystal_bench.scoring.text.assertions import is_in_a_denied_clause
 from crystal_bench.scoring.text.sentences import split_sentences
 from crystal_bench.scoring.text.vocabulary import CONCLUSION, RETRACTION
@@ -140,7 +140,7 @@ def _first_question(text: str) -> str:
     return text[: following.start()] if following else text
 
 
-def _without_sign_off(sentences: list[Step], keep_one: bool) -> list[Step]:
+def _without_sign_off(sentences: list[ProseStep], keep_one: bool) -> list[ProseStep]:
     end = len(sentences)
     while end > keep_one and is_sign_off(sentences[end - 1].text):
         end -= 1
@@ -270,7 +270,7 @@ def _is_afterthought(sentence: str) -> bool:
     return is_brief and bool(_AFTERTHOUGHT.match(sentence))
 
 
-def _sentence_candidates(sentences: list[Step]) -> Iterator[Candidate]:
+def _sentence_candidates(sentences: list[ProseStep]) -> Iterator[Candidate]:
     for sentence, following in zip(sentences, [*sentences[1:], None], strict=False):
         if not _is_afterthought(sentence.text):
             hedge = f" or {following.text}" if following and _is_afterthought(following.text) else ""

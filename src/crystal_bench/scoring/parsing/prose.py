@@ -31,7 +31,7 @@ _COLUMN_SUM = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class ProseStep:
     text: str
     listed: bool
     stressed: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ class Step:
         return self.heading + self.text
 
 
-def split_steps(text: str, whole_items: bool = True) -> list[Step]:
+def split_steps(text: str, whole_items: bool = True) -> list[ProseStep]:
     """Cut lines into sentences. With `whole_items`, a list item stays one step, as the model meant it.
 
     A table's row is always one step, with its column names, and a list's item has its heading. Lead-ins are no steps.
@@ -53,7 +53,7 @@ def split_steps(text: str, whole_items: bool = True) -> list[Step]:
     text = _COLUMN_SUM.sub(_on_one_line, text)
     lines = list(masked_lines("\n".join(with_column_names(text.split("\n")))))
     depths = [_depth(line, masked) for line, masked in lines]
-    steps: list[Step] = []
+    steps: list[ProseStep] = []
     headings: dict[int, str] = {}
     takes_formula = False
     for (line, masked), depth, next_depth in zip(lines, depths, [*depths[1:], 0], strict=False):
@@ -81,16 +81,16 @@ def _depth(line: str, masked: str) -> int:
     return 3 if line.startswith(INNER_BULLET) else 1 if re.search(r"\d", mark[0]) else 2
 
 
-def _steps_of(line: str, masked: str, whole_items: bool) -> list[Step]:
+def _steps_of(line: str, masked: str, whole_items: bool) -> list[ProseStep]:
     mark = _ITEM_MARK.match(masked)
     if not mark and named_cells(line):
-        return [Step(_tidy(line), listed=True)]
+        return [ProseStep(_tidy(line), listed=True)]
     if not mark and _DECORATION.fullmatch(masked):
         return []
     skip = opening.end() if (opening := mark or _SECTION_LABEL.match(masked)) else 0
     parts = [line[skip:]] if mark and whole_items else line_sentences(line[skip:], masked[skip:])
     return [
-        Step(_tidy(part), bool(mark), tuple("".join(bold).strip(". ") for bold in _BOLD.findall(part)))
+        ProseStep(_tidy(part), bool(mark), tuple("".join(bold).strip(". ") for bold in _BOLD.findall(part)))
         for part in parts
         if re.search(r"\w", part)
     ]

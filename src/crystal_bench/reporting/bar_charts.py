@@ -16,7 +16,7 @@ _Summary = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Chart:
+class BarChart:
     title: str
     axis: str
     """What a bar's length is, with the number of samples."""
@@ -76,11 +76,11 @@ class Chart:
         return figure
 
 
-def charts(comparison: Mapping[str, Any]) -> list[Chart]:
+def charts(comparison: Mapping[str, Any]) -> list[BarChart]:
     return [chart for chart in _all_charts(comparison) if any(any(one.values()) for one in chart.values.values())]
 
 
-def probe_chart(comparison: Mapping[str, Any], probed: Mapping[str, _Summary]) -> Chart:
+def probe_chart(comparison: Mapping[str, Any], probed: Mapping[str, _Summary]) -> BarChart:
     """Every run has its place, probed or not, so that it keeps its colour."""
     changed = {
         wording.marked(run["name"], run): {
@@ -90,17 +90,17 @@ def probe_chart(comparison: Mapping[str, Any], probed: Mapping[str, _Summary]) -
         else {}
         for run in comparison["runs"]
     }
-    return Chart("Answers that change when asked again", "Share of the questions asked", changed, "answer changed")
+    return BarChart("Answers that change when asked again", "Share of the questions asked", changed, "answer changed")
 
 
-def _all_charts(comparison: Mapping[str, Any]) -> Iterator[Chart]:
+def _all_charts(comparison: Mapping[str, Any]) -> Iterator[BarChart]:
     top = comparison["runs"][0]
 
     def by_run(values: Callable[[_Summary], Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
         return {wording.marked(run["name"], run): values(run) for run in comparison["runs"]}
 
-    def of_samples(title: str, tag: str, counts: Callable[[_Summary], Mapping[str, int]]) -> Chart:
-        return Chart(title, f"Samples (n = {top['samples']:,})", by_run(counts), tag, absent=0)
+    def of_samples(title: str, tag: str, counts: Callable[[_Summary], Mapping[str, int]]) -> BarChart:
+        return BarChart(title, f"Samples (n = {top['samples']:,})", by_run(counts), tag, absent=0)
 
     if "errors" in top:
         yield of_samples("Diagnoses", "diagnosis", wording.diagnoses)
@@ -113,9 +113,9 @@ def _all_charts(comparison: Mapping[str, Any]) -> Iterator[Chart]:
     for title in wording.breakdowns(top):
         for metric in dict.fromkeys([*metrics[:1], *step_score]):
             axis = f"Mean {metric.label} (n = {top['samples']:,} in all)"
-            yield Chart(f"{metric.label} by {title.lower()}", axis, by_run(partial(_means, title, metric.key)))
+            yield BarChart(f"{metric.label} by {title.lower()}", axis, by_run(partial(_means, title, metric.key)))
     tokens = by_run(lambda run: {name.removesuffix("_tokens"): count for name, count in run.get("tokens", {}).items()})
-    yield Chart("Tokens", f"Tokens in all (n = {top['samples']:,})", tokens)
+    yield BarChart("Tokens", f"Tokens in all (n = {top['samples']:,})", tokens)
 
 
 def _errors(by: str, run: _Summary) -> dict[str, int]:
