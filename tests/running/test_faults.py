@@ -244,7 +244,7 @@ def test_data_on_another_drive_is_recorded_by_its_whole_path(run, crystal, monke
         raise ValueError("path is on mount 'D:', start on mount 'C:'")
 
     with mock_api(lambda _: REPLY) as api, monkeypatch.context() as windows:
-        windows.setattr("crystal_bench.running.plan.os.path.relpath", across_drives)
+        windows.setattr("crystal_bench.running.run_folder.os.path.relpath", across_drives)
         assert run(api).code == 0
     assert crystal("score", "out", "--json").json()["accuracy"] == 1
 

@@ -20,16 +20,18 @@ class Texts(NamedTuple):
 
 class Example(NamedTuple):
     title: str
+    picture_file: str
     texts: Texts
 
     @property
     def picture(self) -> Image.Image:
-        return Image.open(Path(__file__).with_name("pictures") / f"{self.title.split()[0].lower()}.png").convert("RGB")
+        return Image.open(Path(__file__).with_name("pictures") / self.picture_file).convert("RGB")
 
 
 EXAMPLES = (
     Example(
         "Street scene",
+        "street.png",
         Texts(
             "Should the blue car stop or go?",
             "The traffic light is green.\nSomeone is walking over the crossing.\nThe car has to wait for "
@@ -41,6 +43,7 @@ EXAMPLES = (
     ),
     Example(
         "Chart",
+        "chart.png",
         Texts(
             "By how much does Circus exceed Opera?",
             "The Circus bar reaches 78.\nThe Opera bar reaches 61.\nThe gap is 78 - 61 = 17.\nAnswer: 17",
@@ -50,6 +53,7 @@ EXAMPLES = (
     ),
     Example(
         "Invoice",
+        "invoice.png",
         Texts(
             "Can this invoice be paid?",
             "It bills 2 toner cartridges at $45.00 each.\nShipping costs $20.00.\n"

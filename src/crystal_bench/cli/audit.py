@@ -81,7 +81,7 @@ def _half(chains: list[Labelled], half: str | None, path: Path) -> list[Labelled
 
 
 def _hash(question: Question) -> int:
-    """ "Describe the chart" is one text for many pictures, so a `group` column comes first."""
+    """One question may be asked of many pictures, so a `group` column comes first."""
     return zlib.crc32(question.groups.get("group", question.question).encode(errors="replace"))
 
 

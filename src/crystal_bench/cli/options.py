@@ -101,7 +101,7 @@ class ScoringOptions:
     ] = None
 
     def scorer(self) -> Scorer:
-        if (self.judge and not self.judge_url) or (self.judge_key_env and not self.judge_url):
+        if (self.judge or self.judge_key_env) and not self.judge_url:
             raise InputError("--judge and --judge-key-env need --judge-url.")
         if self.judge_url and not (self.judge or self.step_judge):
             raise InputError("--judge-url needs --judge or --step-judge.")

@@ -196,7 +196,8 @@ def _cell_text(cell: Any, source: Any, holds_replies: bool) -> str:
     from openpyxl.utils.escape import unescape
 
     value = cell.value
-    if cell.data_type == "e" or (value is None and source.data_type == "f" and cell.data_type != "str"):
+    lacks_its_result = value is None and source.data_type == "f" and cell.data_type != "str"
+    if cell.data_type == "e" or lacks_its_result:
         # A script that saves a reply beginning with "=" makes such a cell of it.
         if holds_replies or value is not None:
             return str(source.value if holds_replies else value)

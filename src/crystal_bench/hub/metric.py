@@ -111,7 +111,7 @@ class Crystal(evaluate.Metric):  # type: ignore[misc]
         options = self._options | options
         by, aggregates = options.pop("by", ()), options.pop("use_aggregator", True)
         numbers_only = options.pop("numbers_only", False)
-        if (numbers_only and not aggregates) or (by and (numbers_only or not aggregates)):
+        if sum(map(bool, (by, numbers_only, not aggregates))) > 1:
             raise InputError("Give only one of by, numbers_only=True and use_aggregator=False.")
         report = Scorer(**options, step_judge=self._step_judge).score(given, wanted, by=by)
         if aggregates and not numbers_only:

@@ -33,12 +33,12 @@ def notes(samples: Sequence[SampleScore], questions: Sequence[Sequence[SampleSco
         *judge_notes(samples),
         *_coverage_note(samples),
         *_clusters_note(samples, questions),
-        *[TOPICS_NOTE]
-        * any(
-            sample.match_f1 is not None and sample.verified_f1 is None and not sample.alignment.judging
-            for sample in samples
-        ),
+        *([TOPICS_NOTE] if any(map(_only_topics_were_compared, samples)) else []),
     ]
+
+
+def _only_topics_were_compared(sample: SampleScore) -> bool:
+    return sample.match_f1 is not None and sample.verified_f1 is None and not sample.alignment.judging
 
 
 def sample_note(questions: Iterable[Question]) -> list[str]:

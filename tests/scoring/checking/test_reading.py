@@ -212,7 +212,7 @@ def test_a_check_that_is_got_wrong_is_not_sound_and_pays_less():
 def test_the_spaces_examples_show_their_faults():
     rows = [
         {"question": t.question, "reference_steps": t.steps, "answer": t.answer, "required_checks": t.required_checks}
-        for _, _, t in EXAMPLES
+        for t in (one.texts for one in EXAMPLES)
     ]
     samples = Scorer(verifier=DEFAULT_READER).score([one.texts.response for one in EXAMPLES], rows).samples
     assert [(one.exact_correct, one.cause) for one in samples] == [(True, "perception")] * 2 + [(True, "skipped check")]

@@ -93,9 +93,8 @@ def _labelled(row: Row, position: int, is_the_only_label: bool) -> Labelled:
     is_sound = first_error is None if is_sound is None else is_sound
     if not labels:
         # Steps before the first error are true. Those after it may be either.
-        known = (
-            [True] * len(parsed.steps) if is_sound else [] if first_error is None else [True] * first_error + [False]
-        )
+        until_the_error = [] if first_error is None else [True] * first_error + [False]
+        known = [True] * len(parsed.steps) if is_sound else until_the_error
         labels = (*known, *[None] * (len(parsed.steps) - len(known)))
     return Labelled(question, Prediction(parsed=parsed), is_sound, first_error, labels, _cause(row))
 

@@ -81,7 +81,8 @@ def find_equations(text: str, quantities: Sequence[Quantity]) -> tuple[list[Side
         sides = _equation(tokens, start, end)
         if any(sides) and (len(sides) > 1 or _is_a_formula(sides[0])):
             equations.append(sides)
-        if len(sides) > 1 and is_work(sides) and sides[-1] and not is_work((None, sides[-1])):
+        ends_in_a_result = len(sides) > 1 and sides[-1] and not is_work((None, sides[-1]))
+        if ends_in_a_result and is_work(sides):
             signs = [position for position in range(start, end) if tokens[position].kind == "equals"]
             has_name = not (sides[0] and sides[0].computes)
             work.update(range(signs[0] + 1 if has_name else start, signs[-1] + 1))
@@ -179,19 +180,12 @@ def _noun_end(tokens: list[Token], start: int) -> int:
 
     def is_noun(position: int) -> bool:
         is_word = position < len(tokens) and tokens[position].kind == "word"
-        return (
-            is_word
-            and not _ENDS_A_NOUN.fullmatch(text(position))
-            and (text(position) == "of" or not _BINDS.fullmatch(text(position)))
-        )
+        is_an_operator = text(position) != "of" and _BINDS.fullmatch(text(position))
+        return is_word and not is_an_operator and not _ENDS_A_NOUN.fullmatch(text(position))
 
     # What touches a number is a unit, as in 5cm, or else a part of the formula, as in (1/3)Bh.
-    if (
-        is_noun(start)
-        and not tokens[start].spaced
-        and len(text(start)) <= 3
-        and not _TWO_LETTER_WORDS.fullmatch(text(start))
-    ):
+    may_be_variables = len(text(start)) <= 3 and not _TWO_LETTER_WORDS.fullmatch(text(start))
+    if is_noun(start) and not tokens[start].spaced and may_be_variables:
         return start
     end = start
     if text(end) == "(":
@@ -235,7 +229,7 @@ def _equation(tokens: list[Token], start: int, end: int) -> Sides:
     before, after = tokens[start - 1] if start else None, tokens[end] if end < len(tokens) else None
     if before and sides[0] and _continues(before, sides[0][0]):
         sides[0] = []
-    if after and sides[-1] and (_BINDS.fullmatch(after.text) or (after.text == ":" and _is_ratio(tokens, end))):
+    if after and (_BINDS.fullmatch(after.text) or _is_ratio(tokens, end)):
         sides[-1] = sides[-1] if after.text == "of" and len(sides[-1]) == 1 else []
     sides[-1] = _before_open_bracket(sides[-1])
     if sides[0] and sides[0][0].text in BRACKETS and _before_open_bracket(sides[0]) == []:
@@ -248,15 +242,14 @@ def _continues(before: Token, first: Token) -> bool:
     is_subtraction = first.text == "-" and before.kind == "word" and not _ENDS_A_NOUN.fullmatch(before.text)
     is_argument = first.text in BRACKETS and not first.spaced and before.kind == "word"
     is_ratio = before.text == ":" and not first.spaced
-    return is_subtraction or is_argument or is_ratio or (before.text != "of" and bool(_BINDS.fullmatch(before.text)))
+    is_an_operand = before.text != "of" and bool(_BINDS.fullmatch(before.text))
+    return any((is_subtraction, is_argument, is_ratio, is_an_operand))
 
 
-def _is_ratio(tokens: list[Token], colon: int) -> bool:
-    return (
-        colon + 1 < len(tokens)
-        and tokens[colon + 1].kind == "number"
-        and tokens[colon].spaced == tokens[colon + 1].spaced
-    )
+def _is_ratio(tokens: list[Token], position: int) -> bool:
+    """True at the colon of 3:4 and of 3 : 4, but not at that of "3: 4"."""
+    colon, *following = tokens[position : position + 2]
+    return colon.text == ":" and any(one.kind == "number" and one.spaced == colon.spaced for one in following)
 
 
 def _before_open_bracket(side: list[Token]) -> list[Token]:

@@ -88,7 +88,8 @@ class LookUp:
             # A question about one quarter is answered with "North: 160".
             clause.rows = clause.rows or list(asked_rows) * (len(asked_rows) == 1 and bool(clause.series))
             series = clause.series or series
-            is_about_cells = not self._foreign(_DERIVED, words) and not read_claim(words).computes
+            computes, is_the_extremes_value = read_claim(words).computes, is_extreme and not clause.rows
+            is_about_cells = not (computes or self._foreign(_DERIVED, words))
             # "Of March and April, April is the highest" is about those two, and so is a reply to such a question.
             is_of_all_rows = len(asked_rows) < 2 and not _ONLY_AMONG_SOME.search(text)
             if is_about_cells and len(series) == 1:
@@ -100,7 +101,7 @@ class LookUp:
                 yield from (
                     self._on_a_value(*cell, said, text) for cell, said in zip(cells, clause.numbers, strict=True)
                 )
-            elif clause.numbers and not (is_extreme and not clause.rows) and not read_claim(words).computes:
+            elif clause.numbers and not (is_the_extremes_value or computes):
                 yield TableVerdict(None)
             earlier, was_an_extreme = clause, is_extreme
 

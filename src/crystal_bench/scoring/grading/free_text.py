@@ -51,7 +51,9 @@ def same_text(answer: str, gold: str, question: str) -> bool:
         return True
     answer = answer if HEDGE.search(answer) or _ASIDE.search(gold) else _ASIDE.sub("", answer)
     spans = mentions(said := terms(answer), wanted)
-    if not spans or (asked and asked in said) or len(said.split()) > len(wanted.split()) + _MOST_SENTENCE_WORDS:
+    is_too_long = len(said.split()) > len(wanted.split()) + _MOST_SENTENCE_WORDS
+    repeats_the_question = bool(asked) and asked in said
+    if not spans or repeats_the_question or is_too_long:
         return False
     is_hedged = _ALTERNATIVE_BEFORE.search(said, 0, spans[-1][0]) or _ALTERNATIVE_AFTER.match(said, spans[-1][1])
     # In "stable or unstable?" the question's own words are the alternatives.
@@ -93,11 +95,10 @@ def _is_in_a_list(answer: str, wanted: str) -> bool:
         is_a_remark = NEGATION.match(item) or not FUNCTION_WORDS.isdisjoint(words) or _HARMLESS.issuperset(words)
         return len(words) <= max(2, len(wanted.split())) and not is_a_remark
 
-    return any(
-        (f" {before}".endswith(f" {wanted}") and is_an_item(after))
-        or (after == wanted and (is_an_item(before) or re.search(r"\b(?:is|are) \w++$", before)))
-        for before, after in pairwise(_items(answer))
-    )
+    pairs = list(pairwise(_items(answer)))
+    precedes_an_item = any(f" {before}".endswith(f" {wanted}") and is_an_item(after) for before, after in pairs)
+    preceding = (before for before, after in pairs if after == wanted)
+    return precedes_an_item or any(is_an_item(one) or re.search(r"\b(?:is|are) \w++$", one) for one in preceding)
 
 
 def _has_a_rival(answer: str, wanted: str, offered: set[str]) -> bool:

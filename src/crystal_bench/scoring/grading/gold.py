@@ -161,17 +161,14 @@ def _read(written: str, options: tuple[str, ...], question: str, declared: Answe
         return Gold("bad_gold", text, options)
     if structured.json_value(written) is not None and written.startswith("{") and not declared:
         return Gold("json", written, options)
-    kind = _kind(text, question)
-    # A type cannot make a date of what is none. The gold is then compared as it is written.
-    needs_its_form = declared in ("date", "time", "number", "yes_no")
-    return Gold(
-        "identifier"
-        if needs_its_form and kind not in (declared, "maths", "list")
-        else (kind if needs_its_form else declared or kind),
-        text,
-        options,
-        exact=exact,
-    )
+    return Gold(_with_declared_type(_kind(text, question), declared), text, options, exact=exact)
+
+
+def _with_declared_type(kind: AnswerKind, declared: AnswerKind | None) -> AnswerKind:
+    """A type cannot make a date of what is none. The gold is then compared as it is written."""
+    if declared not in ("date", "time", "number", "yes_no"):
+        return declared or kind
+    return kind if kind in (declared, "maths", "list") else "identifier"
 
 
 def _kind(text: str, question: str) -> AnswerKind:
@@ -187,7 +184,7 @@ def _kind(text: str, question: str) -> AnswerKind:
         return "number"
     if _LIST.fullmatch(text):
         return "list"
-    if structured.named_values(text):
+    if structured.is_named(text):
         return "named"
     return "maths" if MATHS_SIGN.search(text) else "text"
 
@@ -196,14 +193,8 @@ def _option(gold: str, options: Sequence[str]) -> int | None:
     named = named_option(gold, options)
     if named is not None or not options:
         return named
-    number = numeric.sole_quantity(gold)
-    same = [
-        index
-        for index, option in enumerate(options)
-        if (
-            numeric.is_exactly(numeric.sole_quantity(option), number)
-            if number
-            else option and terms(option) == terms(gold)
-        )
-    ]
+    if number := numeric.sole_quantity(gold):
+        same = [at for at, option in enumerate(options) if numeric.is_exactly(numeric.sole_quantity(option), number)]
+    else:
+        same = [at for at, option in enumerate(options) if option and terms(option) == terms(gold)]
     return same[0] if len(same) == 1 else None

@@ -58,15 +58,10 @@ def same_set(answer: str, gold: str, same: Callable[[str, str], bool]) -> bool:
 def same_list(answer: str, gold: str, same: Callable[[str, str], bool]) -> bool:
     """Order counts, as in a box, unless the answer joins its items with "and". (0, 1) is not the interval [0, 1]."""
     inner = _INNERMOST_LIST.findall(answer)
-    said, wanted = (
-        items(inner[0] if len(inner) == 1 else answer),
-        items(gold.replace(",", ";") if " " not in gold else gold),
-    )
-    if (
-        len(said) != len(wanted)
-        or HEDGE.search(answer)
-        or (len(wanted) == 2 and not inner and re.search(r"[()]", answer))
-    ):
+    said = items(inner[0] if len(inner) == 1 else answer)
+    wanted = items(gold if " " in gold else gold.replace(",", ";"))
+    is_an_open_interval = len(wanted) == 2 and not inner and re.search(r"[()]", answer)
+    if len(said) != len(wanted) or is_an_open_interval or HEDGE.search(answer):
         return False
     return same_set(answer, gold, same) if " and " in answer and not inner else all(map(same, said, wanted))
 
@@ -89,18 +84,20 @@ def _ends(found: re.Match[str]) -> tuple[float, float]:
     return float(low), float(low[:2] + high if is_a_season else high)
 
 
-def named_values(text: str, in_gold: bool = True) -> dict[str, str]:
+def named_values(text: str) -> dict[str, str]:
+    """Empty unless every item is a value with a name of its own."""
     found = [_NAMED_VALUE.fullmatch(item) for item in items(text)]
     values = {" ".join(one[1].casefold().replace("_", " ").split()): one[2] for one in found if one}
-    is_named = len(values) == len(found) and (
-        not in_gold or ("=" in text and any(re.search("[a-z]{3}", name) for name in values))
-    )
-    return values if is_named else {}
+    return values if len(values) == len(found) else {}
+
+
+def is_named(gold: str) -> bool:
+    return "=" in gold and any(re.search("[a-z]{3}", name) for name in named_values(gold))
 
 
 def same_named(answer: str, gold: str, same: Callable[[str, str], bool]) -> bool:
     """Values go by their names. Without names, they go by their order."""
-    said, wanted = named_values(answer, in_gold=False), named_values(gold)
+    said, wanted = named_values(answer), named_values(gold)
     if not said:
         values = items(answer)
         return "=" not in answer and len(values) == len(wanted) and all(map(same, values, wanted.values()))
@@ -118,24 +115,23 @@ def same_identifier(answer: str, gold: str) -> bool:
     if len(found) != 1 or HEDGE.search(answer) or is_denied(answer, *found[0].span()):
         return False
     rest = answer[: found[0].start()] + answer[found[0].end() :]
-    return not any(
-        re.search(r"\d", word) or (word.isupper() and gold.isupper() and len(word) == len(gold))
-        for word in _IDENTIFIER.findall(rest)
-    )
+    return not any(_has_the_shape_of(gold, word) for word in _IDENTIFIER.findall(rest))
+
+
+def _has_the_shape_of(identifier: str, word: str) -> bool:
+    is_a_like_code = word.isupper() and identifier.isupper() and len(word) == len(identifier)
+    return is_a_like_code or bool(re.search(r"\d", word))
 
 
 def _is_the_name(said: str, wanted: str) -> bool:
-    """ "w", "min" and "total width" name the width, the minimum and the width."""
+    """The width may be called "w" or "total width"."""
     return wanted.startswith(said) or said.startswith(wanted) or said.endswith(f" {wanted}")
 
 
 def _equal(said: Any, wanted: Any) -> bool:
     if isinstance(wanted, dict):
-        return (
-            isinstance(said, dict)
-            and said.keys() == wanted.keys()
-            and all(_equal(said[key], wanted[key]) for key in wanted)
-        )
+        has_its_keys = isinstance(said, dict) and said.keys() == wanted.keys()
+        return has_its_keys and all(_equal(said[key], wanted[key]) for key in wanted)
     if isinstance(wanted, list):
         return isinstance(said, list) and len(said) == len(wanted) and all(map(_equal, said, wanted))
     if isinstance(wanted, Decimal):

@@ -12,7 +12,7 @@ from typing import Any
 
 from crystal_bench.errors import InputError
 from crystal_bench.records import Table
-from crystal_bench.scoring.inputs.cells import canonical_id, native
+from crystal_bench.scoring.inputs.cells import cell_text, native
 from crystal_bench.scoring.inputs.columns import Row
 
 _MOST_CELLS = 100_000
@@ -47,7 +47,7 @@ def data_table(cell: Any, owner: str) -> Table:
     rows = [native(row) for row in cell] if isinstance(cell, list | tuple) else [cell] * (cell is not None)
     if rows and all(isinstance(row, Mapping) for row in rows):
         rows = [list(rows[0]), *([row.get(name) for name in rows[0]] for row in rows)]
-    texts = [_texts(row if isinstance(row, list | tuple) else [row]) for row in rows]
+    texts = [tuple(map(cell_text, row if isinstance(row, list | tuple) else [row])) for row in rows]
     # A title or a note has one cell, and the rule under a Markdown header has no word.
     table = tuple(row for row in texts if sum(bool(re.search(r"\w", text)) for text in row) > 1 or _is_a_header(row))
     if any(map(any, texts)) and len(table) < 2:
@@ -63,10 +63,6 @@ def data_table(cell: Any, owner: str) -> Table:
 def as_csv(table: Table) -> str:
     csv.writer(text := io.StringIO(), lineterminator="\n").writerows(table)
     return text.getvalue()
-
-
-def _texts(row: Any) -> tuple[str, ...]:
-    return tuple("" if native(cell) is None else canonical_id(cell) for cell in row)
 
 
 def _is_a_header(row: tuple[str, ...]) -> bool:

@@ -71,14 +71,9 @@ def _padding(pairs: Sequence[Pair]) -> set[int]:
     is_padding = 2 * len(surplus) < len(counts) and max(counts.values()) == least + 1
     if not is_padding:
         return set()
-    earlier = {
-        (question, one.text, one.parsed) for position, (question, one) in enumerate(pairs) if position not in surplus
-    }
-    if differing := [
-        question.id
-        for question, one in map(pairs.__getitem__, sorted(surplus))
-        if (question, one.text, one.parsed) not in earlier
-    ]:
+    responses = [(question, one.text, one.parsed) for question, one in pairs]
+    earlier = {response for position, response in enumerate(responses) if position not in surplus}
+    if differing := [pairs[position][0].id for position in sorted(surplus) if responses[position] not in earlier]:
         raise InputError(
             f"The questions {some_of(differing)} have one more response than the others, and it is no copy. "
             "Remove it, or give every prediction an 'id' and number a question's responses in 'sample'."

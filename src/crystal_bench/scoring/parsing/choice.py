@@ -166,9 +166,10 @@ def _last_that_answers(
 
 def _opens_with_its_answer(first: Candidate, last: Candidate) -> bool:
     """True for "Portugal." before its reason. Without a full stop, a line in bold is a title."""
-    is_a_title = first.stressed and not first.text.endswith(".")
+    is_a_title_or_item = first.listed or (first.stressed and not first.text.endswith("."))
     is_a_name = len(first.text.split()) <= _SHORT_ANSWER_WORDS + 1 and not _NO_NAME.search(first.text)
-    return _is_bare(first) or (is_a_name and first is not last and not (first.listed or is_a_title))
+    names_it_first = is_a_name and first is not last and not is_a_title_or_item
+    return _is_bare(first) or names_it_first
 
 
 def _is_a_count_before_its_items(sentences: Sequence[Candidate], echo: Echo) -> bool:
@@ -232,7 +233,8 @@ def _stressed(sentence: Candidate, fits: Test, always: bool = False) -> str | No
     if asserted(text) != text or is_denied(text, start, end) or BOUND.search(text, 0, start):
         return None
     rest = text[:start] + text[end:].rstrip(".!")
-    if not always and end >= len(text.rstrip(".!")) and not ("," in rest or find_quantities(rest)):
+    ends_a_plain_sentence = end >= len(text.rstrip(".!")) and not ("," in rest or find_quantities(rest))
+    if ends_a_plain_sentence and not always:
         return None
     unit = _UNIT_WORDS.match(text, end)
     return parts[0] + (unit[0] if unit else "")

@@ -15,6 +15,8 @@ _ANSWER_KEYS = ("answer", "finalanswer")
 _STEP_TEXT_KEYS = ("text", "description", "content", "reasoning", "explanation", "statement", "thought")
 _PLACEHOLDERS = ("...", "…")
 _MAX_NESTING = 4
+# A step has a letter or a calculation.
+_SAYS_SOMETHING = re.compile(r"[^\W\d]|\d\s*+[-+*/=]")
 
 # The brace is optional before our own key, because a prefilled prompt may have supplied it.
 _FIRST_KEY = re.compile(r"""\{\s*+(?=["'“][\w ]{1,40}+["'”]\s*+:|(?:reasoning_)?steps:)|(?="reasoning_steps"\s*+:)""")
@@ -41,7 +43,7 @@ def read_whole(text: str) -> JsonReply | None:
     if isinstance(value, list) and all(isinstance(item, str) for item in value) and '"' in body:
         return JsonReply(step_texts(value), "", "ok")
     fields = _find_fields(value)
-    return JsonReply(*fields, "ok", well_formed=_is_requested_shape(value)) if fields else None
+    return JsonReply(*fields, "ok", well_formed=all(fields) and _is_requested_shape(value)) if fields else None
 
 
 def read_embedded(text: str) -> JsonReply | None:
@@ -55,7 +57,8 @@ def read_embedded(text: str) -> JsonReply | None:
             continue
         steps, answer = fields
         is_an_afterword = best and best.answer and loose.complete
-        if best is None or answer or (steps and not is_an_afterword):
+        has_later_steps = steps and not is_an_afterword
+        if best is None or answer or has_later_steps:
             best = JsonReply(steps or (best.steps if best else []), answer, "ok" if loose.complete else "truncated")
             begin, end = start.start(), loose.end
     if best is None:
@@ -118,12 +121,7 @@ def _find_fields(value: Any, depth: int = 0) -> tuple[list[str], str] | None:
 
 
 def _is_requested_shape(value: Any) -> bool:
-    return (
-        isinstance(value, dict)
-        and value.keys() == {"reasoning_steps", "answer"}
-        and isinstance(value["reasoning_steps"], list)
-        and all(
-            isinstance(step, str) and re.search(r"[^\W\d]|\d\s*+[-+*/=]", step) for step in value["reasoning_steps"]
-        )
-        and isinstance(value["answer"], str | bool | dict)
-    )
+    match value:
+        case {"reasoning_steps": list(steps), "answer": str() | bool() | dict(), **others} if not others:
+            return all(isinstance(step, str) and _SAYS_SOMETHING.search(step) for step in steps)
+    return False

@@ -70,7 +70,7 @@ def _parse(text: str, is_cut_off: bool, expected: Expectation) -> Parsed:
         answer, rule = reply.answer, "json"
     if status != "truncated" and (longer := expected.whole_answer(turn.visible, answer)):
         answer, rule = longer, "whole reply"
-    is_well_formed = bool(reply and reply.well_formed and reply.steps and reply.answer and not turn.runs_on)
+    is_well_formed = reply is not None and reply.well_formed and not turn.runs_on
     return replace(_finish(steps, answer, status, is_well_formed), found_by=rule)
 
 

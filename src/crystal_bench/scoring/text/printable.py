@@ -41,7 +41,5 @@ def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _as_text(value: Any) -> Any:
-    is_formula = (
-        isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value) and not re.fullmatch(r"-[\d.]+", value)
-    )
-    return f"'{value}" if is_formula else value
+    may_be_a_formula = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
+    return f"'{value}" if may_be_a_formula and not re.fullmatch(r"-[\d.]+", value) else value

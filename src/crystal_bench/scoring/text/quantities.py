@@ -5,32 +5,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from crystal_bench.scoring.text.numerals import NUMBER, TENS
+from crystal_bench.scoring.text.numerals import NUMBER, ORDINALS, TENS
 from crystal_bench.scoring.text.units import CURRENCY_SIGNS, UNIT_PATTERN, unit_name
 
-_SMALL = {
-    word: value
-    for value, word in enumerate(
-        re.findall(
-            r"\w+",
-            "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-            "seventeen eighteen nineteen",
-        )
-    )
-}
-_PARTS = {
-    "half": 2,
-    "halve": 2,
-    "third": 3,
-    "quarter": 4,
-    "fourth": 4,
-    "fifth": 5,
-    "sixth": 6,
-    "seventh": 7,
-    "eighth": 8,
-    "ninth": 9,
-    "tenth": 10,
-}
+_BELOW_20 = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen"
+)
+_SMALL = {word: value for value, word in enumerate(_BELOW_20.split())}
+_PARTS = {"half": 2, "halve": 2, "quarter": 4} | {word: value for value, word in enumerate(ORDINALS[2:10], start=3)}
 _MAGNITUDES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "mn": 10**6, "B": 10**9, "bn": 10**9}
 
@@ -100,10 +83,8 @@ def names_magnitude(text: str, magnitude: int) -> bool:
 def _read(found: re.Match[str]) -> Quantity | None:
     last_place, magnitude, places = Fraction(0), 1, 0
     if found["fraction"]:
-        parts = re.findall(
-            r"\{(-?\d+)\}|(\d)" if "frac" in found["fraction"].lower() else r"(\d+)()", found["fraction"]
-        )
-        over, under = (int("".join(part)) for part in parts)
+        one_part = r"\{(-?\d+)\}|(\d)" if "frac" in found["fraction"].lower() else r"(\d+)()"
+        over, under = (int("".join(part)) for part in re.findall(one_part, found["fraction"]))
         if not under:
             return None
         value = int(found["whole"] or 0) + Fraction(over, under)
@@ -112,9 +93,8 @@ def _read(found: re.Match[str]) -> Quantity | None:
     elif found["decimal"]:
         whole, _, decimals = found["decimal"].replace(",", "").partition(".")
         places = len(decimals)
-        magnitude = _MAGNITUDES.get((found["magnitude"] or "").lower()) or _SUFFIXES.get(
-            (found["suffix"] or "").strip(), 1
-        )
+        suffix = (found["suffix"] or "").strip()
+        magnitude = _MAGNITUDES[found["magnitude"].lower()] if found["magnitude"] else _SUFFIXES.get(suffix, 1)
         last_place = _last_place(magnitude, int(found["exponent"] or 0) - places)
         value = Fraction(int(whole + decimals) * last_place.numerator, last_place.denominator)
     elif found["part"]:

@@ -51,12 +51,8 @@ def line_sentences(line: str, masked: str) -> Iterator[str]:
         stop = end.start() + 1
         near = masked[max(start, stop - 20) : stop + 20]
         is_initial = masked[stop - 3 : stop - 2] == " " and _INITIAL.search(near)
-        if (
-            _ABBREVIATION.search(masked[max(start, stop - 10) : stop])
-            or _BEFORE_A_NUMBER.search(masked, max(stop - 5, 0), stop + 2)
-            or is_initial
-        ):
-            continue
-        yield line[start : end.end()]
-        start = end.end()
+        is_abbreviated = _ABBREVIATION.search(masked[max(start, stop - 10) : stop])
+        if not (is_abbreviated or is_initial or _BEFORE_A_NUMBER.search(masked, max(stop - 5, 0), stop + 2)):
+            yield line[start : end.end()]
+            start = end.end()
     yield line[start:]

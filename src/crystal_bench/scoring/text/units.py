@@ -91,6 +91,7 @@ _POWER = r"(?: ?\^ ?\{?[23]\}?|[23]\b| squared| cubed)?"
 # A word or sign with two meanings takes that of the other side.
 _AMBIGUOUS_UNITS = ({"degree", "degC"}, {"degree", "degF"}, {"pound", "GBP"}, {"JPY", "CNY"})
 
+_NOT_PHYSICAL = re.compile("|".join([*_CURRENCIES, PERCENT, r"\bcent\b"]))
 CURRENCY_SIGNS = r"US\$|[$€£¥₹]|\b(?:Rs\.?|" + "|".join(_CURRENCIES) + ")"
 UNIT_PATTERN = (
     rf"(?=[^\d\s.,+*/=()-])(?:(?:square|sq\.?|cubic) )?{_ONE_UNIT}{_POWER}(?:(?:/| per )(?:{_ONE_UNIT}|s\b){_POWER})?"
@@ -124,9 +125,7 @@ def convert(value: Fraction, unit: str, to_unit: str) -> Fraction | None:
         return value
     if "cent" in pair and pair & {"USD", "EUR"}:
         return value / 100 if unit == "cent" else value * 100
-    if any(name in text for text in pair for name in (*_CURRENCIES, PERCENT)) or any(
-        re.search(r"\bcent\b", t) for t in pair
-    ):
+    if any(map(_NOT_PHYSICAL.search, pair)):
         return None
     import pint
 
@@ -149,9 +148,8 @@ def base_amount(unit: str) -> tuple[float, str] | None:
         one = _registry().Quantity(Fraction(1), unit).to_base_units()
     except pint.PintError:
         return None
-    return float(one.magnitude), " ".join(
-        name if power == 1 else f"{name}^{power}" for name, power in sorted(one.dimensionality.items())
-    )
+    dimensions = (name if power == 1 else f"{name}^{power}" for name, power in sorted(one.dimensionality.items()))
+    return float(one.magnitude), " ".join(dimensions)
 
 
 @cache

@@ -19,14 +19,11 @@ _SAME_WORD |= {month[:3]: month for month in _MONTHS.split()}
 MONTHS = frozenset(_MONTHS.split())
 # The lemmatiser takes these plurals for verbs, or leaves them.
 _SAME_WORD |= {"leaves": "leaf", "axes": "axis", "people": "person"}
-FUNCTION_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        "is are was were be has has have do does did of in on at to for by with from as and that this it there what "
-        "which "
-        "who where when how many much any number image picture shown",
-    )
+_FUNCTION_WORDS = (
+    "is are was were be has have do does did of in on at to for by with from as and that this it there what which "
+    "who where when how many much any number image picture shown"
 )
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 # Only plurals go to the lemmatiser, which would make "low" of both "lower" and "lowest".
 _MAY_BE_PLURAL = re.compile(r"[a-z]{3,}s|[a-z]*(?:men|ice|eese|eet|eeth|dren|xen|i|ae)")
 
