@@ -28,6 +28,17 @@ _START_OF_A_NAME = re.compile(r"(?<![\\a-zA-Z])[a-wyzA-Z]{1,2}$")
 _ONE_AS_A_PRONOUN = re.compile(r"\b(?:the|this|that|each|which|no|any|other|\w+est) (?:\w+ )?$", re.IGNORECASE)
 _LATEX = re.compile(r"\\[a-zA-Z]++.|\^\{-|_\{")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_OTHER_READINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?<![\d.,])([1-9]\d{0,2})\.(\d{3})(?![\d.,])", r"\1,\2"),  # €1.200
+        (r"(?<![\d.,])(\d++),(\d\d?)(?!\d|[.,]\d)", r"\1.\2"),  # 2,5
+        (r"(?:^|(?<=[-+=:] ))\(([$€£]?[\d,.]++)\)", r"(-\1)"),  # an accountant's (5,000)
+        (r"/ ?(\d++ ?(?:π|\\pi))", r"/ (\1)"),  # 170 / 2π
+        (rf"\b({_YEAR.pattern})-({_YEAR.pattern})\b", r"\2 - \1"),  # 2019-2021 = 2 years
+        (rf"\b({_YEAR.pattern})-({_YEAR.pattern})\b", r"\2 - \1 + 1"),  # or 3, with both ends
+    )
+]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -84,7 +95,17 @@ class Claim:
 
 @lru_cache(maxsize=16_384)
 def read_claim(text: str) -> Claim:
+    """Where a notation can be read in two ways, its arithmetic is false only if it is false in both."""
     bare = plain(text)
+    claim = _claim(text, bare)
+    if not claim.fault:
+        return claim
+    readings = (pattern.sub(replacement, bare) for pattern, replacement in _OTHER_READINGS)
+    others = (_claim(text, reading) for reading in readings if reading != bare)
+    return next((other for other in others if not other.fault), claim)
+
+
+def _claim(text: str, bare: str) -> Claim:
     unscripted = _SCRIPT.sub(lambda found: " " * len(found[0]), bare)
     if "=" in bare:
         # In an equation, 2k is twice k and not two thousand.
