@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 from sentence_transformers import SentenceTransformer
-from support.commands import SMALL_ENCODER, run_python
+from support.commands import SMALL_ENCODER, SMALL_READER, run_python
 from support.encoders import Counting
 from support.servers import Handler, serving
 
@@ -86,8 +86,9 @@ def test_int8_is_close_has_its_own_cache_and_does_not_depend_on_the_batch(monkey
 
 
 def test_downloaded_models_ask_the_hub_for_nothing():
-    code = "from crystal_bench import Scorer; Scorer(verify=True).score([['The gate is shut.']], [['It is closed.']])"
-    Scorer(verify=True).score([["The gate is shut."]], [["It is closed."]])
+    scorer = f"Scorer(verifier={SMALL_READER!r})"
+    code = f"from crystal_bench import Scorer; {scorer}.score([['It is shut.']], [['It is closed.']])"
+    Scorer(verifier=SMALL_READER).score([["It is shut."]], [["It is closed."]])
     asked = []
 
     class Recorder(Handler):
