@@ -22,7 +22,7 @@ test-lowest: .venv-lowest/.base
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --num-workers 2
+	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 install: .venv/.dev

@@ -9,7 +9,6 @@ from hypothesis import settings
 # Set before any Hugging Face library reads them. Downloaded models stay shared; everything else is private.
 SCRATCH = Path(tempfile.mkdtemp(prefix="crystal-tests-"))
 SHARED = Path(os.environ.setdefault("CRYSTAL_TESTS_SHARED", str(SCRATCH)))
-STARTUP = Path(__file__).parent / "support" / "startup"
 os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_UPDATE_CHECK="1",
@@ -20,7 +19,6 @@ os.environ.update(
     HF_METRICS_CACHE=str(SCRATCH / "metrics"),
     CRYSTAL_CACHE=str(SCRATCH / "cache"),
     OMP_NUM_THREADS="1",
-    PYTHONPATH=os.pathsep.join(filter(None, [str(STARTUP), os.getenv("PYTHONPATH")])),
 )
 settings.register_profile("quick", max_examples=150, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
