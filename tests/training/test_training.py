@@ -131,9 +131,8 @@ def test_two_processes_under_torchrun_resume_in_either_phase(tiny_model, tmp_pat
     def run(folder):
         launcher = (BIN / "torchrun", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={free_port()}")
         changes = [f"--set={setting}" for setting in settings]
-        outcome = run_process(
-            *launcher, ROOT / "trainer" / "train.py", SMOKE, "--output-dir", folder, *changes, GLOO_SOCKET_IFNAME="lo"
-        )
+        script = ROOT / "tests" / "support" / "train_and_exit.py"
+        outcome = run_process(*launcher, script, SMOKE, "--output-dir", folder, *changes, GLOO_SOCKET_IFNAME="lo")
         assert outcome.code == 0, outcome.err[-3000:]
         return folder
 

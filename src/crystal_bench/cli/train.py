@@ -27,9 +27,10 @@ def train(
     from crystal_bench.training.recipe import Recipe
 
     checked = read_settings(recipe, Recipe, settings or ())
-    from crystal_bench.training.launch import train
+    from crystal_bench.training.launch import close_process_group, train
 
     # The trainer prints its progress to standard output.
     with redirect_stdout(sys.stderr):
         output = train(checked, output_dir, allow_test_split)
+    close_process_group()
     say(f"The model and trainer_state.json are in {output}.")

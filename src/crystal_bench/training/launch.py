@@ -1,10 +1,12 @@
 """Train from a recipe. The same command resumes from the last whole checkpoint."""
 
+import gc
 import json
 import logging
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
 import trl
 
@@ -74,6 +76,14 @@ def train(recipe: Recipe, output: Path | None = None, allow_test_split: bool = F
         trainer.save_model()
         trainer.save_state()
     return output
+
+
+def close_process_group() -> None:
+    """A process that exits with its group open can abort, and the launcher then kills the one that saves."""
+    if torch.distributed.is_initialized():
+        # The trainer must be freed first: as the group's last owner, it can deadlock with the group's threads.
+        gc.collect()
+        torch.distributed.destroy_process_group()
 
 
 def _keep_weights_in_float32(args: Any) -> None:
